@@ -1,0 +1,30 @@
+// Bundles the Worker and the command into dist/.
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const common = {
+  absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  outdir: "dist",
+  write: false,
+  loader: { ".html": "text", ".css": "text", ".txt": "text" },
+};
+
+const targets = [
+  { entryPoints: { worker: "src/index.ts" }, conditions: ["workerd", "worker", "browser"], external: ["cloudflare:*"] },
+  { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
+];
+
+for (const { outputFiles } of await Promise.all(targets.map((target) => build({ ...common, ...target })))) {
+  for (const { path, contents } of outputFiles) {
+    // A server that is starting from dist/ at this moment must never read half a file.
+    const draft = `${path}.${process.pid}`;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(draft, contents, { mode: path.endsWith("cli.js") ? 0o755 : 0o644 });
+    await rename(draft, path);
+  }
+}

@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { TurnError } from "../turn/error.ts";
+import { isObject, type JsonObject } from "../turn/turn.ts";
+
+/** Any JSON object, taken as it is: a schema is neither copied nor walked. */
+export const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
+
+/** One of some words, in any letter case and with any spaces around it. */
+export function word<const Words extends readonly [string, ...string[]]>(words: Words): z.ZodType<Words[number]> {
+  return z.string().trim().toLowerCase().pipe(z.enum(words));
+}
+
+/** Parses a request body, in which null means absent. A failure names the field and what is wrong with it. */
+export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  if (!isObject(body)) throw new TurnError("invalid_request", "The request body must be a JSON object.");
+  const result = schema.safeParse(Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)));
+  if (result.success) return result.data;
+  const { path, message } = deepestIssue(result.error.issues, []);
+  const param = z.core.toDotPath(path);
+  throw new TurnError("invalid_request", `${param}: ${message}`, param);
+}
+
+/** A union fails in every branch. The branch that got furthest is the one the client meant. */
+function deepestIssue(issues: z.core.$ZodIssue[], base: PropertyKey[]): { path: PropertyKey[]; message: string } {
+  const [issue] = issues;
+  const path = [...base, ...(issue?.path ?? [])];
+  if (issue?.code !== "invalid_union" || !issue.errors.length) return { path, message: issue?.message ?? "invalid" };
+  const branches = issue.errors.map((branch) => deepestIssue(branch, path));
+  return branches.reduce((best, branch) => (branch.path.length > best.path.length ? branch : best));
+}

@@ -1,0 +1,12 @@
+import type { TurnStream } from "../turn/events.ts";
+import type { Turn } from "../turn/turn.ts";
+
+/** What an API is handed for one request. It knows nothing else of models, origins or storage. */
+export interface Services {
+  /** Runs a turn, with every repair and rescue. It stops when the client leaves, or when `signal` fires. */
+  run(turn: Turn, signal?: AbortSignal): TurnStream;
+  /** The length of the turn's prompt, in the model's tokens. */
+  countTokens(turn: Turn): Promise<number>;
+  /** Keeps the Worker alive for work that outlasts the handler. */
+  waitUntil(work: Promise<unknown>): void;
+}

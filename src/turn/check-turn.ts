@@ -1,0 +1,58 @@
+import { TurnError } from "./error.ts";
+import { LIMITS } from "./limits.ts";
+import type { Tool, Turn } from "./turn.ts";
+
+/** A name stands bare in a Harmony header, where white space or a bracket would end it. */
+const TOOL_NAME = /^[^\s<>|{}"]+$/;
+
+/** Refuses a turn that no model could serve, or that is past a limit, before any origin is asked. */
+export function checkTurn(turn: Turn): void {
+  if (!turn.messages.length) throw new TurnError("invalid_request", "There are no messages in the input.", "messages");
+  checkCount(turn.messages.length, LIMITS.messages, "messages", "messages");
+  checkCount(turn.tools.length, LIMITS.tools, "tools", "tools");
+  checkCount(turn.stop.length, LIMITS.stopStrings, "stop strings", "stop");
+  for (const stop of turn.stop) checkCount(stop.length, LIMITS.stopStringLength, "characters in a stop string", "stop");
+  checkTools(turn.tools);
+  checkToolChoice(turn);
+  checkDepth(turn.format?.schema, "The answer's schema", "response_format");
+  for (const [field, value] of Object.entries(turn.extra)) checkDepth(value, `The field ${field}`, field);
+}
+
+function checkCount(count: number, limit: number, things: string, param: string): void {
+  if (count <= limit) return;
+  throw new TurnError("limit_exceeded", `The request has ${count} ${things}; the limit is ${limit}.`, param);
+}
+
+function checkTools(tools: Tool[]): void {
+  const names = new Set<string>();
+  for (const { name, parameters } of tools) {
+    checkCount(name.length, LIMITS.toolNameLength, "characters in a tool's name", "tools");
+    if (!TOOL_NAME.test(name)) {
+      const message = `The tool name ${JSON.stringify(name)} must not be empty or hold white space or any of < > | { } ".`;
+      throw new TurnError("invalid_request", message, "tools");
+    }
+    if (names.has(name)) throw new TurnError("invalid_request", `Two tools are named ${name}.`, "tools");
+    names.add(name);
+    checkDepth(parameters, `The schema of ${name}`, "tools");
+  }
+}
+
+function checkToolChoice({ tools, toolChoice }: Turn): void {
+  if (toolChoice === "required" && !tools.length) {
+    throw new TurnError("invalid_request", "tool_choice asks for a call, but there are no tools.", "tool_choice");
+  }
+  if (typeof toolChoice === "object" && !tools.some(({ name }) => name === toolChoice.name)) {
+    const message = `tool_choice names ${toolChoice.name}, which is not among the tools.`;
+    throw new TurnError("invalid_request", message, "tool_choice");
+  }
+}
+
+function checkDepth(value: unknown, what: string, param: string): void {
+  if (!isDeeperThan(value, LIMITS.schemaDepth)) return;
+  throw new TurnError("limit_exceeded", `${what} is nested more than ${LIMITS.schemaDepth} levels deep.`, param);
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
+}

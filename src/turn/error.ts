@@ -1,0 +1,52 @@
+const STATUSES = {
+  invalid_request: 400,
+  unsupported_parameter: 400,
+  limit_exceeded: 400,
+  context_length_exceeded: 400,
+  invalid_api_key: 401,
+  not_found: 404,
+  model_not_found: 404,
+  request_too_large: 413,
+  rate_limit_exceeded: 429,
+  client_left: 499,
+  misconfigured: 500,
+  internal_error: 500,
+  origin_error: 502,
+  /** The model did not write a well-formed turn, and asking again did not help. */
+  broken_turn: 502,
+  storage_unavailable: 503,
+  origin_unavailable: 503,
+  origin_timeout: 504,
+} as const;
+
+export type ErrorCode = keyof typeof STATUSES;
+
+/** A failure to tell the client of. Each API gives it its own shape. The message may quote a request: never log it. */
+export class TurnError extends Error {
+  override readonly name = "TurnError";
+  readonly code: ErrorCode;
+  readonly status: number;
+  /** The request's field at fault. */
+  readonly param: string | undefined;
+
+  constructor(code: ErrorCode, message: string, param?: string) {
+    super(message);
+    this.code = code;
+    this.status = STATUSES[code];
+    this.param = param;
+  }
+
+  /** Anything that was thrown, as an error fit to show. */
+  static from(thrown: unknown): TurnError {
+    if (thrown instanceof TurnError) return thrown;
+    const error = new TurnError("internal_error", "harmony-edge failed unexpectedly. Its log says where.");
+    error.cause = thrown;
+    return error;
+  }
+}
+
+/** The overflow error, in the words and with the code that clients look for. */
+export function contextOverflow(detail: string): TurnError {
+  const message = `The prompt is too long for this model's maximum context length. ${detail}`;
+  return new TurnError("context_length_exceeded", message, "messages");
+}

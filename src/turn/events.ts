@@ -1,0 +1,46 @@
+import type { RepairName } from "./repairs.ts";
+import type { ToolCall } from "./turn.ts";
+
+export interface Usage {
+  input: number;
+  /** The part of `input` that the origin had cached. */
+  cached: number;
+  output: number;
+  /** The part of `output` that was reasoning. */
+  reasoning: number;
+}
+
+/** What a reply shows as `harmony_edge`. */
+export interface Report {
+  repairs: RepairName[];
+  generations: number;
+}
+
+export interface Finish {
+  type: "finish";
+  reason: "stop" | "tool_calls" | "length";
+  /** The client's stop string that ended the answer. */
+  stopString?: string;
+  usage: Usage;
+  report: Report;
+}
+
+/**
+ * What happens in a turn. Reasoning and text may alternate. Calls come whole and checked, after all text and in the
+ * same batch as `finish`, which is last. A turn that fails throws a `TurnError` instead of finishing.
+ */
+export type TurnEvent =
+  /** An origin is being asked. `prompt` is there only in a trace. */
+  | { type: "generation"; origin: string; prompt?: string }
+  /** An origin has begun to answer, so the response's headers can go out. Comes once. */
+  | { type: "start" }
+  /** What the model wrote, before any repair. Only in a trace. */
+  | { type: "raw"; text: string }
+  | { type: "reasoning"; text: string }
+  | { type: "text"; text: string }
+  | { type: "call"; call: ToolCall }
+  | { type: "repair"; name: RepairName }
+  | Finish;
+
+/** A turn's events, in one batch for each read from the origin. */
+export type TurnStream = AsyncIterable<TurnEvent[]>;

@@ -1,0 +1,40 @@
+/** Faults that are mended by asking the origin again. An operator can turn each one off. */
+export const RESCUES = [
+  "empty_turn",
+  "unknown_tool",
+  "tool_choice",
+  "invalid_arguments",
+  "response_format",
+  "filler",
+  "reasoning_loop",
+  "reasoning_budget",
+  "failover",
+] as const;
+
+export type RescueName = (typeof RESCUES)[number];
+
+/** Faults that are mended in place, as the reply streams. */
+export const REPAIRS = [
+  "call_token_missing",
+  "malformed_header",
+  "constrain_as_recipient",
+  "call_channel",
+  "unchanneled_text",
+  "stray_text",
+  "stray_token",
+  "text_after_end",
+  "tool_name",
+  "argument_syntax",
+  "call_cut",
+  "call_dropped",
+  "schema_mismatch",
+  "invisible_characters",
+  "think_tags",
+  "leaked_call",
+  "leaked_harmony",
+  "forced_json",
+  "text_around_json",
+] as const;
+
+/** Every name that `harmony_edge.repairs` can hold. docs/repairs.md and docs/rescues.md explain each. */
+export type RepairName = (typeof REPAIRS)[number] | RescueName;

@@ -1,0 +1,117 @@
+/** A JSON object whose members nobody has checked yet. */
+export type JsonObject = Record<string, unknown>;
+
+/** Narrows a parsed JSON value to an object. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A piece of a message. Media keeps its Chat Completions form, which is what an origin's chat route reads. */
+export type Part =
+  { type: "text"; text: string } | { type: "media"; kind: "image" | "audio" | "file"; part: JsonObject };
+
+export type Content = string | Part[];
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text. It is never parsed and printed again, which would round large numbers and reorder keys. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  reasoning: string;
+  calls: ToolCall[];
+}
+
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  name?: string;
+  content: Content;
+}
+
+/** `system` stands for developer messages too. `extra` holds Chat fields that only an origin's chat route reads. */
+export type Message = ({ role: "system" | "user"; content: Content } | AssistantMessage | ToolMessage) & {
+  extra?: JsonObject;
+};
+
+export interface Tool {
+  name: string;
+  description?: string;
+  parameters?: JsonObject;
+  /** A strict tool never gets arguments that break its schema. */
+  strict: boolean;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+/** The JSON that the answer must be. With no schema, any object will do. */
+export interface AnswerFormat {
+  name: string;
+  description?: string;
+  schema?: JsonObject;
+  strict: boolean;
+}
+
+export type Effort = "none" | "low" | "medium" | "high";
+
+/** Sampling values, under the names that vLLM gives them. */
+export interface Sampling {
+  temperature?: number;
+  top_p?: number;
+  top_k?: number;
+  min_p?: number;
+  seed?: number;
+  presence_penalty?: number;
+  frequency_penalty?: number;
+  repetition_penalty?: number;
+  logit_bias?: Record<string, number>;
+}
+
+/** One request for one assistant turn, whichever API it came through. */
+export interface Turn {
+  model: string;
+  messages: Message[];
+  /** The start of the answer, for the model to continue. It is not sent back. */
+  prefill?: string;
+  tools: Tool[];
+  toolChoice: ToolChoice;
+  parallelCalls: boolean;
+  format?: AnswerFormat;
+  effort?: Effort;
+  /** The most tokens of reasoning before the model is made to move on. */
+  reasoningBudget?: number;
+  maxTokens?: number;
+  stop: string[];
+  sampling: Sampling;
+  /** Turns that share this key share an origin, and so its prefix cache. */
+  cacheKey?: string;
+  /** False when the client asked that nothing be kept. */
+  store: boolean;
+  /** Chat fields that the proxy does not read itself. */
+  extra: JsonObject;
+  /** Adds each prompt and the model's raw text to the events. */
+  trace?: boolean;
+}
+
+/** Whether the turn must end in a call. */
+export function mustCall({ toolChoice }: Pick<Turn, "toolChoice">): boolean {
+  return toolChoice === "required" || typeof toolChoice === "object";
+}
+
+/** The tools that the turn may call. */
+export function allowedTools({ tools, toolChoice }: Pick<Turn, "tools" | "toolChoice">): Tool[] {
+  if (toolChoice === "none") return [];
+  return typeof toolChoice === "object" ? tools.filter(({ name }) => name === toolChoice.name) : tools;
+}
+
+/** A message's text for a model that reads nothing else: media becomes a note that it was left out. */
+export function textOf(content: Content): string {
+  if (typeof content === "string") return content;
+  return content
+    .map((part) => (part.type === "text" ? part.text : `[${part.kind} left out: this model reads only text]`))
+    .join("\n");
+}

@@ -1,0 +1,63 @@
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { startScriptedOrigin } from "../../src/cli/scripted/origin.ts";
+import { startWorker } from "../../src/cli/start-worker.ts";
+
+export { GPT_OSS, QWEN } from "../../src/cli/scripted/origin.ts";
+
+export const KEY = "test-key";
+
+/** A scripted origin. `play(a, b)` answers the next asks with `a`, then `b` from there on; each may be a function of the ask. */
+export async function startOrigin(options = {}) {
+  let plays = [];
+  const origin = {
+    asks: [],
+    play(...next) {
+      plays = next;
+      origin.asks = [];
+    },
+  };
+  const script = (ask) => {
+    const play = plays[Math.min(origin.asks.push(ask), plays.length) - 1];
+    return typeof play === "function" ? play(ask) : play;
+  };
+  return Object.assign(origin, await startScriptedOrigin({ script, ...options }));
+}
+
+/** The real bundle in workerd. `settings` add to, or replace, a client key. */
+export async function startProxy(settings, setup = {}) {
+  const logs = [];
+  const worker = await startWorker({
+    bundle: new URL("../../dist/worker.js", import.meta.url),
+    settings: { API_KEYS: KEY, ...settings },
+    log: (line) => logs.push(line),
+    ...setup,
+  });
+  const request = (path, init = {}) =>
+    fetch(worker.url + path, { ...init, headers: { authorization: `Bearer ${KEY}`, ...init.headers } });
+  const post = (path, body, init) => request(path, { method: "POST", body: JSON.stringify(body), ...init });
+  return { ...worker, logs, request, post };
+}
+
+/** A proxy in front of one scripted origin. */
+export async function startEdge({ settings, origin: originOptions, ...setup } = {}) {
+  const origin = await startOrigin(originOptions);
+  const proxy = await startProxy({ ORIGINS: origin.url, ...settings }, setup);
+  return { ...proxy, origin, close: () => Promise.all([proxy.close(), origin.close()]) };
+}
+
+/** An edge for all the tests of a file or `describe` block. */
+export function useEdge(options) {
+  const edge = {};
+  beforeAll(async () => {
+    Object.assign(edge, await startEdge(options));
+  });
+  afterAll(() => edge.close?.());
+  return edge;
+}
+
+/** Closes a server when the current test ends. */
+export async function forThisTest(starting) {
+  const server = await starting;
+  onTestFinished(() => server.close());
+  return server;
+}
