@@ -1,0 +1,2 @@
+/** The built Worker. It lies beside the built command, of which this module is a part. */
+export const BUNDLE = new URL("worker.js", import.meta.url);
