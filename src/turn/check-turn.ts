@@ -1,6 +1,6 @@
 import { TurnError } from "./error.ts";
 import { LIMITS } from "./limits.ts";
-import type { Tool, Turn } from "./turn.ts";
+import { mustCall, type Tool, type Turn } from "./turn.ts";
 
 /** A name stands bare in a Harmony header, where white space or a bracket would end it. */
 const TOOL_NAME = /^[^\s<>|{}"]+$/;
@@ -15,7 +15,9 @@ export function checkTurn(turn: Turn): void {
   checkTools(turn.tools);
   checkToolChoice(turn);
   checkDepth(turn.format?.schema, "The answer's schema", "response_format");
-  for (const [field, value] of Object.entries(turn.extra)) checkDepth(value, `The field ${field}`, field);
+  if (turn.prefill && mustCall(turn)) {
+    throw new TurnError("invalid_request", "A turn cannot both continue an answer and force a call.", "tool_choice");
+  }
 }
 
 function checkCount(count: number, limit: number, things: string, param: string): void {
@@ -52,7 +54,8 @@ function checkDepth(value: unknown, what: string, param: string): void {
   throw new TurnError("limit_exceeded", `${what} is nested more than ${LIMITS.schemaDepth} levels deep.`, param);
 }
 
-function isDeeperThan(value: unknown, levels: number): boolean {
+/** Whether a JSON value has objects or arrays nested more than so many levels deep. */
+export function isDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
 }

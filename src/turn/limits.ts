@@ -3,18 +3,19 @@ export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
   /** Objects and arrays in a body, which take far more memory than their two bytes each. */
   bodyContainers: 200_000,
+  bodyDepth: 128,
   messages: 10_000,
   tools: 1024,
   toolNameLength: 200,
   choices: 8,
   stopStrings: 64,
   stopStringLength: 1024,
-  /** Levels of JSON in a schema, or in a field that is passed on. */
+  /** Levels of JSON in a schema. */
   schemaDepth: 64,
   /** Characters that a request's schemas may take once their references are written out. */
   schemaExpansion: 4_000_000,
   /** Characters in one event from an origin. An old vLLM echoes every token id of the prompt in one. */
   originLine: 4 * 1024 * 1024,
-  /** Characters of a call, or of other text that is held until it is whole. */
-  heldText: 2 * 1024 * 1024,
+  /** Characters of one turn's output, and so of a call that is held until it is whole. */
+  outputText: 2 * 1024 * 1024,
 } as const;

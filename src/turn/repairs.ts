@@ -38,3 +38,10 @@ export const REPAIRS = [
 
 /** Every name that `harmony_edge.repairs` can hold. docs/repairs.md and docs/rescues.md explain each. */
 export type RepairName = (typeof REPAIRS)[number] | RescueName;
+
+/** How far the operator lets a turn be rescued. */
+export interface RescuePolicy {
+  off: ReadonlySet<RescueName>;
+  /** The most times that one turn may be asked to go on. */
+  followUps: number;
+}

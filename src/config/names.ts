@@ -1,0 +1,21 @@
+/** The Worker's settings. docs/settings.md explains each. */
+export const SETTING_NAMES = [
+  "ORIGINS",
+  "ORIGIN_API_KEY",
+  "API_KEYS",
+  "ALLOW_ANONYMOUS",
+  "MODELS",
+  "RESCUES_OFF",
+  "MAX_FOLLOW_UPS",
+  "FIRST_EVENT_TIMEOUT_SECONDS",
+  "STALL_TIMEOUT_SECONDS",
+  "STORAGE",
+  "STORAGE_TTL_SECONDS",
+  "CORS_ORIGINS",
+  "INSPECTOR",
+] as const;
+
+export type SettingName = (typeof SETTING_NAMES)[number];
+
+/** Settings as the runtime hands them over: text, or the JSON value of a `[vars]` entry. */
+export type Settings = Partial<Record<SettingName, unknown>>;

@@ -1,0 +1,129 @@
+import type { OriginClient } from "../../origin/client.ts";
+import type { ListedModel } from "../../origin/origin.ts";
+import { grammarFor } from "../../schema/grammar.ts";
+import {
+  type AnswerFormat,
+  allowedTools,
+  isObject,
+  type JsonObject,
+  mustCall,
+  type Tool,
+  type ToolChoice,
+  type Turn,
+} from "../../turn/turn.ts";
+import { type Ask, type Dialect, estimateTokens, type Opening, type Plan } from "../dialect.ts";
+import { refusalMessages, wireMessage } from "./messages.ts";
+import { ChatReader } from "./reader.ts";
+
+/** Qwen's and DeepSeek's names for the switch. A template ignores the one that it does not read. */
+const NO_THINKING = { enable_thinking: false, thinking: false };
+const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
+
+/** Every other model: the origin's chat route renders the prompt, and the proxy repairs the reply. */
+export class ChatDialect implements Dialect {
+  readonly ownsPrompt = false;
+  readonly #turn: Turn;
+  readonly #model: ListedModel;
+  readonly #signal: AbortSignal;
+  /** A limit too large for the context is left out, and the origin then uses all the room there is. */
+  #sendsLimit: boolean;
+
+  constructor(turn: Turn, model: ListedModel, signal: AbortSignal) {
+    this.#turn = turn;
+    this.#model = model;
+    this.#signal = signal;
+    this.#sendsLimit =
+      turn.maxTokens !== undefined && turn.maxTokens < (model.contextLength ?? Number.POSITIVE_INFINITY);
+  }
+
+  async ask(plan: Plan, origin: OriginClient): Promise<Ask> {
+    const { kept, opening, maxTokens } = plan;
+    const last = kept.at(-1);
+    const within = last?.isOpen ? last : undefined;
+    const begun = within?.kind === "reasoning" ? undefined : within?.text;
+    const refusals = refusalMessages(kept);
+    // Asking again in the same words would invite the same failure, and the model has done its thinking.
+    const isRetry = opening.at !== "resume" && !(opening.at === "message" && refusals.length);
+    const templateOptions = this.#templateOptions(isRetry || begun !== undefined);
+    const turn = { ...this.#turn, toolChoice: this.#toolChoice(opening) };
+    const usesGrammar = plan.allowsGrammar && begun === undefined;
+
+    const messages = [...turn.messages, ...refusals].map(wireMessage);
+    if (begun !== undefined) messages.push({ role: "assistant", content: begun });
+    const body = {
+      ...turn.extra,
+      ...turn.sampling,
+      model: this.#model.id,
+      messages,
+      ...toolFields(turn, usesGrammar, this.#turn.toolChoice === "none" && isRetry),
+      response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
+      max_tokens: this.#sendsLimit ? maxTokens : undefined,
+      reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
+      chat_template_kwargs: templateOptions,
+      ...(begun !== undefined && CONTINUE),
+    };
+    const opensThink = (): Promise<boolean> => origin.opensThink(this.#model.id, templateOptions, this.#signal);
+    const reader = new ChatReader({ turn, within, opensThink });
+    return {
+      path: "/v1/chat/completions",
+      body,
+      isAtLimit: ({ input, output }) =>
+        output >= (maxTokens ?? Number.POSITIVE_INFINITY) ||
+        input + output >= (this.#model.contextLength ?? Number.POSITIVE_INFINITY),
+      hasGrammar: usesGrammar && (mustCall(turn) || turn.format !== undefined),
+      describe: () => JSON.stringify(body, null, 2),
+      read: (chunks) => reader.read(chunks),
+    };
+  }
+
+  refit(): boolean {
+    const sentLimit = this.#sendsLimit;
+    this.#sendsLimit = false;
+    return sentLimit;
+  }
+
+  async countTokens(origin: OriginClient): Promise<number> {
+    const { messages, tools } = this.#turn;
+    const prompt = { messages: messages.map(wireMessage), tools: tools.length ? tools.map(wireTool) : undefined };
+    const body = { ...prompt, model: this.#model.id, chat_template_kwargs: this.#templateOptions(false) };
+    return (await origin.tokenize(body, this.#signal))?.count ?? estimateTokens(JSON.stringify(prompt));
+  }
+
+  #templateOptions(skipsThinking: boolean): JsonObject | undefined {
+    const { extra, effort } = this.#turn;
+    const own = isObject(extra.chat_template_kwargs) ? extra.chat_template_kwargs : undefined;
+    return skipsThinking || effort === "none" ? { ...own, ...NO_THINKING } : own;
+  }
+
+  #toolChoice(opening: Opening): ToolChoice {
+    if (opening.at === "call") return { name: opening.tool.name };
+    return opening.at === "answer" ? "none" : this.#turn.toolChoice;
+  }
+}
+
+/** A forced call is a grammar made from the tools' schemas. Without one, all that can be done is to offer fewer tools. */
+function toolFields(turn: Turn, usesGrammar: boolean, hidesTools: boolean): JsonObject {
+  if (!turn.tools.length || hidesTools) return {};
+  const parallel = !turn.parallelCalls && { parallel_tool_calls: false };
+  const { toolChoice } = turn;
+  if (!mustCall(turn)) return { tools: turn.tools.map(wireTool), tool_choice: toolChoice, ...parallel };
+  const allowed = allowedTools(turn);
+  if (!usesGrammar) return { tools: allowed.map(wireTool), tool_choice: "auto", ...parallel };
+  const tools = turn.tools.map((tool) =>
+    allowed.includes(tool) ? { ...tool, parameters: grammarFor(tool.parameters) } : tool,
+  );
+  const tool_choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
+  return { tools: tools.map(wireTool), tool_choice, ...parallel };
+}
+
+function wireTool({ name, description, parameters, strict }: Tool): JsonObject {
+  return { type: "function", function: { name, description, parameters, ...(strict && { strict }) } };
+}
+
+function wireFormat({ name, description, schema, strict }: AnswerFormat): JsonObject {
+  if (!schema) return { type: "json_object" };
+  return {
+    type: "json_schema",
+    json_schema: { name, description, schema: grammarFor(schema), ...(strict && { strict }) },
+  };
+}

@@ -1,0 +1,154 @@
+import { HarmonyParser } from "../../harmony/parser.ts";
+import type { Chunk } from "../../origin/generation.ts";
+import { ForcedJson } from "../../repair/forced-json.ts";
+import { readLeakedCalls, readTrailingCalls } from "../../repair/leaked-call.ts";
+import { MarkupScanner, type Segment } from "../../repair/markup-scanner.ts";
+import { type RawCall, readCall, UNREADABLE } from "../../repair/read-call.ts";
+import { TurnError } from "../../turn/error.ts";
+import type { Piece, Written } from "../../turn/piece.ts";
+import { isObject, type JsonObject, mustCall, type Turn } from "../../turn/turn.ts";
+import { ParsedCalls } from "./parsed-calls.ts";
+import { PieceWriter } from "./piece-writer.ts";
+
+export interface ReaderOptions {
+  /** The turn as this generation was asked for it. */
+  turn: Pick<Turn, "tools" | "toolChoice" | "format">;
+  within: Written | undefined;
+  opensThink(): Promise<boolean>;
+}
+
+/** Reads one reply from an origin's chat route, and puts whatever the origin misfiled where it belongs. */
+export class ChatReader {
+  readonly #options: ReaderOptions;
+  readonly #toolNames: string[];
+  readonly #out: PieceWriter;
+  readonly #forced: ForcedJson | undefined;
+  readonly #parsed = new ParsedCalls();
+  readonly #leaked: RawCall[] = [];
+  readonly #continuesText: boolean;
+  #scanner: MarkupScanner | undefined;
+  #harmony: HarmonyParser | undefined;
+  #reasoning = "";
+
+  constructor(options: ReaderOptions) {
+    const { turn, within } = options;
+    this.#options = options;
+    this.#toolNames = turn.tools.map(({ name }) => name);
+    this.#out = new PieceWriter(within);
+    this.#continuesText = within !== undefined && within.kind !== "reasoning";
+    if ((mustCall(turn) || turn.format) && !this.#continuesText) this.#forced = new ForcedJson(turn);
+  }
+
+  async read(chunks: Chunk[]): Promise<Piece[]> {
+    for (const { choice, tokens, finish } of chunks) {
+      const delta: JsonObject = isObject(choice.delta) ? choice.delta : {};
+      const reasoning = stringOf(delta.reasoning) || stringOf(delta.reasoning_content);
+      const content = stringOf(delta.content);
+      const calls = Array.isArray(delta.tool_calls) ? this.#parsed.push(delta.tool_calls) : "";
+      this.#out.pieces.push({ type: "raw", text: reasoning + content + calls, tokens });
+      // An old vLLM leaves the opening tag in when it shares an event with the next token.
+      if (reasoning) this.#onReasoning(this.#reasoning ? reasoning : reasoning.replace(/^<think>\n?/, ""));
+      if (content) {
+        this.#scanner ??= await this.#newScanner();
+        for (const segment of this.#scanner.push(content)) this.#onSegment(segment, finish === "length");
+      }
+      if (finish) this.#end(finish);
+    }
+    return this.#out.pieces.splice(0);
+  }
+
+  async #newScanner(): Promise<MarkupScanner> {
+    const startsInThink = !this.#reasoning && !this.#continuesText && (await this.#options.opensThink());
+    return new MarkupScanner({
+      startsInThink,
+      liftsCalls: this.#toolNames.length > 0,
+      expectsJson: Boolean(this.#forced),
+    });
+  }
+
+  #onReasoning(text: string): void {
+    if (this.#continuesText && !this.#out.hasText) {
+      // Either the origin files the rest of the answer as reasoning, or the model has started over. Neither is safe to pass on.
+      if (!text.trim()) return;
+      throw new TurnError("origin_error", "The origin could not continue the answer: it replied with reasoning.");
+    }
+    this.#reasoning += text;
+    this.#out.reasoning(this.#forced ? this.#forced.pushReasoning(text) : text);
+  }
+
+  #onText(text: string): void {
+    this.#writeText(this.#forced ? this.#forced.pushText(text) : text);
+  }
+
+  #writeText(text: string): void {
+    const { turn, within } = this.#options;
+    const kind = turn.format && !mustCall(turn) ? "answer" : "commentary";
+    this.#out.text(this.#continuesText && within ? within.kind : kind, text);
+  }
+
+  #onSegment(segment: Segment, isCut: boolean): void {
+    if (segment.type === "text") this.#onText(segment.text);
+    else if (segment.type === "reasoning") this.#onReasoning(segment.text);
+    else if (segment.type === "harmony") this.#onHarmony(segment.text);
+    else if (segment.type === "call") this.#onLeakedCall(segment.text, segment.isClosed, isCut);
+    else if (segment.type === "stop-token") this.#out.repair("stray_token");
+    else {
+      this.#out.repair("think_tags");
+      this.#out.afterTag();
+    }
+  }
+
+  #onLeakedCall(markup: string, isClosed: boolean, isCut: boolean): void {
+    const isLost = isCut && !isClosed;
+    this.#out.repair(isLost ? "call_cut" : "leaked_call");
+    if (!isLost) this.#leaked.push(...readLeakedCalls(markup, isClosed, this.#options.turn.tools));
+  }
+
+  #onHarmony(text: string, finish?: Chunk["finish"]): void {
+    if (!this.#harmony) this.#out.repair("leaked_harmony");
+    this.#harmony ??= new HarmonyParser({ tools: this.#toolNames });
+    for (const piece of this.#harmony.push({ text, finish })) {
+      if (piece.type === "reasoning") this.#onReasoning(piece.text);
+      else if (piece.type === "text") this.#onText(piece.text);
+      else if (piece.type === "close") this.#out.close();
+      else if (piece.type === "repair") this.#out.repair(piece.name);
+      else if (piece.type === "call") {
+        this.#leaked.push({ name: piece.call.name, text: piece.call.arguments ?? UNREADABLE, isEnded: false });
+      }
+    }
+  }
+
+  #end(finish: "stop" | "length"): void {
+    const isCut = finish === "length";
+    for (const segment of this.#scanner?.end() ?? []) this.#onSegment(segment, isCut);
+    if (this.#harmony) this.#onHarmony("", finish);
+    // An origin that parsed the calls may have left their markup in the content as well.
+    const calls = this.#parsed.calls.length ? this.#wholeParsedCalls(isCut) : this.#leaked;
+    if (!calls.length && !isCut && !this.#out.hasText) calls.push(...this.#callsEndingReasoning());
+    if (this.#forced) {
+      const held = this.#forced.end(calls.length > 0);
+      if (held.wasMisfiled) this.#out.repair("forced_json");
+      this.#out.reasoning(held.reasoning);
+      this.#writeText(held.text);
+      calls.push(...held.calls);
+    }
+    for (const call of calls) this.#out.call(call.name, call.text, readCall(call, this.#toolNames));
+    this.#out.close();
+  }
+
+  /** A cut call may look whole: some origins close its string and its braces before they send it. */
+  #wholeParsedCalls(isCut: boolean): RawCall[] {
+    if (isCut) this.#out.repair("call_cut");
+    return this.#parsed.calls.slice(0, isCut ? -1 : undefined);
+  }
+
+  #callsEndingReasoning(): RawCall[] {
+    const calls = readTrailingCalls(this.#reasoning, this.#options.turn.tools);
+    if (calls.length) this.#out.repair("leaked_call");
+    return calls;
+  }
+}
+
+function stringOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}

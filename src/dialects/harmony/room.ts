@@ -1,0 +1,55 @@
+import { contextOverflow } from "../../turn/error.ts";
+import { estimateTokens, type Plan } from "../dialect.ts";
+
+/** With less room than this by estimate, it is worth a round trip to count. */
+const TIGHT = 1024;
+/** More than any opening and note that a follow-up adds to the last prompt and its output. */
+const OPENING_TOKENS = 64;
+
+export interface Limit {
+  maxTokens: number;
+  /** The limit is only a guess at the room left, so reaching it must not end the reply. */
+  isGuess: boolean;
+}
+
+/** Chooses each generation's `max_tokens`, which vLLM defaults to 16 and refuses if it passes the context. */
+export class Room {
+  readonly #contextLength: number;
+  #mustCount = false;
+  #hasProbed = false;
+
+  constructor(contextLength: number) {
+    this.#contextLength = contextLength;
+  }
+
+  /** Gives up estimating. Says whether that changes anything. */
+  distrustEstimate(): boolean {
+    const wasTrusted = !this.#mustCount;
+    this.#mustCount = true;
+    return wasTrusted;
+  }
+
+  /** @param count Gives the prompt's exact length in tokens, if the origin can tell. */
+  async limitFor(prompt: string, plan: Plan, count: () => Promise<number | undefined>): Promise<Limit> {
+    const wanted = plan.maxTokens ?? Number.POSITIVE_INFINITY;
+    // No character takes more than three tokens. Where that bound leaves little, half the likely room is safe enough.
+    const likely = this.#contextLength - estimateTokens(prompt);
+    const estimate = Math.max(this.#contextLength - 3 * prompt.length, Math.floor(likely / 2));
+    if (!this.#mustCount && estimate >= Math.min(wanted, TIGHT)) {
+      return { maxTokens: Math.min(wanted, estimate), isGuess: estimate < wanted };
+    }
+
+    this.#mustCount = true;
+    const length = (await count()) ?? (plan.lastLength && plan.lastLength + OPENING_TOKENS);
+    if (length) return { maxTokens: Math.min(wanted, this.#roomAfter(length)), isGuess: false };
+    // One token fits any prompt that fits at all, and the usage that comes with it gives the prompt's length.
+    const isProbe = !this.#hasProbed && wanted > 1;
+    this.#hasProbed = true;
+    return { maxTokens: isProbe ? 1 : Math.min(wanted, Math.max(1, likely)), isGuess: isProbe };
+  }
+
+  #roomAfter(length: number): number {
+    if (length < this.#contextLength) return this.#contextLength - length;
+    throw contextOverflow(`It has ${length} tokens, and the context holds ${this.#contextLength}.`);
+  }
+}

@@ -1,0 +1,48 @@
+import { ChatDialect } from "../dialects/chat/index.ts";
+import { HarmonyDialect } from "../dialects/harmony/index.ts";
+import type { Timeouts } from "../origin/origin.ts";
+import type { Pool, WaitUntil } from "../origin/pool.ts";
+import { conversationKey } from "../origin/route.ts";
+import { checkTurn } from "../turn/check-turn.ts";
+import { TurnError } from "../turn/error.ts";
+import type { TurnEvent } from "../turn/events.ts";
+import type { RescuePolicy } from "../turn/repairs.ts";
+import type { Turn } from "../turn/turn.ts";
+import { type RunSetup, TurnRun } from "./turn-run.ts";
+
+const DIALECTS = { harmony: HarmonyDialect, chat: ChatDialect };
+
+export interface GenerateOptions {
+  pool: Pool;
+  rescues: RescuePolicy;
+  timeouts: Timeouts;
+  /** Fires when the client has left. */
+  signal: AbortSignal;
+  waitUntil: WaitUntil;
+}
+
+/** Runs a turn to its `finish` event, or throws a `TurnError`. */
+export async function* generate(turn: Turn, options: GenerateOptions): AsyncGenerator<TurnEvent[]> {
+  const { reasoningBudget, ...setup } = await prepare(turn, options);
+  yield* new TurnRun({ ...turn, reasoningBudget }, setup).run();
+}
+
+/** The length of a turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */
+export async function countTokens(turn: Turn, options: GenerateOptions): Promise<number> {
+  const { dialect, route } = await prepare(turn, options);
+  const member = route.pick();
+  if (!member) throw new TurnError("origin_unavailable", "No origin serves the model any more.");
+  return dialect.countTokens(member.client);
+}
+
+async function prepare(turn: Turn, options: GenerateOptions): Promise<RunSetup & Pick<Turn, "reasoningBudget">> {
+  const { pool, signal, waitUntil } = options;
+  checkTurn(turn);
+  const model = await pool.resolve(turn.model, waitUntil);
+  return {
+    ...options,
+    dialect: new DIALECTS[model.dialect](turn, model, signal),
+    route: pool.routeFor(model, conversationKey(turn)),
+    reasoningBudget: turn.reasoningBudget ?? model.reasoningBudget,
+  };
+}

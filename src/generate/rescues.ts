@@ -1,0 +1,69 @@
+import type { Opening } from "../dialects/dialect.ts";
+import type { RescueName, RescuePolicy } from "../turn/repairs.ts";
+import { allowedTools, mustCall, type Tool, type Turn } from "../turn/turn.ts";
+
+/**
+ * - `resume`: on from the last good text.
+ * - `free`: a new message, which may be a call if tools may be used.
+ * - `settle`: the answer, or the call that `tool_choice` demands.
+ * - `grammar`, `gated`: the faulty call again, under its schema.
+ */
+type Step = "resume" | "free" | "settle" | "grammar" | "gated";
+
+/** For each fault, how the follow-up opens the first time, the second time, and so on. */
+const STEPS: Record<RescueName, Step[]> = {
+  empty_turn: ["free", "settle", "settle"],
+  unknown_tool: ["free", "settle", "settle"],
+  tool_choice: ["settle", "settle", "settle"],
+  invalid_arguments: ["grammar", "gated"],
+  response_format: ["settle", "settle"],
+  filler: ["resume"],
+  reasoning_loop: ["free", "settle"],
+  reasoning_budget: ["free", "settle"],
+  failover: Array.from({ length: 10 }, () => "resume"),
+};
+
+/** Decides how one turn goes on after each fault, and when it has been asked often enough. */
+export class Rescues {
+  readonly #turn: Turn;
+  readonly #policy: RescuePolicy;
+  readonly #taken: RescueName[] = [];
+
+  constructor(turn: Turn, policy: RescuePolicy) {
+    this.#turn = turn;
+    this.#policy = policy;
+  }
+
+  get followUps(): number {
+    return this.#taken.length;
+  }
+
+  isOn(name: RescueName): boolean {
+    return !this.#policy.off.has(name);
+  }
+
+  timesTaken(name: RescueName): number {
+    return this.#taken.filter((taken) => taken === name).length;
+  }
+
+  /** Whether this fault would get a follow-up now. */
+  canTake(name: RescueName): boolean {
+    return this.isOn(name) && this.followUps < this.#policy.followUps && this.timesTaken(name) < STEPS[name].length;
+  }
+
+  /** Spends a follow-up on a fault, and says how it opens. */
+  take(name: RescueName, tool?: Tool): Opening | undefined {
+    const step = this.canTake(name) ? STEPS[name][this.timesTaken(name)] : undefined;
+    if (!step) return undefined;
+    this.#taken.push(name);
+    return this.#openingFor(step, tool);
+  }
+
+  #openingFor(step: Step, faulty: Tool | undefined): Opening {
+    if (step === "resume") return { at: "resume" };
+    if (faulty) return { at: "call", tool: faulty, grammar: step === "gated" ? "gated" : "plain" };
+    const [tool, ...others] = allowedTools(this.#turn);
+    if (tool && mustCall(this.#turn)) return others.length ? { at: "any-call" } : { at: "call", tool };
+    return tool && step === "free" ? { at: "message" } : { at: "answer" };
+  }
+}

@@ -1,0 +1,177 @@
+import { readCall } from "../repair/read-call.ts";
+import type { MessageKind, Piece, Written } from "../turn/piece.ts";
+import type { RepairName } from "../turn/repairs.ts";
+import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
+import { Lexer } from "./lexer.ts";
+import { CALL, CHANNEL, CONSTRAIN, END, END_OF_TEXT, MESSAGE, RETURN, START } from "./tokens.ts";
+
+/** No real header is this long, even with the longest tool name in it twice. Past it, a body has begun. */
+const MAX_HEADER = 512;
+
+const PIECE_TYPES = { reasoning: "reasoning", commentary: "text", answer: "text", call: "arguments" } as const;
+
+type State =
+  | { in: "header"; text: string }
+  | { in: "body"; kind: MessageKind; name: string; arguments: string }
+  | { in: "ended"; hasReportedMore: boolean };
+
+/** One event of a completion stream. */
+export interface Delta {
+  text: string;
+  /** Its token ids, if the origin gives them. They are trusted over spellings. */
+  ids?: readonly number[];
+  /** How many tokens it holds. If this is given, the event is echoed as a `raw` piece. */
+  tokens?: number;
+  /** Why the origin stopped, in its last event. `stop` stands for a stop token that it may have swallowed. */
+  finish?: "stop" | "length";
+}
+
+export interface ParserOptions {
+  /** The names of the declared tools. */
+  tools?: readonly string[];
+  /** The part of a header with which the prompt ends, after `<|start|>assistant`. */
+  header?: string;
+  /** The unfinished message with which the prompt ends. */
+  within?: Written;
+}
+
+/**
+ * Reads what gpt-oss writes after `<|start|>assistant`. It never throws, takes linear time, and gives the same
+ * messages however the text is split.
+ *
+ * @example
+ * const parser = new HarmonyParser({ tools: ["get_weather"] });
+ * const pieces = parser.push({ text: rawOutput, finish: "stop" });
+ */
+export class HarmonyParser {
+  readonly #tools: readonly string[];
+  readonly #lexer = new Lexer({ text: (text) => this.#onText(text), token: (token) => this.#onToken(token) });
+  #state: State = { in: "header", text: "" };
+  #out: Piece[] = [];
+
+  constructor({ tools = [], header = "", within }: ParserOptions = {}) {
+    this.#tools = tools;
+    if (within) this.#state = { in: "body", kind: within.kind, name: within.name ?? "", arguments: within.text };
+    this.#lexer.pushText(header);
+  }
+
+  /** Takes the next text, or the next events, and gives the pieces that are now certain. */
+  push(input: string | Delta | readonly Delta[]): Piece[] {
+    const deltas = typeof input === "string" ? [{ text: input }] : ([input].flat() as Delta[]);
+    for (const { text, ids, tokens, finish } of deltas) {
+      if (tokens !== undefined) this.#out.push({ type: "raw", text, tokens });
+      if (ids) this.#lexer.pushTokens(text, ids);
+      else this.#lexer.pushText(text);
+      if (finish) this.#finish(finish);
+    }
+    const out = this.#out;
+    this.#out = [];
+    return out;
+  }
+
+  #onText(text: string): void {
+    const state = this.#state;
+    if (state.in === "header") this.#growHeader(state, text);
+    else if (state.in === "ended") this.#afterEnd(state);
+    else {
+      if (state.kind === "call") state.arguments += text;
+      this.#out.push({ type: PIECE_TYPES[state.kind], text });
+    }
+  }
+
+  #onToken(token: string): void {
+    const state = this.#state;
+    if (state.in === "ended") this.#afterEnd(state);
+    else if (token === CALL || token === RETURN || token === END_OF_TEXT) this.#endTurn();
+    else if (token === END) this.#endMessage(true);
+    else if (state.in === "header") this.#tokenInHeader(state, token);
+    else if (token === START || token === CHANNEL) {
+      this.#repair("malformed_header");
+      this.#endMessage(false);
+      this.#onToken(token);
+    } else this.#repair("stray_token");
+  }
+
+  #tokenInHeader(state: { text: string }, token: string): void {
+    if (token === MESSAGE) this.#open(state.text);
+    else if (token === START) this.#endMessage(false);
+    else if (token !== CHANNEL && token !== CONSTRAIN) this.#repair("stray_token");
+    else if (state.text.length < MAX_HEADER) state.text += token;
+  }
+
+  #growHeader(state: { text: string }, text: string): void {
+    const room = Math.max(0, MAX_HEADER - state.text.length);
+    state.text += text.slice(0, room);
+    if (text.length <= room) return;
+    const { header, body } = splitRunOnHeader(state.text, this.#tools) ?? { header: "", body: state.text };
+    this.#openRunOn(header, body);
+    this.#onText(text.slice(room));
+  }
+
+  #open(header: string): void {
+    const { kind, recipient = "", repairs } = readHeader(header, this.#tools);
+    for (const name of repairs) this.#repair(name);
+    if (kind === "foreign") {
+      this.#state = { in: "ended", hasReportedMore: true };
+      this.#out.push({ type: "end" });
+      return;
+    }
+    const name = this.#tools.includes(recipient) ? recipient : recipient.replace(/^functions\./, "");
+    this.#state = { in: "body", kind, name, arguments: "" };
+    this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
+  }
+
+  #openRunOn(header: string, body: string): void {
+    if (header) this.#repair("malformed_header");
+    this.#open(header);
+    const text = body.replaceAll(CHANNEL, " ").replaceAll(CONSTRAIN, " ");
+    if (text) this.#onText(text);
+  }
+
+  /** Ends a header that had no `<|message|>`. If a body ran on in it, that becomes the open message. */
+  #endHeader(text: string, isEnded: boolean): void {
+    const split = splitRunOnHeader(text, this.#tools);
+    if (split && (split.body || isEnded)) this.#openRunOn(split.header, split.body);
+    else if (!isOnlyVocabulary(text)) this.#repair("stray_text");
+  }
+
+  #endMessage(isEnded: boolean): void {
+    if (this.#state.in === "header") this.#endHeader(this.#state.text, isEnded);
+    const state = this.#state;
+    if (state.in === "ended") return;
+    if (state.in === "body") {
+      if (state.kind === "call")
+        this.#out.push(...readCall({ name: state.name, text: state.arguments, isEnded }, this.#tools));
+      this.#out.push({ type: "close" });
+    }
+    this.#state = { in: "header", text: "" };
+  }
+
+  #endTurn(): void {
+    this.#endMessage(true);
+    if (this.#state.in === "ended") return;
+    this.#state = { in: "ended", hasReportedMore: false };
+    this.#out.push({ type: "end" });
+  }
+
+  #afterEnd(state: { hasReportedMore: boolean }): void {
+    if (!state.hasReportedMore) this.#repair("text_after_end");
+    state.hasReportedMore = true;
+  }
+
+  #finish(reason: "stop" | "length"): void {
+    this.#lexer.flush();
+    if (reason === "length" && this.#state.in === "header" && this.#state.text.includes(CHANNEL)) {
+      const split = splitRunOnHeader(this.#state.text, this.#tools);
+      // One word after the channel may be the start of "to=", or of a content type.
+      if (split?.body.includes(" ")) this.#openRunOn(split.header, split.body);
+    }
+    const isInCall = this.#state.in === "body" && this.#state.kind === "call";
+    if (isInCall) this.#repair(reason === "stop" ? "call_token_missing" : "call_cut");
+    if (reason === "stop") this.#endTurn();
+  }
+
+  #repair(name: RepairName): void {
+    this.#out.push({ type: "repair", name });
+  }
+}

@@ -1,0 +1,5 @@
+import { app } from "./app.ts";
+
+export type { Env } from "./server/env.ts";
+export { app };
+export default app;

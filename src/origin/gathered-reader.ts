@@ -1,0 +1,36 @@
+/** How long a read waits for more bytes, at the rate they have been coming. */
+const GATHER_MS = 20;
+/** If the origin stalls, this much text may wait with it. */
+const MAX_GATHER_BYTES = 2000;
+const BUFFER_BYTES = 16 * 1024;
+
+/**
+ * Reads a body as text, several of the origin's writes at a time. In workerd a read costs far more than parsing what
+ * it brings, and an ordinary read returns one write. `readAtLeast` waits inside the runtime instead.
+ */
+export class GatheredReader {
+  readonly #reader: ReadableStreamBYOBReader;
+  readonly #decoder = new TextDecoder();
+  #buffer = new ArrayBuffer(BUFFER_BYTES);
+  #atLeast = 1;
+  #lastRead: number | undefined;
+
+  constructor(body: ReadableStream) {
+    this.#reader = body.getReader({ mode: "byob" });
+  }
+
+  /** The next text, or undefined at the end of the body. */
+  async read(): Promise<string | undefined> {
+    const { value } = await this.#reader.readAtLeast(this.#atLeast, new Uint8Array(this.#buffer));
+    if (!value?.length) return undefined;
+    this.#buffer = value.buffer as ArrayBuffer;
+    const now = Date.now();
+    if (this.#lastRead !== undefined) {
+      const expected = (value.length * GATHER_MS) / Math.max(1, now - this.#lastRead);
+      // Growing by steps keeps one burst from a slow origin from holding up the tokens after it.
+      this.#atLeast = Math.ceil(Math.min(expected, 2 * value.length, MAX_GATHER_BYTES));
+    }
+    this.#lastRead = now;
+    return this.#decoder.decode(value, { stream: true });
+  }
+}

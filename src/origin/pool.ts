@@ -1,0 +1,111 @@
+import { TurnError } from "../turn/error.ts";
+import type { OriginClient } from "./client.ts";
+import { Member } from "./member.ts";
+import { type DialectName, dialectOf, type ListedModel, type ModelSetting } from "./origin.ts";
+import { Route } from "./route.ts";
+
+const LIST_FRESH_MS = 60_000;
+/** How soon an origin is asked again for a model that nobody listed, or for a list that it failed to give. */
+const LIST_RETRY_MS = 5000;
+/** Once one origin has given what is needed, how long the others are waited for. */
+const GRACE_MS = 100;
+
+export type WaitUntil = (work: Promise<unknown>) => void;
+
+/** A model as the origins know it, with the operator's settings applied. */
+export interface Model extends ListedModel {
+  dialect: DialectName;
+  reasoningBudget?: number;
+}
+
+/** The origins and their models. One lives as long as its isolate, and shares nothing with others. */
+export class Pool {
+  readonly members: readonly Member[];
+  readonly #settings: ReadonlyMap<string, ModelSetting>;
+
+  constructor(clients: OriginClient[], settings: ReadonlyMap<string, ModelSetting>) {
+    this.members = clients.map((client) => new Member(client));
+    this.#settings = settings;
+  }
+
+  /** Every model that clients can name, the operator's aliases included. */
+  async list(waitUntil: WaitUntil): Promise<Model[]> {
+    await this.#learn(() => this.#listed().length > 0, waitUntil);
+    if (!this.members.some(({ models }) => models)) throw this.#noList();
+    const aliases = [...this.#settings].filter(([name, { model }]) => model && name !== "*").map(([name]) => name);
+    const names = new Set([...this.#listed().map(({ id }) => id), ...aliases]);
+    return [...names].flatMap((name) => {
+      const model = this.#find(name);
+      return model ? [{ ...model, id: name }] : [];
+    });
+  }
+
+  /** The model that a client means by a name. */
+  async resolve(name: string, waitUntil: WaitUntil): Promise<Model> {
+    await this.#learn(() => this.#find(name) !== undefined, waitUntil);
+    const model = this.#find(name);
+    if (model) return model;
+    if (!this.members.some(({ models }) => models)) throw this.#noList();
+    const known = [...new Set(this.#listed().map(({ id }) => id))].slice(0, 20).join(", ") || "none";
+    const caveat = this.members.some(({ models }) => !models) ? " An origin that did not answer may have it." : "";
+    const mapped = this.#settings.get(name.toLowerCase())?.model;
+    const named = name.slice(0, 200) + (mapped ? ` (${mapped} in MODELS)` : "");
+    throw new TurnError("model_not_found", `No origin serves the model ${named}. Served: ${known}.${caveat}`, "model");
+  }
+
+  routeFor(model: Model, key: string): Route {
+    return new Route(this.members, model.id, key);
+  }
+
+  /** Keeps the lists fresh in the background, and waits for them only until `isEnough`: a dead origin delays nobody. */
+  async #learn(isEnough: () => boolean, waitUntil: WaitUntil): Promise<void> {
+    if (!this.members.length) {
+      throw new TurnError("misconfigured", "The setting ORIGINS is empty. Set it to the URL of a vLLM server.");
+    }
+    const hadEnough = isEnough();
+    const due = this.members.filter(({ askedAt, models, listError }) => {
+      const age = Date.now() - askedAt;
+      if (hadEnough) return age > (listError ? LIST_RETRY_MS : LIST_FRESH_MS);
+      // Another request may be asking at this moment, but a Worker must not wait on another request's fetch.
+      const isWorthAsking = !listError || !this.members.some((member) => member.models);
+      return age > LIST_RETRY_MS || (!models && isWorthAsking);
+    });
+    if (!due.length) return;
+    const refreshes = due.map((member) => member.refresh());
+    const all = Promise.all(refreshes).then(() => {});
+    waitUntil(all);
+    if (hadEnough) return;
+    const enough = refreshes.map((refresh) => refresh.then(() => (isEnough() ? scheduler.wait(GRACE_MS) : all)));
+    await Promise.race([all, ...enough]);
+  }
+
+  #listed(): ListedModel[] {
+    return this.members.flatMap(({ models }) => models ?? []);
+  }
+
+  #find(name: string): Model | undefined {
+    const own = this.#settings.get(name.toLowerCase());
+    const general = this.#settings.get("*");
+    const target = own?.model ?? name;
+    const listed = this.#match(target) ?? (general?.model && !own?.model ? this.#match(general.model) : undefined);
+    if (!listed) return undefined;
+    const setting = { ...general, ...this.#settings.get(listed.id.toLowerCase()), ...own };
+    return { ...listed, dialect: setting.dialect ?? dialectOf(listed), reasoningBudget: setting.reasoningBudget };
+  }
+
+  /** Letter case and a missing publisher are forgiven when only one model fits. Origins may differ in context length. */
+  #match(name: string): ListedModel | undefined {
+    const listed = this.#listed().sort((a, b) => (a.contextLength ?? 0) - (b.contextLength ?? 0));
+    const exact = listed.find(({ id }) => id === name);
+    if (exact) return exact;
+    const wanted = `/${name.toLowerCase()}`;
+    const near = listed.filter(({ id }) => `/${id.toLowerCase()}`.endsWith(wanted));
+    return new Set(near.map(({ id }) => id)).size === 1 ? near[0] : undefined;
+  }
+
+  #noList(): TurnError {
+    const cause = this.members.find(({ listError }) => listError)?.listError;
+    const code = cause && cause.status >= 500 ? cause.code : "origin_unavailable";
+    return new TurnError(code, `No origin has listed its models. ${cause?.message ?? ""}`.trim());
+  }
+}

@@ -1,0 +1,87 @@
+import { CodeTracker } from "./code-tracker.ts";
+
+/** Zero-width spaces and joiners, direction marks and the soft hyphen. Variation selectors belong to their emoji. */
+const INVISIBLE = "\\u00ad\\u180e\\u200b-\\u200f\\u2060-\\u2064\\ufeff";
+const RUN = new RegExp(`[\\s.…${INVISIBLE}]+`, "g");
+const VISIBLE = new RegExp(`[^\\s${INVISIBLE}]`);
+/** Words and emoji use these one at a time, and typists double a joiner or put a direction mark beside it. */
+const INVISIBLE_RUN = new RegExp(`[${INVISIBLE}]{3,}|[\\u200b\\u2060\\ufeff]{2}`, "g");
+const LAYOUT = /^[ .\t\r\n]*$/;
+
+const DECAY_LENGTH = 256;
+/** Padded table cells, ASCII art and a test runner's dots really are this long. */
+const DECAY_LENGTH_IN_LAYOUT = 2048;
+
+/** Whether text has nothing that a reader could see. */
+export function isBlank(text: string): boolean {
+  return !VISIBLE.test(text);
+}
+
+/**
+ * Guards a streamed answer against filler: white space, invisible characters, `.` and `…`. It holds each run until
+ * something else follows, so that none of a run that turns out to be endless has been sent.
+ */
+export class FillerFilter {
+  /** The answer has decayed, and `push` passes nothing until `rewind`. */
+  hasDecayed = false;
+  hasRemovedInvisible = false;
+  readonly #cutsDecay: boolean;
+  readonly #markdown = new CodeTracker();
+  #held = "";
+
+  constructor(cutsDecay: boolean) {
+    this.#cutsDecay = cutsDecay;
+  }
+
+  push(text: string): string {
+    if (this.hasDecayed) return "";
+    let out = "";
+    let at = 0;
+    RUN.lastIndex = 0;
+    while (at < text.length) {
+      const run = RUN.exec(text);
+      const runStart = run?.index ?? text.length;
+      if (runStart > at) out += this.#release(text.slice(at, runStart));
+      if (!run) break;
+      at = runStart + run[0].length;
+      this.#held += run[0];
+      if (this.#isDecay()) return out + this.#cut();
+    }
+    return out;
+  }
+
+  /** Ends the message, and gives what was held. */
+  flush(): string {
+    return this.#release("");
+  }
+
+  /** Forgets what is held, so that the model can write on from what was passed. */
+  rewind(): void {
+    this.#held = "";
+    this.hasDecayed = false;
+  }
+
+  #isDecay(): boolean {
+    const { length } = this.#held;
+    if (length < DECAY_LENGTH || !this.#cutsDecay) return false;
+    if (length >= DECAY_LENGTH_IN_LAYOUT) return true;
+    return !((this.#markdown.inTableRow() || this.#markdown.inCode()) && LAYOUT.test(this.#held));
+  }
+
+  /** A run that opens with a single full stop ended a sentence first. */
+  #cut(): string {
+    const kept = /^\.(?!\.)/.test(this.#held) ? "." : "";
+    this.#held = "";
+    this.hasDecayed = true;
+    return kept;
+  }
+
+  #release(following: string): string {
+    const run = this.#held.length > 1 ? this.#held.replace(INVISIBLE_RUN, "") : this.#held;
+    this.hasRemovedInvisible ||= run.length < this.#held.length;
+    this.#held = "";
+    this.#markdown.push(run);
+    this.#markdown.push(following);
+    return run + following;
+  }
+}

@@ -1,0 +1,94 @@
+import { allowedTools, isObject, mustCall, type Tool, type Turn } from "../turn/turn.ts";
+import { repairArguments } from "./arguments.ts";
+import { readJsonCalls, withoutFence } from "./json-calls.ts";
+import { parseJson } from "./json-text.ts";
+import type { RawCall } from "./read-call.ts";
+import { resolveToolName } from "./tool-name.ts";
+
+/** How JSON opens, as against "[Step 1] …". */
+const JSON_START = /^\s*(?:\[\s*)?\{\s*(?:"|\}|$)/;
+
+/** What was held turns out to be. */
+export interface Sorted {
+  reasoning: string;
+  text: string;
+  calls: RawCall[];
+  /** JSON was found somewhere other than where it belongs. */
+  wasMisfiled: boolean;
+}
+
+type Forcing = Pick<Turn, "tools" | "toolChoice" | "format">;
+
+/**
+ * A grammar makes a thinking model write JSON from its first token, and an origin that is waiting for `</think>`
+ * files that as reasoning, as content, or half as each. This holds whatever might be such JSON until the reply ends.
+ */
+export class ForcedJson {
+  readonly #turn: Forcing;
+  #reasoningIs: "unknown" | "prose" | "held" = "unknown";
+  #reasoning = "";
+  #text = "";
+
+  constructor(turn: Forcing) {
+    this.#turn = turn;
+  }
+
+  /** Gives the reasoning that can go out now. */
+  pushReasoning(piece: string): string {
+    if (this.#reasoningIs === "prose") return piece;
+    this.#reasoning += piece;
+    if (this.#reasoningIs === "held" || !piece.trim()) return "";
+    this.#reasoningIs = /^\s*[[{]/.test(piece) ? "held" : "prose";
+    if (this.#reasoningIs === "held") return "";
+    const released = this.#reasoning;
+    this.#reasoning = "";
+    return released;
+  }
+
+  /** Gives the content that can go out now. */
+  pushText(piece: string): string {
+    if (!mustCall(this.#turn) && this.#reasoningIs !== "held") return piece;
+    this.#text += piece;
+    return "";
+  }
+
+  /** @param hasCalls Whether calls came by some other way. */
+  end(hasCalls: boolean): Sorted {
+    const reasoning = this.#reasoning;
+    const text = this.#text;
+    if (hasCalls) return { reasoning, text: JSON_START.test(text) ? "" : text, calls: [], wasMisfiled: false };
+    const joined = reasoning.trim() ? this.#read(reasoning + text) : undefined;
+    const alone = this.#read(text);
+    const isWhole = parseJson(reasoning + text) !== undefined;
+    if (joined && (isWhole || !alone)) return { reasoning: "", ...joined, wasMisfiled: true };
+    if (alone) return { reasoning, ...alone, wasMisfiled: alone.calls.length > 0 };
+    // JSON that was cut short is not reasoning either. And prose is no answer to a demand for a call.
+    const isCutJson = JSON_START.test(reasoning) && parseJson(reasoning) === undefined;
+    const rest = isCutJson || mustCall(this.#turn) ? "" : text;
+    return { reasoning: isCutJson ? "" : reasoning, text: rest, calls: [], wasMisfiled: false };
+  }
+
+  #read(written: string): Pick<Sorted, "text" | "calls"> | undefined {
+    const json = withoutFence(written);
+    if (!mustCall(this.#turn)) return parseJson(json) === undefined ? undefined : { text: json, calls: [] };
+    const calls = readForcedCalls(json, this.#turn);
+    return calls.length ? { text: "", calls } : undefined;
+  }
+}
+
+/** `required` forces a list of names and parameters. A named tool forces its bare arguments. */
+function readForcedCalls(json: string, turn: Forcing): RawCall[] {
+  if (!/^[[{]/.test(json)) return [];
+  const calls = readJsonCalls(json, false);
+  const [only, ...others] = allowedTools(turn);
+  if (!only || others.length || json.startsWith("[") || isEnvelope(json, only)) return calls;
+  const isForced = typeof turn.toolChoice === "object" || !calls.length;
+  return isForced && repairArguments(json, false) ? [{ name: only.name, text: json, isEnded: false }] : calls;
+}
+
+/** A tool may have a parameter called `name`, so an object is a whole call only if it names this very tool. */
+function isEnvelope(json: string, tool: Tool): boolean {
+  const value = parseJson(json);
+  if (!isObject(value) || !("arguments" in value || "parameters" in value)) return false;
+  return resolveToolName(String(value.name), [tool.name]) !== undefined;
+}

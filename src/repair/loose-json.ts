@@ -1,0 +1,91 @@
+const SKIPPED = /(?:\s|\/\/[^\n]*|\\[nt])*/y;
+const BARE = /[^\s{}[\],:"'\\]+/y;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const VALID_ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
+/** What follows a string's real end: punctuation, a comment, or a gap where a comma was left out. */
+const AFTER_STRING = /\s*(?:[,:}\]]|\/\/ |$)|\s+["']/y;
+const BEFORE_COLON = /\s*:/y;
+
+const CLOSING_QUOTES = new Map([
+  ['"', '"'],
+  ["'", "'"],
+  ["“", "”"],
+  ['\\"', '\\"'],
+]);
+
+const WORDS = new Map([
+  ["true", "true"],
+  ["false", "false"],
+  ["null", "null"],
+  ["True", "true"],
+  ["False", "false"],
+  ["None", "null"],
+]);
+
+function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
+}
+
+/**
+ * Splits almost-JSON into tokens that are each valid JSON or punctuation. Gives undefined where that would take
+ * a guess: a string that never ends, or a bare word as a value.
+ */
+export function tokenizeLooseJson(text: string): string[] | undefined {
+  const tokens: string[] = [];
+  for (let at = skip(text, 0); at < text.length; ) {
+    const token = readToken(text, at);
+    if (!token) return undefined;
+    tokens.push(token.json);
+    at = skip(text, token.end);
+  }
+  return tokens;
+}
+
+function skip(text: string, at: number): number {
+  return at + (matchAt(SKIPPED, text, at)?.length ?? 0);
+}
+
+interface Token {
+  json: string;
+  end: number;
+}
+
+function readToken(text: string, at: number): Token | undefined {
+  const char = text.charAt(at);
+  if ("{}[],:".includes(char)) return { json: char, end: at + 1 };
+  for (const [opening, closing] of CLOSING_QUOTES) {
+    if (text.startsWith(opening, at)) return readString(text, at + opening.length, closing);
+  }
+  const word = matchAt(BARE, text, at);
+  if (!word) return undefined;
+  const end = at + word.length;
+  if (matchAt(BEFORE_COLON, text, end)) return { json: JSON.stringify(word), end };
+  const json = NUMBER.test(word) ? word : WORDS.get(word);
+  return json === undefined ? undefined : { json, end };
+}
+
+function readString(text: string, start: number, quote: string): Token | undefined {
+  let json = '"';
+  let innerQuotes = 0;
+  for (let at = start; at < text.length; ) {
+    if (text.startsWith(quote, at)) {
+      const end = at + quote.length;
+      // Quotes left unescaped inside a string come in pairs. A lone one means that its end was misjudged.
+      if (matchAt(AFTER_STRING, text, end) !== undefined)
+        return innerQuotes % 2 ? undefined : { json: `${json}"`, end };
+      innerQuotes++;
+    }
+    if (quote === "'" && text.startsWith("\\'", at)) {
+      json += "'";
+      at += 2;
+      continue;
+    }
+    const char = text.charAt(at);
+    const escaped = char === "\\" ? matchAt(VALID_ESCAPE, text, at) : undefined;
+    const needsEscape = char === "\\" || char === '"' || char < " ";
+    json += escaped ?? (needsEscape ? JSON.stringify(char).slice(1, -1) : char);
+    at += escaped?.length ?? 1;
+  }
+  return undefined;
+}

@@ -1,0 +1,25 @@
+import type { Piece } from "../turn/piece.ts";
+import { repairArguments } from "./arguments.ts";
+import { bareName, resolveToolName } from "./tool-name.ts";
+
+/** Text that no repair can make into arguments, so that the call is asked for again. */
+export const UNREADABLE = "?";
+
+/** A call in the model's own characters. */
+export interface RawCall {
+  name: string;
+  text: string;
+  /** Whether the model itself was seen to end it. */
+  isEnded: boolean;
+}
+
+/** Mends a call's name and arguments, and gives the call with the repairs that this took. */
+export function readCall({ name, text, isEnded }: RawCall, tools: readonly string[]): Piece[] {
+  const tool = resolveToolName(name, tools);
+  const repaired = repairArguments(text, isEnded);
+  const pieces: Piece[] = [];
+  if (tool !== undefined && tool !== name) pieces.push({ type: "repair", name: "tool_name" });
+  if (tool !== undefined && repaired?.wasRepaired) pieces.push({ type: "repair", name: "argument_syntax" });
+  const call = { name: tool ?? bareName(name), declared: tool !== undefined, arguments: repaired?.json };
+  return [...pieces, { type: "call", call }];
+}

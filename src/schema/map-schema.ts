@@ -1,0 +1,34 @@
+import { isObject, type JsonObject } from "../turn/turn.ts";
+
+/** Keywords that hold a schema or a list of them, and keywords that hold schemas by name. */
+const NESTED = new Set(
+  "items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames anyOf oneOf allOf not if then else".split(
+    " ",
+  ),
+);
+const NAMED = new Set(["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"]);
+
+/** Copies a schema, passing each subschema's copy through `rewrite`, innermost first. */
+export function mapSchema(schema: unknown, rewrite: (node: JsonObject) => JsonObject): unknown {
+  if (Array.isArray(schema)) return schema.map((item) => mapSchema(item, rewrite));
+  if (!isObject(schema)) return schema;
+  const entries = Object.entries(schema).map(([keyword, value]) => {
+    if (NESTED.has(keyword)) return [keyword, mapSchema(value, rewrite)];
+    if (!NAMED.has(keyword) || !isObject(value)) return [keyword, value];
+    return [keyword, Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapSchema(item, rewrite)]))];
+  });
+  return rewrite(Object.fromEntries(entries));
+}
+
+/** A node without some keywords. Extra properties may have been allowed by a pattern, so that ban goes with it. */
+export function without(node: JsonObject, isDropped: (keyword: string) => boolean): JsonObject {
+  const keeps = (keyword: string): boolean =>
+    !isDropped(keyword) && !(keyword === "additionalProperties" && node.patternProperties);
+  return Object.fromEntries(Object.entries(node).filter(([keyword]) => keeps(keyword)));
+}
+
+/** OpenAPI's `nullable`, said in JSON Schema. */
+export function withNullable({ nullable, $defs, definitions, ...node }: JsonObject): JsonObject {
+  const shared = { ...($defs !== undefined && { $defs }), ...(definitions !== undefined && { definitions }) };
+  return nullable === true ? { anyOf: [node, { type: "null" }], ...shared } : { ...node, ...shared };
+}

@@ -1,0 +1,46 @@
+import type { Next } from "hono";
+import { TurnError } from "../turn/error.ts";
+import type { AppContext, Client, Site } from "./env.ts";
+
+const CLOSED =
+  "This proxy is closed until it has client keys. Set them with `wrangler secret put API_KEYS`, or set ALLOW_ANONYMOUS to true.";
+
+/** Keys are compared as digests, which have one length, so that the comparison can take constant time. */
+export function digest(key: string): Promise<ArrayBuffer> {
+  return crypto.subtle.digest("SHA-256", new TextEncoder().encode(key));
+}
+
+/** Lets a request through only with a client key, and within that key's rate limit. */
+export async function authenticate(c: AppContext, next: Next): Promise<void> {
+  const bearer = c.req.header("authorization")?.replace(/^\s*Bearer\s*/i, "");
+  const offered = [bearer, c.req.header("x-api-key")].flatMap((key) => key?.trim() || []);
+  const client = await identify(offered, c.var.site);
+  c.set("client", client);
+
+  // Where anyone may choose a key, a limit for each key would limit nobody.
+  const bucket = c.var.site.config.keys.length ? client.owner : (c.req.header("cf-connecting-ip") ?? "");
+  const allowed = await c.env.RATE_LIMITER?.limit({ key: bucket });
+  if (allowed?.success === false) {
+    throw new TurnError("rate_limit_exceeded", "This key has made too many requests. Try again shortly.");
+  }
+  await next();
+}
+
+async function identify(offered: string[], { config, keyDigests }: Site): Promise<Client> {
+  if (!config.keys.length) {
+    if (!config.allowAnonymous) throw new TurnError("misconfigured", CLOSED);
+    return { label: "anonymous", owner: hex(await digest(offered[0] ?? "")) };
+  }
+  for (const key of offered) {
+    const given = await digest(key);
+    const matches = keyDigests.map((known) => crypto.subtle.timingSafeEqual(known, given));
+    const match = config.keys[matches.indexOf(true)];
+    if (match) return { label: match.label, owner: hex(given) };
+  }
+  const problem = offered.length ? "The API key is not one of this proxy's." : "The request has no API key.";
+  throw new TurnError("invalid_api_key", `${problem} Send one as "Authorization: Bearer KEY" or "x-api-key: KEY".`);
+}
+
+function hex(bytes: ArrayBuffer): string {
+  return Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

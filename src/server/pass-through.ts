@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { parseBody } from "../api/parse-body.ts";
+import { OriginFailure } from "../origin/failure.ts";
+import { TurnError } from "../turn/error.ts";
+import type { AppContext } from "./env.ts";
+import { readBody } from "./read-body.ts";
+
+const request = z.looseObject({ model: z.string().trim().min(1) });
+
+/** Sends a request to an origin that has its model, and the reply back untouched, so that one base URL serves everything. */
+export async function passThrough(c: AppContext, path: string): Promise<Response> {
+  const { pool, config } = c.var.site;
+  const { signal } = c.req.raw;
+  const body = parseBody(request, await readBody(c));
+  const model = await pool.resolve(body.model, (work) => c.executionCtx.waitUntil(work));
+  const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.var.requestId);
+  let failure = new TurnError("origin_unavailable", "No origin serves the model any more.");
+  for (let member = route.pick(); member; member = route.pick()) {
+    try {
+      const response = await member.client.post(path, { ...body, model: model.id }, signal);
+      const type = response.headers.get("content-type") ?? "application/json";
+      return new Response(response.body, { status: response.status, headers: { "content-type": type } });
+    } catch (error) {
+      if (!(error instanceof OriginFailure) || signal.aborted) throw error;
+      member.markFailed(error);
+      if (config.rescues.off.has("failover")) throw error;
+      route.strike(member, error);
+      failure = error;
+    }
+  }
+  throw failure;
+}

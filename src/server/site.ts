@@ -1,0 +1,36 @@
+import { readConfig } from "../config/index.ts";
+import { SETTING_NAMES } from "../config/names.ts";
+import { wrongSetting } from "../config/values.ts";
+import { type Fetch, OriginClient } from "../origin/client.ts";
+import type { Origin } from "../origin/origin.ts";
+import { Pool } from "../origin/pool.ts";
+import { digest } from "./auth.ts";
+import type { Env, Site } from "./env.ts";
+
+/** By the settings' values, since a Worker that mounts the app may build a new `env` for each request. */
+const sites = new Map<string, Site>();
+const MAX_SITES = 16;
+
+/** The settings, read once, and the pool that remembers how each origin has fared. */
+export async function siteFor(env: Env): Promise<Site> {
+  const key = JSON.stringify(SETTING_NAMES.map((name) => env[name]));
+  const known = sites.get(key);
+  if (known) return known;
+  const config = readConfig(env);
+  const clients = config.origins.map((origin) => new OriginClient(origin, fetchFor(origin, env)));
+  const keyDigests = await Promise.all(config.keys.map(({ key }) => digest(key)));
+  const site = sites.get(key) ?? { config, keyDigests, pool: new Pool(clients, config.models) };
+  if (sites.size >= MAX_SITES) sites.clear();
+  sites.set(key, site);
+  return site;
+}
+
+function fetchFor({ binding }: Origin, env: Env): Fetch {
+  if (!binding) return (url, init) => fetch(url, init);
+  const service = (env as Record<string, Fetcher | undefined>)[binding];
+  if (typeof service?.fetch === "function") return (url, init) => service.fetch(url, init);
+  throw wrongSetting(
+    "ORIGINS",
+    `names the binding ${binding}, but the Worker has no service or VPC binding of that name.`,
+  );
+}
