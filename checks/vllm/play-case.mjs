@@ -1,0 +1,62 @@
+// Plays one case: scripts the model, asks a server, and returns the reply.
+import { askChat } from "./ask-chat.mjs";
+import { MODEL } from "./start-vllm.mjs";
+
+const ASSISTANT = "<|start|>assistant";
+const REPEATS = 3000;
+const SECONDS_PER_TOKEN = 0.002;
+
+/** A real generation stops only at a stop token, so a case that shows none gets the one that its turn calls for. */
+function firstText({ output, repeat, finish, dies, expect }) {
+  if (repeat) return output + repeat.repeat(REPEATS);
+  if (finish === "length" || dies || /<\|(call|return)\|>/.test(output)) return output;
+  return output.replace(/<\|end\|>$/, "") + (expect.tool_calls?.length ? "<|call|>" : "<|return|>");
+}
+
+/** Under a grammar the model writes `forced`. Otherwise it finishes the follow-up that the prompt has begun. */
+function followUpText({ forced, followUps = [], expect }, { constrained, prompt }) {
+  if (constrained) return `${forced ?? expect.content}<|return|>`;
+  const messages = prompt.split(ASSISTANT);
+  for (let from = 1; from < messages.length; from++) {
+    const begun = messages.slice(from).join(ASSISTANT);
+    const whole = followUps.find((text) => text.startsWith(begun));
+    if (whole) return whole.slice(begun.length);
+  }
+  return "<|return|>";
+}
+
+/** How many tokens vLLM makes of a text. */
+async function countTokens(vllmUrl, prompt) {
+  const response = await fetch(`${vllmUrl}/tokenize`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ prompt, add_special_tokens: false }),
+  });
+  return (await response.json()).count;
+}
+
+/** The client's request. Where the limit ends a case's output, `max_tokens` falls there, for vLLM to enforce. */
+export async function requestFor({ vllm }, { request, output, finish }) {
+  const limit = finish === "length" && { max_tokens: await countTokens(vllm.url, output) };
+  return { model: MODEL, ...request, ...limit };
+}
+
+/** Asks `url`, which is the proxy's or vLLM's. The reply has `blocked` if a grammar forbade the script. */
+export async function playCase(rig, url, script, stream) {
+  const { model, relay } = rig;
+  const request = { ...(await requestFor(rig, script)), stream };
+  relay.play(script.fault);
+  const blocked = model.play((generation, position) => {
+    const isFirst = position < (request.n ?? 1);
+    const text = isFirst ? firstText(script) : followUpText(script, generation);
+    return { text, dies: script.dies, secondsPerToken: script.secondsPerToken ?? SECONDS_PER_TOKEN };
+  });
+  let reply;
+  try {
+    reply = await askChat(url, request, blocked);
+  } catch (error) {
+    reply = { error: { text: `${error.message} ${error.cause?.message ?? ""}` } };
+  }
+  if (!script.dies && !(await model.settles())) throw new Error("a generation was left running");
+  return blocked.aborted ? { blocked: true, error: { text: blocked.reason.message } } : reply;
+}

@@ -1,0 +1,36 @@
+// Starts a real `vllm serve` whose GPU workers are replaced by scripted_executor.py.
+import { join } from "node:path";
+import { CACHE, CHECKPOINTS, HERE, install, VOCABULARY_ENV } from "./install.mjs";
+import { startProcess } from "./start-process.mjs";
+
+/** The served model's name. */
+export const MODEL = "openai/gpt-oss-20b";
+/** The served model's context length, which is gpt-oss's own. */
+export const CONTEXT = 131072;
+
+const TOOLS = ["--enable-auto-tool-choice", "--tool-call-parser"];
+const GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL, ...TOOLS, "openai"];
+/** Serves, in place of gpt-oss, a model that goes through vLLM's parsers for Qwen3. */
+export const THINKING = ["thinking-stand-in", "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
+
+// The executor samples one token for every request in every step, so a prompt must go in whole.
+const STAND_IN = [
+  ["--distributed-executor-backend", "scripted_executor.ScriptedExecutor"],
+  ["--max-model-len", String(CONTEXT)],
+  ["--max-num-batched-tokens", String(2 * CONTEXT)],
+  ["--no-enable-prefix-caching", "--no-async-scheduling", "--enforce-eager"],
+].flat();
+
+const LOOPBACK_ONLY = { VLLM_HOST_IP: "127.0.0.1", VLLM_NO_USAGE_STATS: "1", DO_NOT_TRACK: "1", HF_HUB_OFFLINE: "1" };
+
+/** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. */
+export async function startVllm(version, scriptUrl, model = GPT_OSS) {
+  return startProcess({
+    command: await install(version),
+    args: [join(HERE, "serve.py"), ...model, ...STAND_IN, "--host", "127.0.0.1"],
+    cwd: CHECKPOINTS,
+    env: { ...LOOPBACK_ONLY, ...VOCABULARY_ENV, SCRIPT_URL: scriptUrl, VLLM_CACHE_ROOT: join(CACHE, "home") },
+    healthPath: "/health",
+    log: join(CACHE, `vllm-${version}.log`),
+  });
+}
