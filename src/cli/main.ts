@@ -1,6 +1,8 @@
 #!/usr/bin/env node
 import { version } from "../../package.json";
 import { TurnError } from "../turn/error.ts";
+import { doctor } from "./doctor/index.ts";
+import { DOCTOR_HELP } from "./doctor/options.ts";
 import { SERVE_HELP, serve } from "./serve.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -14,7 +16,10 @@ Usage: harmony-edge COMMAND [flags]
   -h, --help      Show this, or a command's flags
   -v, --version   Show the version`;
 
-const COMMANDS = new Map([["serve", { run: serve, help: SERVE_HELP }]]);
+const COMMANDS = new Map([
+  ["serve", { run: serve, help: SERVE_HELP }],
+  ["doctor", { run: doctor, help: DOCTOR_HELP }],
+]);
 
 async function main(words: string[]): Promise<void> {
   const [name = "", ...args] = words.filter((word, index) => index > 0 || word !== "help");

@@ -1,0 +1,93 @@
+import { isIP } from "node:net";
+import * as z from "zod";
+import { type DialectName, dialectOf, type ModelSetting } from "../../origin/origin.ts";
+import { parseJson } from "../../repair/json-text.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type Finding, fail, ok, warn } from "./finding.ts";
+
+export interface Model {
+  id: string;
+  dialect: DialectName;
+}
+
+export interface ServerCheck {
+  findings: Finding[];
+  /** The model to try. Absent after a failure. */
+  model?: Model;
+}
+
+export interface Wanted {
+  /** `--model`. */
+  name: string | undefined;
+  /** `MODELS`, which may override a dialect. */
+  settings: Map<string, ModelSetting>;
+}
+
+const LIST_TIMEOUT_MS = 10_000;
+const KEY_ADVICE =
+  "Give the server's key as ORIGIN_API_KEY or --api-key. Behind Cloudflare Access, send the service token with --header.";
+
+const modelList = z.object({ data: z.array(z.object({ id: z.string(), root: z.string().nullish() })) });
+
+/** Whether a deployed Worker could fetch this address. It sends nothing. */
+export function checkAddress(url: string): Finding {
+  const { hostname } = new URL(url);
+  if (isIP(hostname.replace(/^\[|\]$/g, ""))) {
+    const advice = "`serve` can use it. To deploy, give the server a DNS name, a Cloudflare Tunnel or a VPC binding.";
+    return warn("address", `${hostname} is a bare IP address, which a deployed Worker cannot fetch.`, advice);
+  }
+  if (hostname.includes(".") && !/\.(local|localhost|internal)$/.test(hostname)) return ok("address", "A DNS name.");
+  return ok("address", "A local name, which suits `serve`. A deployed Worker needs a public name or a VPC binding.");
+}
+
+/** Asks for the server's models, which shows whether it can be reached and takes the key. */
+export async function checkServer(origin: Endpoint, wanted: Wanted): Promise<ServerCheck> {
+  try {
+    return await checkList(origin, await origin.send("/v1/models", undefined, LIST_TIMEOUT_MS), wanted);
+  } catch (thrown) {
+    const advice = "Check the URL, its port and http or https, and that the server has finished loading.";
+    return {
+      findings: [fail("reachable", `No answer from ${origin.url}: ${origin.describeFailure(thrown)}.`, advice)],
+    };
+  }
+}
+
+async function checkList(origin: Endpoint, response: Response, wanted: Wanted): Promise<ServerCheck> {
+  const reachable = ok("reachable", "The server answers.");
+  const stopAt = (...findings: Finding[]): ServerCheck => ({ findings: [reachable, ...findings] });
+  if (response.status === 401 || response.status === 403) {
+    return stopAt(fail("key", `The server refuses the request (HTTP ${response.status}).`, KEY_ADVICE));
+  }
+  if (response.headers.has("location")) {
+    const detail = `The server redirects (HTTP ${response.status}), and the proxy follows no redirect.`;
+    return stopAt(fail("key", detail, `Use the final URL, unless that is a login page. ${KEY_ADVICE}`));
+  }
+  const said = response.ok ? "something other than a list of models" : await origin.describeRefusal(response);
+  const listed = response.ok && modelList.safeParse(parseJson(await response.text())).data?.data;
+  if (!listed) {
+    return stopAt(
+      fail("models", `/v1/models gives ${said}`, "Check that the URL is the root of an OpenAI-compatible server."),
+    );
+  }
+
+  const key = ok("key", "The request is accepted.");
+  const models = listed.map(({ id, root }) => ({
+    id,
+    dialect: settingFor(id, wanted.settings)?.dialect ?? dialectOf({ id, root: root ?? undefined }),
+  }));
+  const names = models.map(({ id, dialect }) => `${origin.quote(id)} (${dialect})`).join(", ") || "no models";
+  const name = wanted.name?.trim().toLowerCase();
+  const model = name ? models.find(({ id }) => id.toLowerCase() === name) : models[0];
+  if (!model) {
+    const advice = models.length ? "Give --model one of those names." : "Start it with a model.";
+    return stopAt(key, fail("models", `The server lists ${names}.`, advice));
+  }
+  const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
+  return { findings: [reachable, key, ok("models", `${names}.${choice}`)], model };
+}
+
+/** The entry of `MODELS` that governs one of the server's models. */
+export function settingFor(id: string, settings: Map<string, ModelSetting>): ModelSetting | undefined {
+  const candidates = [settings.get(id.toLowerCase()), settings.get("*")];
+  return candidates.find((setting) => setting && (setting.model ?? id).toLowerCase() === id.toLowerCase());
+}

@@ -1,0 +1,58 @@
+import { newId } from "../../turn/id.ts";
+import { BUNDLE } from "../bundle.ts";
+import { startWorker } from "../start-worker.ts";
+import { checkModel } from "./check-model.ts";
+import { checkAddress, checkServer, type Model, settingFor } from "./check-server.ts";
+import { compare } from "./compare.ts";
+import { Endpoint } from "./endpoint.ts";
+import { hasFailure } from "./finding.ts";
+import { type DoctorOptions, readDoctorOptions } from "./options.ts";
+import { formatComparison, formatFindings } from "./report.ts";
+import { runTrials, type Trial } from "./run-trials.ts";
+
+/** Of what `--json` prints. */
+const FORMAT_VERSION = 1;
+
+/** `harmony-edge doctor`: checks a server, then measures it with and without the proxy. */
+export async function doctor(args: string[]): Promise<void> {
+  const options = readDoctorOptions(args);
+  const { url, plan, json } = options;
+  const origin = endpointAt(url, options.headers, options);
+
+  const server = await checkServer(origin, { name: options.modelName, settings: options.config.models });
+  const { model } = server;
+  const checks = [checkAddress(url), ...server.findings, ...(model ? await checkModel(origin, model) : [])];
+  if (!json) console.log(`Checking ${url}\n\n${formatFindings(checks)}\n`);
+  process.exitCode = hasFailure(checks) ? 1 : 0;
+
+  const trials = model && plan.runs && !hasFailure(checks) ? await measure(origin, model, options) : [];
+  const comparison = trials.length ? compare(trials) : undefined;
+  const everything = { version: FORMAT_VERSION, origin: url, model, plan, checks, comparison, trials };
+  if (json) console.log(JSON.stringify(everything, null, 2));
+  else if (comparison) console.log(formatComparison(comparison));
+}
+
+/** The proxy passes an origin's errors on, so the origin's key is hidden in what either of them says. */
+function endpointAt(url: string, headers: Record<string, string>, options: DoctorOptions): Endpoint {
+  const secrets = Object.values(options.headers).map((value) => value.replace(/^(Bearer|Basic) /i, ""));
+  return new Endpoint(url, headers, options.timeoutMs, secrets);
+}
+
+/** Runs the trials, with the real Worker in workerd as the proxy. */
+async function measure(origin: Endpoint, { id, dialect }: Model, options: DoctorOptions): Promise<Trial[]> {
+  const key = newId("doctor-");
+  // The user's aliases are left out, or the two arms might reach different models.
+  const reasoningBudget = settingFor(id, options.config.models)?.reasoningBudget;
+  const settings = {
+    ...options.settings,
+    API_KEYS: key,
+    MODELS: JSON.stringify({ [id]: { dialect, reasoningBudget } }),
+  };
+  const worker = await startWorker({ bundle: BUNDLE, settings, log: () => {} });
+  try {
+    const proxy = endpointAt(worker.url, { authorization: `Bearer ${key}` }, options);
+    return await runTrials({ origin, proxy }, { ...options.plan, model: id });
+  } finally {
+    await worker.close();
+  }
+}
