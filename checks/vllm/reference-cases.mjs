@@ -1,5 +1,6 @@
 // Tool schemas whose prompt must be what OpenAI's `openai-harmony` renders, byte for byte.
-// `$ref`, `anyOf`, `allOf` and `const` are left out: the reference prints `any` for them, and the proxy real types.
+// Left out are `$ref`, `anyOf`, `allOf`, `const`, the type `null` and an `enum` with no type: for those the reference
+// prints `any`, and the proxy the real type.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { HERE, TOOLS_PYTHON, VOCABULARY_ENV } from "./install.mjs";
@@ -12,7 +13,6 @@ const PROPERTIES = {
   string,
   integer: { type: "integer", minimum: 0 },
   boolean: { type: "boolean", default: false },
-  null: { type: "null" },
   untyped: { description: "Anything" },
   "type-list": { type: ["string", "integer", "null"] },
   "type-list-with-object": { type: ["object", "null"], properties: { a: string } },
@@ -24,7 +24,6 @@ const PROPERTIES = {
   enum: { ...string, enum: ["low", "high"], default: "low" },
   "enum-with-quotes": { ...string, enum: ['say "hi"', "a\\b"] },
   "enum-of-numbers": { type: "integer", enum: [1, 2], default: 1 },
-  "enum-untyped": { enum: ["a", "b"] },
   "enum-empty": { ...string, enum: [] },
   "default-string": { ...string, default: 'a "b"' },
   "default-number": { type: "number", default: 0.5 },

@@ -96,7 +96,6 @@ export const LIMITS = [
 
 /** A value that its schema allows, and that vLLM forbids, refuses or dies of if it is given the schema as it is. */
 const AWKWARD = {
-  "unicode-pattern": [{ type: "string", pattern: "^\\p{L}+$" }, "Tromsø"],
   "look-ahead": [{ type: "string", pattern: "^(?!x).*$" }, "a"],
   "unanchored-pattern": [{ type: "string", pattern: "b" }, "abc"],
   "escape-in-bounded-string": [{ type: "string", minLength: 1, maxLength: 50 }, 'a\n"b"'],
@@ -105,6 +104,18 @@ const AWKWARD = {
   "unknown-format": [{ type: "string", format: "path" }, "a/b"],
   record: [{ type: "object", propertyNames: { type: "string" }, additionalProperties: { type: "integer" } }, { a: 1 }],
   "open-object": [{ type: "object", properties: {} }, { a: 1 }],
+  "required-without-properties": [{ type: "object", required: ["a"] }, { a: 1 }],
+  // From here on, each one ends a 0.10.2 server, so the first to fail takes the rest with it.
+  "unicode-pattern": [{ type: "string", pattern: "^\\p{L}+$" }, "Tromsø"],
+  "dash-in-class": [{ type: "string", pattern: "^[\\w-.]+$" }, "a-b"],
+  tuple: [{ type: "array", items: [{ type: "string" }, { type: "integer" }] }, ["a", 1]],
+  "reference-into-array": [
+    object({ a: { anyOf: [{ type: "string" }] }, b: { $ref: "#/properties/value/properties/a/anyOf/0" } }),
+    { a: "x", b: "y" },
+  ],
+  "int64-bound": [{ type: "integer", maximum: 2 ** 63 }, 1],
+  "boolean-bound": [{ type: "number", minimum: 0, exclusiveMinimum: true }, 5],
+  "quote-in-name": [object({ 'a"b': { type: "integer" } }), { 'a"b': 1 }],
 };
 
 function structured(id, response_format, value) {
