@@ -1,4 +1,5 @@
 import type { TurnStream } from "../turn/events.ts";
+import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
 
 /** What an API is handed for one request. It knows nothing else of models, origins or storage. */
@@ -7,6 +8,8 @@ export interface Services {
   run(turn: Turn, signal?: AbortSignal): TurnStream;
   /** The length of the turn's prompt, in the model's tokens. */
   countTokens(turn: Turn): Promise<number>;
+  /** The records of the client's key. Absent when storage is off. */
+  store?: Store;
   /** Keeps the Worker alive for work that outlasts the handler. */
   waitUntil(work: Promise<unknown>): void;
 }

@@ -1,17 +1,24 @@
 import { Hono } from "hono";
 import { createChatCompletion } from "../api/chat/index.ts";
+import { anthropicError } from "../api/messages/error.ts";
+import { countMessageTokens, createMessage } from "../api/messages/index.ts";
 import { openAiError } from "../api/openai-error.ts";
+import { createResponse, deleteResponse, retrieveResponse } from "../api/responses/index.ts";
 import type { TurnError } from "../turn/error.ts";
 import type { AppEnv } from "./env.ts";
 import { readBody } from "./read-body.ts";
 import { servicesFor } from "./services.ts";
 
 /** The routes that run turns, under `/v1`. */
-export const apis = new Hono<AppEnv>().post("/chat/completions", async (c) =>
-  createChatCompletion(await readBody(c), servicesFor(c)),
-);
+export const apis = new Hono<AppEnv>()
+  .post("/chat/completions", async (c) => createChatCompletion(await readBody(c), servicesFor(c)))
+  .post("/responses", async (c) => createResponse(await readBody(c), servicesFor(c)))
+  .get("/responses/:id", (c) => retrieveResponse(c.req.param("id"), servicesFor(c)))
+  .delete("/responses/:id", (c) => deleteResponse(c.req.param("id"), servicesFor(c)))
+  .post("/messages", async (c) => createMessage(await readBody(c), servicesFor(c)))
+  .post("/messages/count_tokens", async (c) => countMessageTokens(await readBody(c), servicesFor(c)));
 
 /** An error in the shape of the API that a path belongs to. */
-export function errorBody(_path: string, error: TurnError): object {
-  return openAiError(error);
+export function errorBody(path: string, error: TurnError): object {
+  return /\/v1\/messages(?:\/|$)/.test(path) ? anthropicError(error) : openAiError(error);
 }

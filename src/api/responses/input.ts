@@ -1,0 +1,96 @@
+import * as z from "zod";
+import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
+import { byType } from "../by-type.ts";
+import { jsonObject, word } from "../parse-body.ts";
+import { addReasoning, addText, currentTurn } from "../past-turn.ts";
+import type { Toolbox } from "./tools.ts";
+
+const optionalText = z.string().nullish();
+
+const part = byType(
+  [
+    z.object({ type: z.literal(["input_text", "output_text", "text"]), text: z.string() }),
+    z.object({ type: z.literal("refusal"), refusal: z.string() }),
+    z.object({ type: z.literal("input_image"), image_url: optionalText, detail: optionalText }),
+    z.object({ type: z.literal("input_audio"), input_audio: jsonObject }),
+    z.object({ type: z.literal("input_file"), filename: optionalText, file_data: optionalText, file_id: optionalText }),
+  ],
+  (type) => type ?? "text",
+);
+
+const content = z.union([z.string(), z.array(part)]).nullish();
+const texts = z.array(z.object({ text: z.string() })).nullish();
+const call = { call_id: z.string(), name: z.string().trim(), namespace: z.string().trim().nullish() };
+
+/** One entry of a request's `input`. The proxy's output items, and its own results, parse as well. */
+export const inputItem = byType(
+  [
+    z.object({ type: z.literal("message"), role: word(["system", "developer", "user", "assistant"]), content }),
+    z.object({ type: z.literal("reasoning"), content: texts, summary: texts, encrypted_content: optionalText }),
+    z.object({ type: z.literal("function_call"), ...call, arguments: z.union([z.string(), jsonObject]).nullish() }),
+    z.object({ type: z.literal("custom_tool_call"), ...call, input: z.string() }),
+    z.object({
+      type: z.literal(["function_call_output", "custom_tool_call_output"]),
+      call_id: z.string(),
+      output: content,
+    }),
+    z.object({ type: z.literal("item_reference"), id: z.string().trim() }),
+  ],
+  (type, item) => type ?? (item.id && !item.role && !item.content ? "item_reference" : "message"),
+);
+
+export type InputItem = z.output<typeof inputItem>;
+
+/** An item that holds its own content. */
+export type Item = Exclude<InputItem, { type: "item_reference" }>;
+
+/** Reads a conversation's items. Each run of the assistant's items becomes one message. */
+export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
+  const messages: Message[] = [];
+  for (const item of items) {
+    switch (item.type) {
+      case "message":
+        if (item.role === "assistant") addText(currentTurn(messages), textOf(toContent(item.content)));
+        else messages.push({ role: item.role === "user" ? "user" : "system", content: toContent(item.content) });
+        break;
+      case "reasoning": {
+        const parts = item.content?.length ? item.content : (item.summary ?? []);
+        addReasoning(currentTurn(messages), parts.map(({ text }) => text).join("\n"), item.encrypted_content);
+        break;
+      }
+      case "function_call":
+      case "custom_tool_call": {
+        const sent = item.type === "function_call" ? (item.arguments ?? {}) : { input: item.input };
+        const text = typeof sent === "string" ? sent : JSON.stringify(sent);
+        currentTurn(messages).calls.push({ id: item.call_id, name: toolbox.flatName(item), arguments: text });
+        break;
+      }
+      default:
+        messages.push({ role: "tool", callId: item.call_id, content: toContent(item.output) });
+    }
+  }
+  return messages;
+}
+
+function toContent(sent: z.output<typeof content>): Content {
+  return Array.isArray(sent) ? sent.map(toPart) : (sent ?? "");
+}
+
+function toPart(sent: z.output<typeof part>): Part {
+  switch (sent.type) {
+    case "input_image":
+      return media("image", "image_url", { url: sent.image_url, detail: sent.detail === "low" ? "low" : undefined });
+    case "input_audio":
+      return media("audio", "input_audio", sent.input_audio);
+    case "input_file":
+      return media("file", "file", { filename: sent.filename, file_data: sent.file_data, file_id: sent.file_id });
+    case "refusal":
+      return { type: "text", text: sent.refusal };
+    default:
+      return { type: "text", text: sent.text };
+  }
+}
+
+function media(kind: "image" | "audio" | "file", type: string, fields: JsonObject): Part {
+  return { type: "media", kind, part: { type, [type]: fields } };
+}

@@ -1,0 +1,111 @@
+// A response is three records, each the parent of the next: its own input, its output, and its other fields.
+// The input's parent is the previous response's output, so a chain holds each item once.
+import * as z from "zod";
+import { TurnError } from "../../turn/error.ts";
+import type { Store, StoredRecord } from "../../turn/store.ts";
+import type { JsonObject } from "../../turn/turn.ts";
+import type { OutputItem, ResponseObject } from "./draft.ts";
+import { isResponseId, locateItem } from "./ids.ts";
+import { type InputItem, type Item, inputItem } from "./input.ts";
+import type { ResponsesRequest } from "./request.ts";
+
+type Records = Map<string, StoredRecord>;
+
+const storedItems = z.array(inputItem);
+const inputOf = (responseId: string): string => `${responseId}/input`;
+const outputOf = (responseId: string): string => `${responseId}/output`;
+
+/** The items of the earlier responses, and the request's own with each reference filled in. */
+export async function readHistory(
+  { input, previousId }: ResponsesRequest,
+  store: Store | undefined,
+): Promise<{ earlier: Item[]; own: Item[] }> {
+  const places = input.flatMap((item) => (item.type === "item_reference" ? (locateItem(item.id) ?? []) : []));
+  const ids = [...new Set(places.map(({ responseId }) => outputOf(responseId)))];
+  const head = previousId && isResponseId(previousId) ? previousId : undefined;
+  const records: Records = store && (ids.length || head) ? await store.read(ids, head) : new Map();
+  return {
+    earlier: previousId ? chainOf(previousId, records, store) : [],
+    own: resolve(input, records, store),
+  };
+}
+
+/** Stores a finished response. Its `store` field then says whether it can be referred to. */
+export async function keepResponse(
+  response: ResponseObject,
+  input: Item[],
+  { previousId, settings }: ResponsesRequest,
+  store: Store | undefined,
+): Promise<ResponseObject> {
+  if (!store || !settings.store) return { ...response, store: false };
+  const { output, ...fields } = response;
+  try {
+    await store.write([
+      { id: inputOf(response.id), value: input, parent: previousId && outputOf(previousId) },
+      { id: outputOf(response.id), value: output, parent: inputOf(response.id) },
+      { id: response.id, value: fields, parent: outputOf(response.id) },
+    ]);
+    return { ...response, store: true };
+  } catch {
+    return { ...response, store: false };
+  }
+}
+
+/** A stored response, as its client first saw it. */
+export async function findResponse(
+  id: string,
+  store: Store | undefined,
+): Promise<JsonObject & { output: OutputItem[] }> {
+  const records = isResponseId(id) ? await store?.read([id, outputOf(id)]) : undefined;
+  const fields = records?.get(id)?.value as JsonObject | undefined;
+  const output = records?.get(outputOf(id))?.value as OutputItem[] | undefined;
+  if (!fields || !output) throw new TurnError("not_found", `Response with id '${id}' not found. ${whyMissing(store)}`);
+  return { ...fields, output, store: true };
+}
+
+/** Erases a response, and the reasoning that is kept under its calls' ids. */
+export async function eraseResponse(id: string, store: Store | undefined): Promise<void> {
+  const { output } = await findResponse(id, store);
+  const callIds = output.flatMap(({ call_id }) => (typeof call_id === "string" ? [call_id] : []));
+  await store?.delete([id, outputOf(id), inputOf(id), ...callIds]);
+}
+
+function chainOf(previousId: string, records: Records, store: Store | undefined): Item[] {
+  const refuse = (message: string): TurnError => new TurnError("invalid_request", message, "previous_response_id");
+  const head = isResponseId(previousId) ? records.get(previousId) : undefined;
+  if (!head) throw refuse(`Previous response with id '${previousId}' not found. ${whyMissing(store)}`);
+
+  const links: unknown[] = [];
+  for (let id = head.parent; id; ) {
+    const record = records.get(id);
+    if (!record)
+      throw refuse(`The history of '${previousId}' is not whole: '${id.split("/")[0]}' is no longer stored.`);
+    links.push(record.value);
+    id = record.parent;
+  }
+  return storedItems.parse(links.reverse().flat()) as Item[];
+}
+
+function resolve(input: InputItem[], records: Records, store: Store | undefined): Item[] {
+  const seen = new Set<string>();
+  return input.map((item, index) => {
+    if (item.type !== "item_reference") return item;
+    const param = `input[${index}].id`;
+    const place = locateItem(item.id);
+    const output = place && (records.get(outputOf(place.responseId))?.value as OutputItem[] | undefined);
+    const found = place && output?.[place.index];
+    if (found?.id !== item.id) {
+      throw new TurnError("not_found", `Item with id '${item.id}' not found. ${whyMissing(store)}`, param);
+    }
+    // Repeats would let a small request grow without bound.
+    if (seen.has(item.id))
+      throw new TurnError("invalid_request", `${param}: '${item.id}' is in the input twice.`, param);
+    seen.add(item.id);
+    return inputItem.parse(found) as Item;
+  });
+}
+
+function whyMissing(store: Store | undefined): string {
+  if (!store) return "Storage is off on this proxy: set store to false and send the whole history.";
+  return "It has expired, was deleted, was not stored, or belongs to another key.";
+}
