@@ -1,0 +1,88 @@
+// The three APIs as a client sees them: how to ask `{ model, history, question, tools }`, and how to read the events.
+import { TOOL_NAME } from "./workload.mjs";
+
+const chat = {
+  path: "/v1/chat/completions",
+  body: ({ model, history, question, tools }) => ({
+    model,
+    stream: true,
+    stream_options: { include_usage: true },
+    tools: tools?.map((tool) => ({ type: "function", function: tool })),
+    messages: [
+      ...history.flatMap(({ question, callId: id, args, result, answer }) => [
+        { role: "user", content: question },
+        { role: "assistant", tool_calls: [{ id, type: "function", function: { name: TOOL_NAME, arguments: args } }] },
+        { role: "tool", tool_call_id: id, content: result },
+        { role: "assistant", content: answer },
+      ]),
+      { role: "user", content: question },
+    ],
+  }),
+  read(event, turn) {
+    const { delta = {}, finish_reason } = event.choices?.[0] ?? {};
+    turn.reasoning += delta.reasoning ?? "";
+    turn.text += delta.content ?? "";
+    turn.tool += delta.tool_calls?.[0].function.name ?? "";
+    turn.args += delta.tool_calls?.[0].function.arguments ?? "";
+    turn.isFinished ||= finish_reason === (turn.tool ? "tool_calls" : "stop");
+    turn.error ??= event.error;
+  },
+};
+
+const responses = {
+  path: "/v1/responses",
+  body: ({ model, history, question, tools }) => ({
+    model,
+    stream: true,
+    tools: tools?.map((tool) => ({ type: "function", ...tool, strict: false })),
+    input: [
+      ...history.flatMap(({ question, callId: call_id, args, result, answer }) => [
+        { role: "user", content: question },
+        { type: "function_call", call_id, name: TOOL_NAME, arguments: args },
+        { type: "function_call_output", call_id, output: result },
+        { role: "assistant", content: [{ type: "output_text", text: answer }] },
+      ]),
+      { role: "user", content: question },
+    ],
+  }),
+  read(event, turn) {
+    const { type, delta, item } = event;
+    if (type === "response.reasoning_text.delta") turn.reasoning += delta;
+    else if (type === "response.output_text.delta") turn.text += delta;
+    else if (type === "response.output_item.added" && item.type === "function_call") turn.tool += item.name;
+    else if (type === "response.function_call_arguments.delta") turn.args += delta;
+    else if (type === "response.completed") turn.isFinished = true;
+    else if (type === "response.failed") turn.error ??= event.response.error;
+    else if (type === "error") turn.error ??= event.error ?? event;
+  },
+};
+
+const messages = {
+  path: "/v1/messages",
+  body: ({ model, history, question, tools }) => ({
+    model,
+    stream: true,
+    max_tokens: 128_000,
+    thinking: { type: "adaptive" },
+    tools: tools?.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
+    messages: [
+      ...history.flatMap(({ question, callId: id, args, result, answer }) => [
+        { role: "user", content: question },
+        { role: "assistant", content: [{ type: "tool_use", id, name: TOOL_NAME, input: JSON.parse(args) }] },
+        { role: "user", content: [{ type: "tool_result", tool_use_id: id, content: result }] },
+        { role: "assistant", content: [{ type: "text", text: answer }] },
+      ]),
+      { role: "user", content: question },
+    ],
+  }),
+  read({ delta = {}, content_block, error }, turn) {
+    turn.reasoning += delta.thinking ?? "";
+    turn.text += delta.text ?? "";
+    turn.tool += content_block?.name ?? "";
+    turn.args += delta.partial_json ?? "";
+    turn.isFinished ||= delta.stop_reason === (turn.tool ? "tool_use" : "end_turn");
+    turn.error ??= error;
+  },
+};
+
+export const APIS = { chat, responses, messages };

@@ -1,0 +1,23 @@
+import { cpus, release, totalmem, type } from "node:os";
+import Table from "cli-table3";
+import workerd from "workerd/package.json" with { type: "json" };
+import bench from "./package.json" with { type: "json" };
+
+export function printMachine() {
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+  console.log(`${cpus().length} × ${cpus()[0].model.trim()}, ${memory}, ${type()} ${release()}`);
+  console.log(
+    `Node ${process.version}, workerd ${workerd.version}, Portkey ${bench.dependencies["@portkey-ai/gateway"]}`,
+  );
+}
+
+/** A figure beside the most that it may be. */
+export function against(limit, figure, unit = "×") {
+  return `${figure.toFixed(2)}${unit} ${figure <= limit ? "met" : "MISSED"}`;
+}
+
+export function printTable(title, head, rows) {
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  table.push(...rows.map((row) => head.map((_, column) => row[column] ?? "")));
+  console.log(`\n${title}\n${table}`);
+}

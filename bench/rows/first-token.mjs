@@ -1,0 +1,32 @@
+import { against, printTable } from "../report.mjs";
+import { interleave } from "../rounds.mjs";
+import { checked, perform, repeat } from "../stage.mjs";
+import { answerOf } from "../workload.mjs";
+
+const MAX_OF_PASSTHROUGH = 2;
+const REQUESTS_PER_ROUND = 10;
+const WARM_UP_REQUESTS = 300;
+/** Paced, because gpt-oss's first visible token is its fourth, and gathering must not be what holds it up. */
+const SCENE = { reply: answerOf(6), rate: 200 };
+
+/** The time that a proxy adds before the first token of a small request. */
+export async function firstToken({ direct, passthrough, portkey, ours }, rounds) {
+  const arms = [direct, passthrough, portkey, ...ours];
+  await Promise.all(arms.map((arm) => repeat(WARM_UP_REQUESTS, arm, { reply: SCENE.reply })));
+  const figures = await interleave(arms, rounds * REQUESTS_PER_ROUND, measure);
+
+  const added = (arm) => figures.get(arm).ms - figures.get(direct).ms;
+  const verdict = (arm) => (ours.includes(arm) ? against(MAX_OF_PASSTHROUGH, added(arm) / added(passthrough)) : "");
+  printTable(
+    `Time to the first token, beyond the ${figures.get(direct).ms.toFixed(2)} ms that it takes with no proxy`,
+    ["", "added, ms", `of passthrough (≤ ${MAX_OF_PASSTHROUGH}×)`],
+    arms.slice(1).map((arm) => [arm.name, added(arm).toFixed(2), verdict(arm)]),
+  );
+}
+
+/** The way there and the way back. The origin's own time, from the request to its first token, is left out. */
+async function measure(arm) {
+  const take = await perform(arm, SCENE);
+  const first = checked(take).progress.find(({ shown }) => shown > 0);
+  return { ms: take.asks[0].receivedAt - take.askedAt + (first.at - take.sent[0].at) };
+}

@@ -1,0 +1,61 @@
+// A reply is `{ reasoning, text, args }`, each a list of tokens. This writes one as vLLM streams it.
+import { tokensIn } from "./start-origin.mjs";
+import { TOOL_NAME } from "./workload.mjs";
+
+const NEXT = ["<|end|>", "<|start|>", "assistant"];
+const CALL_HEADER = ["commentary", " to", "=", "functions", `.${TOOL_NAME}`, " ", "<|constrain|>", "json"];
+
+/** The steps of a reply on the completions route. `token` is set on those that the client is to see. */
+export function harmonySteps({ reasoning, text, args }) {
+  const markup = (pieces) => pieces.map((piece) => ({ fields: { text: piece } }));
+  const message = (header, tokens, ending) => [
+    ...markup(["<|channel|>", ...header, "<|message|>"]),
+    ...tokens.map((token) => ({ fields: { text: token }, token })),
+    ...markup(ending),
+  ];
+  const last = args.length ? message(CALL_HEADER, args, ["<|call|>"]) : message(["final"], text, ["<|return|>"]);
+  return [...message(["analysis"], reasoning, NEXT), ...last];
+}
+
+/** The same on the chat route. */
+export function chatSteps({ reasoning, text, args }) {
+  const step = (delta, token) => ({ fields: { delta }, token });
+  const opening = { index: 0, id: "chatcmpl-tool-1", type: "function", function: { name: TOOL_NAME, arguments: "" } };
+  return [
+    step({ role: "assistant", content: "" }),
+    ...reasoning.map((token) => step({ reasoning: token }, token)),
+    ...text.map((token) => step({ content: token }, token)),
+    ...(args.length ? [step({ tool_calls: [opening] })] : []),
+    ...args.map((token) => step({ tool_calls: [{ index: 0, function: { arguments: token } }] }, token)),
+    step({ content: "" }),
+  ];
+}
+
+/** Gives each step its event as `data`. Usage is in it only as far as the request asked. */
+export function withEvents(steps, { raw, body }) {
+  const object = body.messages ? "chat.completion.chunk" : "text_completion";
+  const head = { id: "cmpl-5b0c7a1e9d2f4c68a3e1b7d94f06c2aa", object, created: 1_760_000_000, model: body.model };
+  const event = (fields) => `data: ${JSON.stringify({ ...head, ...fields })}\n\n`;
+  const input = tokensIn(raw.length);
+  const usage = (output) => ({ prompt_tokens: input, total_tokens: input + output, completion_tokens: output });
+  const { include_usage, continuous_usage_stats } = body.stream_options ?? {};
+  const ids = body.messages ? { token_ids: null } : { stop_reason: null, prompt_token_ids: null, token_ids: null };
+  const finish = steps.some(({ fields }) => fields.delta?.tool_calls) ? "tool_calls" : "stop";
+
+  let output = 0;
+  const events = steps.map(({ fields, token }, at) => {
+    if (!fields.delta?.role) output++;
+    const choice = {
+      index: 0,
+      ...fields,
+      logprobs: null,
+      finish_reason: at === steps.length - 1 ? finish : null,
+      ...ids,
+    };
+    const soFar = include_usage && continuous_usage_stats ? usage(output) : undefined;
+    return { token, data: event({ choices: [choice], usage: soFar }) };
+  });
+  if (include_usage) events.at(-1).data += event({ choices: [], usage: usage(output) });
+  events.at(-1).data += "data: [DONE]\n\n";
+  return events;
+}
