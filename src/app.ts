@@ -1,5 +1,6 @@
 import { Hono, type Next } from "hono";
 import { cors } from "hono/cors";
+import { inspector } from "./inspector/index.ts";
 import { apis, errorBody } from "./server/apis.ts";
 import { authenticate } from "./server/auth.ts";
 import type { AppContext, AppEnv } from "./server/env.ts";
@@ -32,6 +33,7 @@ app.get("/v1/models/:name{.+}", getModel);
 app.post("/v1/completions", (c) => passThrough(c, "/v1/completions"));
 app.post("/v1/embeddings", (c) => passThrough(c, "/v1/embeddings"));
 app.get("/origins", listOrigins);
+app.route("/", inspector(openRequest, authenticate, limitBody));
 
 app.notFound((c) =>
   refuse(new TurnError("not_found", `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`), c),

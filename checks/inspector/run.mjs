@@ -1,0 +1,215 @@
+// Uses the inspector page in Chromium, and leaves screenshots in .cache/inspector/.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { CACHE, KEY, startRig } from "./start-rig.mjs";
+
+const MARKUP = "<img src=/planted onerror=alert(1)><script>alert(2)</script><b>bold</b>&amp;</pre>";
+const MODEL = "acme/gpt-oss-<b>20b</b>";
+const NEXT = "<|end|><|start|>assistant";
+const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
+const RAW = '[aria-label="Raw text"]';
+
+const origin = { asks: 0, play: {} };
+const script = () => {
+  origin.asks++;
+  return origin.play;
+};
+const { browser, urls, close } = await startRig({ script, models: [{ id: MODEL, max_model_len: 131072 }] });
+after(close);
+
+/** A test with a page of its own. It also fails on a script error, a dialog, a policy violation or a stray request. */
+function pageTest(title, { url, ...options }, use) {
+  test(title, async (t) => {
+    const context = await browser.newContext({ viewport: { width: 1180, height: 800 }, ...options });
+    t.after(() => context.close());
+    const page = await context.newPage();
+    const problems = [];
+    const own = ["", "/", "/v1/models"].map((path) => url + path);
+    await context.route("**", (route) => {
+      const asked = route.request().url();
+      if (own.includes(asked) || asked.startsWith(`${url}/inspector/`)) return route.continue();
+      problems.push(`a request to ${asked}`);
+      return route.abort();
+    });
+    page.on("pageerror", (error) => problems.push(error.message));
+    page.on("dialog", (dialog) => problems.push("a dialog") && dialog.dismiss());
+    page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && problems.push(line.text()));
+    await page.goto(url, { waitUntil: "networkidle" });
+    await use(page);
+    assert.deepEqual(problems, []);
+  });
+}
+
+/** Does something that starts a run, and gives the live region's text once that has ended. */
+async function outcome(page, start = () => page.locator("[type=submit]:visible").click()) {
+  await Promise.all([page.waitForResponse(/inspector\/(run|replay)/), start()]);
+  await page.locator('#trace[aria-busy="false"]').waitFor();
+  return page.getByRole("status").textContent();
+}
+
+async function paste(page, text) {
+  await page.getByLabel("Paste model output").check();
+  await page.locator("#output").fill(text);
+  return outcome(page);
+}
+
+const textOf = (page, selector) => page.locator(selector).first().textContent();
+const shoot = (page, name) => page.screenshot({ path: join(CACHE, `${name}.png`), fullPage: true });
+
+pageTest("every example runs on the demo origin", { url: urls.demo }, async (page) => {
+  const titles = (await page.locator("#request-example option").allTextContents()).slice(1);
+  const apis = new Set();
+  for (const label of titles) {
+    await page.locator("#request-example").selectOption({ label });
+    const status = await outcome(page);
+    assert.match(status, /(stop|tool_calls)$/, label);
+    apis.add(status.split(" · ")[0]);
+  }
+  assert.deepEqual([...apis], ["Chat Completions", "Responses", "Messages"]);
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  pageTest(
+    `a rescue shows its marker and its new ending (${colorScheme})`,
+    { url: urls.demo, colorScheme },
+    async (page) => {
+      const label = await textOf(page, "option:has-text('break their schema')");
+      await page.locator("#request-example").selectOption({ label });
+      assert.equal(await outcome(page), "Chat Completions · 2 generations · 1 repair · tool_calls");
+      assert.match(await textOf(page, RAW), /\{"town":42\}<\|call\|>invalid_arguments$/);
+      assert.match(await textOf(page, ".legend dd"), /break the tool's schema/);
+      assert.match(
+        await textOf(page, "ins"),
+        /^<\|channel\|>analysis.*to=functions.get_weather <\|constrain\|>json<\|message\|>$/,
+      );
+      assert.equal(await textOf(page, ".delivered .call"), 'get_weather {"city":"Oslo"}');
+      await shoot(page, colorScheme);
+    },
+  );
+}
+
+pageTest("a run needs a key, which is kept nowhere but in memory", { url: urls.keyed }, async (page) => {
+  Object.assign(origin, { asks: 0, play: { text: "<|channel|>final<|message|>Rain.<|return|>" } });
+  assert.equal(await outcome(page), "Failed: invalid_api_key");
+  assert.match(await page.getByRole("alert").textContent(), /needs a client key/);
+  await page.keyboard.type("wrong");
+  await outcome(page);
+  assert.match(await page.getByRole("alert").textContent(), /not one of this proxy's/);
+  assert.equal(origin.asks, 0);
+
+  await page.getByLabel("Client key").fill(` Bearer ${KEY} `);
+  assert.match(await outcome(page), /stop$/);
+  assert.equal(JSON.parse(await page.getByLabel("Request body").inputValue()).model, MODEL);
+  assert.equal(await page.locator("optgroup").count(), 0);
+  assert.deepEqual(await page.context().storageState({ indexedDB: true }), { cookies: [], origins: [] });
+  assert.deepEqual(await page.evaluate(() => [sessionStorage.length, location.search + location.hash]), [0, ""]);
+  await page.reload();
+  assert.equal(await page.getByLabel("Client key").inputValue(), "");
+});
+
+pageTest("markup stays text, wherever it comes from", { url: urls.keyed }, async (page) => {
+  const assertIsText = async (...selectors) => {
+    for (const selector of selectors) assert.ok((await textOf(page, selector)).includes(MARKUP), selector);
+    assert.equal(await page.locator("body :is(img, script, b)").count(), 0);
+  };
+  const header = "<|channel|>commentary to=functions.f <|constrain|>json<|message|>";
+  const messages = ["analysis", "commentary"].map((channel) => `<|channel|>${channel}<|message|>${MARKUP}${NEXT}`);
+  origin.play = { text: `${messages.join("")}${header}{"a":"${MARKUP}"}<|call|>` };
+  const request = { model: MODEL, messages: [{ role: "user", content: MARKUP }], tools: [{ function: { name: "f" } }] };
+  await page.getByLabel("Client key").fill(KEY);
+  await page.getByLabel("Request body").fill(JSON.stringify(request));
+  await outcome(page);
+  await assertIsText('[aria-label="Prompt"]', RAW, "dd.reasoning", "dd.answer", "dd.call", "details pre");
+
+  origin.play = { status: 400, body: { error: { message: MARKUP } } };
+  assert.match(await outcome(page), /failed: invalid_request$/);
+  await assertIsText('[aria-label="Prompt"]', "[role=alert]");
+  await shoot(page, "error");
+
+  await paste(page, `<|channel|>analysis<|message|>${MARKUP}<|return|>Then ${MARKUP}`);
+  await assertIsText(RAW, "ins", "s");
+});
+
+pageTest("a slow run can be cancelled", { url: urls.keyed }, async (page) => {
+  origin.play = { text: "<|channel|>final<|message|>Rain.<|return|>", fault: { after: 1, kind: "stall" } };
+  await page.getByLabel("Client key").fill(KEY);
+  await Promise.all([page.waitForRequest(/inspector\/run/), page.keyboard.press("Enter")]);
+  await Promise.all([page.waitForEvent("requestfailed"), page.getByRole("button", { name: "Cancel" }).click()]);
+  assert.equal(await page.getByRole("status").textContent(), "Cancelled.");
+});
+
+pageTest("with no keys and no origin, pasting works and a run says what to set", { url: urls.unset }, async (page) => {
+  assert.equal(await outcome(page), "Failed: misconfigured");
+  assert.match(await page.getByRole("alert").textContent(), /API_KEYS/);
+  const text = "<|channel|>final<|message|>It is\u200b\u200b\u200b wet.\u202e\nStay in.<|return|>";
+  assert.equal(await paste(page, JSON.stringify(text)), "Pasted output · 1 repair · stop");
+  assert.deepEqual(await page.locator(".invisible").allTextContents(), ["U+200B×3", "U+202E"]);
+  assert.deepEqual(await page.locator(".token").allTextContents(), ["<|channel|>", "<|message|>", "<|return|>"]);
+  assert.match(await paste(page, "<|channel|>analysis<|message|>Hm.<|return|>"), /needs a follow-up$/);
+  assert.match(await textOf(page, "#trace"), /the empty_turn rescue would ask/);
+  await page.locator("#output-example").selectOption({ index: 1 });
+  await outcome(page);
+  await shoot(page, "paste");
+});
+
+pageTest(
+  "the keyboard alone does everything, and each stop has a name and an outline",
+  { url: urls.demo },
+  async (page) => {
+    const tabTo = async (selector, key = "Tab") => {
+      for (let stops = 0; stops < 20; stops++) {
+        await page.keyboard.press(key);
+        const stop = await page.locator(":focus").evaluate((focused, wanted) => {
+          const name = focused.ariaLabel ?? (focused.labels?.[0] ?? focused).textContent;
+          return { name, outline: getComputedStyle(focused).outlineStyle, isWanted: focused.matches(wanted) };
+        }, selector);
+        assert.ok(stop.name.trim());
+        assert.equal(stop.outline, "solid", stop.name);
+        if (stop.isWanted) return;
+      }
+      assert.fail(`The keyboard never reached ${selector}.`);
+    };
+    await tabTo("#request-example");
+    await page.keyboard.type("Resp");
+    await tabTo("[type=submit]");
+    assert.match(await outcome(page, () => page.keyboard.press("Enter")), /^Responses/);
+    await tabTo("summary");
+    await page.keyboard.press("Enter");
+    assert.ok(await page.locator("details pre").isVisible());
+    await tabTo("[name=mode]", "Shift+Tab");
+    await page.keyboard.press("ArrowRight");
+    await tabTo("#output");
+    await page.keyboard.type("<think>Hm.</think>Rain.");
+    assert.equal(await outcome(page, () => page.keyboard.press("Control+Enter")), "Pasted output · 1 repair · stop");
+    await tabTo(RAW);
+  },
+);
+
+pageTest("a phone never scrolls sideways, and is taken to the trace", { url: urls.demo, ...PHONE }, async (page) => {
+  const assertFits = async () => {
+    const overflowing = await page.evaluate(() =>
+      [...document.querySelectorAll("html, pre, dl")].filter((box) => box.scrollWidth > Math.min(box.clientWidth, 360)),
+    );
+    assert.equal(overflowing.length, 0);
+  };
+  await assertFits();
+  await page
+    .locator("#request-example")
+    .selectOption({ label: await textOf(page, "option:has-text('thinks and stops')") });
+  await outcome(page);
+  await assertFits();
+  assert.ok((await page.getByRole("status").boundingBox()).y < PHONE.viewport.height / 2);
+  await shoot(page, "phone");
+  await paste(
+    page,
+    `<|channel|>analysis <|constrain|>functions.${"w".repeat(150)}<|message|>{"a":"${"x".repeat(300)}"}`,
+  );
+  await assertFits();
+  await shoot(page, "phone-paste");
+});
+
+pageTest("the page works under a prefix in another Worker", { url: urls.mounted }, async (page) => {
+  assert.match(await outcome(page), /tool_calls$/);
+  assert.match(await paste(page, "Hello."), /stop$/);
+});

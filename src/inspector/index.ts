@@ -1,0 +1,28 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { every } from "hono/combine";
+import { readFlag } from "../config/values.ts";
+import type { AppContext, AppEnv } from "../server/env.ts";
+import { EXAMPLES } from "./examples.ts";
+import { page, pageFile } from "./page-files.ts";
+import { limitReplay, replayOutput } from "./replay.ts";
+import { runRequest } from "./run.ts";
+
+/**
+ * The inspector's page at `/`, and its routes under `/inspector`.
+ *
+ * @param guards What a request must pass before it may reach an origin.
+ */
+export function inspector(...guards: MiddlewareHandler<AppEnv>[]): Hono<AppEnv> {
+  return new Hono<AppEnv>()
+    .get("/", (c, next) => (isOn(c) ? page(c.req.url) : next()))
+    .use("/inspector/*", async (c, next) => (isOn(c) ? next() : c.notFound()))
+    .get("/inspector/examples", (c) => c.json(EXAMPLES))
+    .get("/inspector/:file", (c) => pageFile(c.req.param("file")) ?? c.notFound())
+    .post("/inspector/run", every(...guards), runRequest)
+    .post("/inspector/replay", limitReplay, replayOutput);
+}
+
+/** Reads this one setting, so that the page still loads, and can show the error, when another is wrong. */
+function isOn(c: AppContext): boolean {
+  return readFlag(c.env, "INSPECTOR", true);
+}

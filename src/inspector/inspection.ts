@@ -1,0 +1,85 @@
+// What the inspector's routes send and its page reads. Types only, so that both sides are checked against them.
+import type { Finish } from "../turn/events.ts";
+import type { RepairName } from "../turn/repairs.ts";
+import type { ToolCall } from "../turn/turn.ts";
+
+export type ApiName = "chat" | "responses" | "messages";
+
+/** A stretch of the model's text, or a repair at the place where it acted. */
+export type Span = { text: string } | { repair: RepairName };
+
+/** How a prompt differs from the first one: `text` stands in place of the first's characters `from` up to `to`. */
+export interface PromptChange {
+  from: number;
+  to: number;
+  text: string;
+}
+
+export interface GenerationTrace {
+  origin: string;
+  change?: PromptChange;
+  spans: Span[];
+}
+
+/** One turn: what the model wrote, and what was made of it. A turn that did not end well has no `finish`. */
+export interface TurnTrace {
+  generations: GenerationTrace[];
+  reasoning: string;
+  text: string;
+  calls: ToolCall[];
+  finish?: Finish;
+}
+
+export interface Explanation {
+  /** Whether the fault is mended by asking the origin again. */
+  isRescue: boolean;
+  text: string;
+}
+
+export interface Inspection {
+  /** The first generation's prompt. It may be megabytes long, so later ones are sent as changes to it. */
+  prompt?: string;
+  /** One for each of `n` choices. */
+  turns: TurnTrace[];
+  explanations: Partial<Record<RepairName, Explanation>>;
+  error?: { status: number; code: string; message: string };
+}
+
+/** The answer to `POST /inspector/run`. */
+export interface RunInspection extends Inspection {
+  api: ApiName;
+  /** The body that a client would get. */
+  reply?: unknown;
+}
+
+/** The answer to `POST /inspector/replay`. */
+export interface ReplayInspection extends Inspection {
+  /** Whatever was assumed in reading the pasted text. */
+  notes: string[];
+  /** The end of the text, if the proxy would have hung up before it. */
+  unread: string;
+  /** The follow-up that an origin would now be asked for. */
+  followUp?: { rescue: RepairName; change?: PromptChange };
+}
+
+export interface RequestExample {
+  title: string;
+  api: ApiName;
+  /** Only the demo origin replays its fault. */
+  needsDemo: boolean;
+  request: Record<string, unknown>;
+}
+
+export interface OutputExample {
+  title: string;
+  text: string;
+  tools: string;
+  toolChoice?: string;
+  finish?: "length";
+}
+
+/** The answer to `GET /inspector/examples`. */
+export interface Examples {
+  requests: RequestExample[];
+  outputs: OutputExample[];
+}

@@ -1,0 +1,61 @@
+// Importing as bytes needs no loader or module rule, so any Worker that bundles this app gets the page too.
+import dom from "./page/dom.js" with { type: "bytes" };
+import html from "./page/index.html";
+import main from "./page/main.js" with { type: "bytes" };
+import markedText from "./page/marked-text.js" with { type: "bytes" };
+import outputForm from "./page/output-form.js" with { type: "bytes" };
+import requestForm from "./page/request-form.js" with { type: "bytes" };
+import server from "./page/server.js" with { type: "bytes" };
+import style from "./page/style.css" with { type: "bytes" };
+import traceView from "./page/trace-view.js" with { type: "bytes" };
+
+const FILES = new Map([
+  ["dom.js", dom],
+  ["main.js", main],
+  ["marked-text.js", markedText],
+  ["output-form.js", outputForm],
+  ["request-form.js", requestForm],
+  ["server.js", server],
+  ["style.css", style],
+  ["trace-view.js", traceView],
+]);
+
+/** Only the page's own files may load, and no string can become markup. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "connect-src 'self'",
+  "img-src data:",
+  "base-uri 'self'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join("; ");
+
+/** The page, for the URL at which it was asked for. */
+export function page(url: string): Response {
+  // At /llm, a relative URL would resolve beside the prefix instead of under it.
+  const lastSegment = new URL(url).pathname.split("/").at(-1);
+  const base = lastSegment ? `./${lastSegment}/` : "./";
+  const rewriter = new HTMLRewriter().on("base", { element: (element) => void element.setAttribute("href", base) });
+  return rewriter.transform(respond(html, "text/html"));
+}
+
+/** The page's style sheet or one of its scripts. */
+export function pageFile(name: string): Response | undefined {
+  const file = FILES.get(name);
+  return file && respond(file, name.endsWith(".css") ? "text/css" : "text/javascript");
+}
+
+function respond(body: BodyInit, type: string): Response {
+  const headers = {
+    "content-type": `${type}; charset=utf-8`,
+    "content-security-policy": POLICY,
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cache-control": "no-cache",
+  };
+  return new Response(body, { headers });
+}

@@ -1,0 +1,37 @@
+import { element } from "./dom.js";
+
+const TOKEN = /<\|\w{1,32}\|>|<\/?(?:think|tool_call|function|parameter)(?:=[\w.-]{1,200})?>/;
+/** A run of one character that shows as nothing or as an ordinary space, or that reorders its neighbours. */
+const INVISIBLE = /(?![ \t\n])(?<hidden>[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])\k<hidden>*/u;
+const MARKED = new RegExp(`${TOKEN.source}|${INVISIBLE.source}`, "gu");
+
+/**
+ * Text with its control tokens and invisible characters marked.
+ *
+ * @param {string} text
+ * @returns {DocumentFragment}
+ */
+export function markedText(text) {
+  const fragment = document.createDocumentFragment();
+  let at = 0;
+  for (const { 0: found, index, groups } of text.matchAll(MARKED)) {
+    fragment.append(text.slice(at, index));
+    // Harmony has no line ends between messages. This break is only drawn, so that copied text stays exact.
+    const className = found === "<|start|>" && index > 0 && text[index - 1] !== "\n" ? "token new-line" : "token";
+    fragment.append(groups?.hidden ? invisibleRun(groups.hidden, found) : element("span", { className }, [found]));
+    at = index + found.length;
+  }
+  fragment.append(text.slice(at));
+  return fragment;
+}
+
+/**
+ * @param {string} character
+ * @param {string} run
+ * @returns {HTMLElement}
+ */
+function invisibleRun(character, run) {
+  const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  const count = run.length / character.length;
+  return element("span", { className: "invisible" }, [count > 1 ? `U+${code}×${count}` : `U+${code}`]);
+}

@@ -1,0 +1,147 @@
+/** @import { RequestExample, RunInspection } from "../inspection.ts" */
+import { byId, element } from "./dom.js";
+import { ask, Failure } from "./server.js";
+
+/** @typedef {{ id: string, dialect: string }} Model */
+
+/** The body is edited as text. Parsing and printing it would round large numbers and reorder keys. */
+const MODEL_FIELD = /("model"\s*:\s*)("(?:[^"\\]|\\.)*")/;
+
+const keyInput = byId("key", HTMLInputElement);
+const exampleSelect = byId("request-example", HTMLSelectElement);
+const apiSelect = byId("api", HTMLSelectElement);
+const modelSelect = byId("model", HTMLSelectElement);
+const bodyInput = byId("request", HTMLTextAreaElement);
+
+/** @type {RequestExample[]} */
+let examples = [];
+/** @type {Model[]} */
+let models = [];
+/** Settles once the models are known for the key as it now stands. */
+let listing = Promise.resolve();
+
+/**
+ * Fills the form, and keeps its fields in step with each other.
+ *
+ * @param {RequestExample[]} offered
+ * @returns {void}
+ */
+export function setUpRequestForm(offered) {
+  examples = offered;
+  showExamples(bodyInput.value ? "" : "0");
+  loadExample();
+  listing = listModels();
+  keyInput.addEventListener("change", () => {
+    listing = listModels();
+  });
+  exampleSelect.addEventListener("change", loadExample);
+  modelSelect.addEventListener("change", () => setModel(modelSelect.value));
+  bodyInput.addEventListener("input", () => {
+    exampleSelect.value = "";
+    showModels();
+  });
+}
+
+/**
+ * Runs the request that the form holds.
+ *
+ * @param {AbortSignal} signal
+ * @returns {Promise<RunInspection>}
+ */
+export async function runRequest(signal) {
+  await listing;
+  if (!models.length) await listModels();
+  const path = apiSelect.value ? `inspector/run?api=${apiSelect.value}` : "inspector/run";
+  try {
+    return await ask(path, { key: key(), body: bodyInput.value, signal });
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== "invalid_api_key") throw error;
+    keyInput.focus();
+    // The proxy's own message is about headers, which here are the page's business.
+    const problem = key() ? "The client key is not one of this proxy's." : "Running a request needs a client key.";
+    throw new Failure(`${problem} Enter one of the keys in API_KEYS.`, error.code);
+  }
+}
+
+/** @returns {string} */
+function key() {
+  return keyInput.value.trim().replace(/^Bearer\s+|^["']|["']$/gi, "");
+}
+
+/**
+ * A failure is not shown here: running a request meets it too, and shows it.
+ *
+ * @returns {Promise<void>}
+ */
+async function listModels() {
+  /** @type {{ data: Model[] }} */
+  const list = await ask("v1/models", { key: key() }).catch(() => ({ data: [] }));
+  models = list.data;
+  showExamples(exampleSelect.value);
+  fitModel();
+}
+
+/**
+ * @param {string} selected
+ * @returns {void}
+ */
+function showExamples(selected) {
+  const options = examples.map(({ title }, index) => new Option(title, String(index)));
+  const ordinary = options.filter((_, index) => !examples[index]?.needsDemo);
+  const faults = options.filter((_, index) => examples[index]?.needsDemo && isServed(examples[index].request.model));
+  const demo = Object.assign(element("optgroup", {}, faults), { label: "Faults that the demo origin replays" });
+  exampleSelect.replaceChildren(new Option("Your own request", ""), ...ordinary, ...(faults.length ? [demo] : []));
+  exampleSelect.value = selected;
+}
+
+/** @returns {void} */
+function loadExample() {
+  const example = exampleSelect.value && examples[Number(exampleSelect.value)];
+  if (!example) return;
+  bodyInput.value = JSON.stringify(example.request, null, 2);
+  apiSelect.value = "";
+  fitModel();
+}
+
+/**
+ * Gives an example a model that is really served, gpt-oss if there is one. The user's own request is left alone.
+ *
+ * @returns {void}
+ */
+function fitModel() {
+  const best = models.find(({ dialect }) => dialect === "harmony") ?? models[0];
+  const isFitting = !exampleSelect.value || models.some(({ id }) => isNamed(id));
+  if (best && !isFitting) setModel(best.id);
+  showModels();
+}
+
+/** @returns {void} */
+function showModels() {
+  const options = models.map(({ id }) => new Option(id, id, false, isNamed(id)));
+  if (!models.some(({ id }) => isNamed(id))) options.unshift(new Option("As in the body", ""));
+  modelSelect.replaceChildren(...options);
+}
+
+/**
+ * @param {string} id
+ * @returns {void}
+ */
+function setModel(id) {
+  if (id) bodyInput.value = bodyInput.value.replace(MODEL_FIELD, (_, field) => field + JSON.stringify(id));
+}
+
+/**
+ * @param {string} id
+ * @returns {boolean}
+ */
+function isNamed(id) {
+  return MODEL_FIELD.exec(bodyInput.value)?.[2] === JSON.stringify(id);
+}
+
+/**
+ * @param {unknown} name
+ * @returns {boolean}
+ */
+function isServed(name) {
+  return models.some(({ id }) => id === name);
+}

@@ -1,0 +1,71 @@
+import type { Next } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { readChatRequest } from "../api/chat/request.ts";
+import { generate } from "../generate/index.ts";
+import type { AppContext } from "../server/env.ts";
+import { readBody } from "../server/read-body.ts";
+import { TurnError } from "../turn/error.ts";
+import type { Inspection, ReplayInspection } from "./inspection.ts";
+import { type PastedOutput, readPastedOutput } from "./pasted-output.ts";
+import { Recorder } from "./recorder.ts";
+import { REPLAY_MODEL, replayPool } from "./replay-pool.ts";
+
+const MAX_BYTES = 64 * 1024;
+/** Nothing is waited for, so these only have to be there. */
+const TIMEOUTS = { firstEventMs: 10_000, stallMs: 10_000 };
+
+const limitSize = bodyLimit({
+  maxSize: MAX_BYTES,
+  onError: () => {
+    throw new TurnError("request_too_large", `The pasted text and tools are larger than ${MAX_BYTES / 1024} KiB.`);
+  },
+});
+
+/** A replay needs no key, so it is kept small, and counts against the rate limit by the caller's address. */
+export async function limitReplay(c: AppContext, next: Next): Promise<unknown> {
+  const allowed = await c.env.RATE_LIMITER?.limit({ key: c.req.header("cf-connecting-ip") ?? "" });
+  if (allowed?.success === false) {
+    throw new TurnError("rate_limit_exceeded", "This address has made too many requests. Try again shortly.");
+  }
+  return limitSize(c, next);
+}
+
+/** `POST /inspector/replay`: runs pasted output through the real pipeline, up to where that would ask again. */
+export async function replayOutput(c: AppContext): Promise<Response> {
+  const pasted = readPastedOutput(await readBody(c));
+  const messages = [{ role: "user", content: "…" }];
+  const { turn } = readChatRequest({ model: REPLAY_MODEL, messages, ...pasted.toolFields });
+  const recorder = new Recorder();
+  const stream = generate(
+    { ...turn, trace: true },
+    {
+      pool: replayPool(pasted),
+      rescues: { off: new Set(), followUps: 1 },
+      timeouts: TIMEOUTS,
+      signal: c.req.raw.signal,
+      waitUntil: (work) => c.executionCtx.waitUntil(work),
+    },
+  );
+  const { inspection } = recorder;
+  try {
+    for await (const _ of recorder.record(stream)) {
+      // A generation is announced before it is asked for, so this sees the follow-up's prompt and never runs it.
+      if (inspection.turns[0]?.generations[1]) break;
+    }
+  } catch (thrown) {
+    if (inspection.prompt === undefined || !(thrown instanceof TurnError)) throw thrown;
+    recorder.fail(thrown);
+  }
+  return Response.json(asReplay(inspection, pasted));
+}
+
+/** Leaves out the prompt, which was made up, and tells the follow-up apart from what really happened. */
+function asReplay({ turns, explanations, error }: Inspection, { text, notes }: PastedOutput): ReplayInspection {
+  const generations = turns[0]?.generations ?? [];
+  const [asked] = generations.splice(1);
+  const spans = generations[0]?.spans ?? [];
+  const read = spans.reduce((length, span) => length + ("text" in span ? span.text.length : 0), 0);
+  const last = spans.at(-1);
+  const followUp = asked && last && "repair" in last ? { rescue: last.repair, change: asked.change } : undefined;
+  return { turns, explanations, error, notes, unread: text.slice(read), followUp };
+}

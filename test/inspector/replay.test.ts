@@ -1,0 +1,130 @@
+import { readFileSync } from "node:fs";
+import { afterAll, expect, test } from "vitest";
+import { useEdge } from "../support/edge.ts";
+import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
+import { marked } from "./marked.ts";
+
+const edge = useEdge();
+const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
+const CALL = call(OSLO.name, OSLO.arguments);
+
+const send = (body) => fetch(`${edge.url}/inspector/replay`, { method: "POST", body: JSON.stringify(body) });
+const replay = async (body) => (await send(body)).json();
+
+afterAll(() => {
+  expect(edge.origin.asks, "a replay reached the origin").toEqual([]);
+});
+
+const cases = readFileSync(new URL("../cases/harmony.jsonl", import.meta.url), "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line))
+  .filter(({ request, expect }) => (expect.generations ?? 1) === 1 && Object.keys(request).every(isReplayed));
+
+function isReplayed(field) {
+  return field === "messages" || field === "tools";
+}
+
+test.each(cases)("$id ends as it does behind an origin", async ({ request, output, finish, expect: wanted }) => {
+  const tools = JSON.stringify(request.tools ?? []);
+  const { turns } = await replay({ text: output, verbatim: true, dialect: "harmony", tools, finish });
+  expect(turns[0].finish.reason).toBe(wanted.finish_reason);
+  expect(turns[0].calls.map(({ name }) => name)).toEqual(wanted.tool_calls.map(({ name }) => name));
+});
+
+test("marks each repair at its place, and gives the text that was never read", async () => {
+  const { turns, unread, prompt } = await replay({ text: `${answer("A\u200b\u200b\u200b b c.")}More of it` });
+  expect(marked(turns[0].generations[0])).toBe(
+    `${answer("A\u200b\u200b\u200b b«invisible_characters» c.")}More«text_after_end»`,
+  );
+  expect([turns[0].text, unread, prompt]).toEqual(["A b c.", " of it", undefined]);
+});
+
+test("names the rescue that an origin would be asked for, and how its prompt would end", async () => {
+  const text = think("Hm.") + call("get_weather", '{"town":1}');
+  const { turns, followUp, error } = await replay({ text, tools: JSON.stringify([WEATHER]) });
+  expect(followUp).toMatchObject({
+    rescue: "invalid_arguments",
+    change: { text: think("Hm.") + callHeader(OSLO.name) },
+  });
+  expect(turns[0]).toMatchObject({ generations: [{}], reasoning: "Hm.", calls: [] });
+  expect([turns[0].finish, error]).toEqual([undefined, undefined]);
+});
+
+test.each([" Required", "get_weather"])("tool_choice %j is enforced", async (choice) => {
+  const { followUp, unread } = await replay({ text: answer("Rain."), tools: "get_weather", tool_choice: choice });
+  expect([followUp.rescue, unread]).toEqual(["tool_choice", "Rain.<|return|>"]);
+});
+
+test("the finish reason decides what becomes of a call with no end", async () => {
+  const text = callHeader(OSLO.name) + OSLO.arguments;
+  expect((await replay({ text })).turns[0].calls).toMatchObject([OSLO]);
+  expect((await replay({ text, finish: "length" })).turns[0]).toMatchObject({
+    calls: [],
+    finish: { reason: "length" },
+  });
+});
+
+test.each([
+  ["names", "read_file, get_weather"],
+  ["a list of names", '["get_weather"]'],
+  ["a Chat tool", JSON.stringify(WEATHER)],
+  ["Responses tools", JSON.stringify([{ type: "function", ...WEATHER.function }])],
+  ["a whole Messages request", JSON.stringify({ tools: [{ name: "get_weather", input_schema: { type: "object" } }] })],
+  ["nothing", " "],
+])("takes tools as %s", async (_, tools) => {
+  expect((await replay({ text: CALL, tools })).turns[0].calls).toMatchObject([OSLO]);
+});
+
+test("says which tools it assumed, and assumes none beside a list", async () => {
+  expect((await replay({ text: CALL })).notes.join()).toContain("taken as declared: get_weather.");
+  expect((await replay({ text: CALL, tools: "[]" })).followUp.rescue).toBe("unknown_tool");
+});
+
+const WRITTEN = answer('It\'s "wet".\nStay in.');
+
+test.each([
+  ["with Windows line ends", `\r\n${WRITTEN.replace("\n", "\r\n")}\r\n`],
+  ["as a JSON string", JSON.stringify(WRITTEN)],
+  ["as a JSON string without its quotes", JSON.stringify(WRITTEN).slice(1, -1)],
+  ["as a Python string", `'${WRITTEN.replace("'", "\\'").replace("\n", "\\n")}'`],
+  ["with escaped brackets", JSON.stringify(WRITTEN).replaceAll("<", "\\u003c")],
+])("reads text that is pasted %s", async (_, text) => {
+  const { turns } = await replay({ text });
+  expect(turns[0].generations.map(marked)).toEqual([WRITTEN]);
+});
+
+test("keeps escapes that are the model's own", async () => {
+  const inString = call("write", '{"text":"a\\nb"}');
+  expect(marked((await replay({ text: inString })).turns[0].generations[0])).toBe(inString);
+  const overEscaped = call(OSLO.name, '{\\"city\\":\\"Oslo\\"}');
+  expect(Object.keys((await replay({ text: overEscaped, verbatim: true })).explanations)).toEqual(["argument_syntax"]);
+});
+
+test.each(["<think>Hm.</think>", "Hm.</think>"])("repairs chat-route content that opens with %s", async (thought) => {
+  const text = `${thought}<tool_call>{"name": "get_weather", "arguments": {"city": "Oslo"}}</tool_call>`;
+  const { turns, explanations } = await replay({ text });
+  expect(turns[0]).toMatchObject({ reasoning: "Hm.", text: "", calls: [OSLO] });
+  expect(Object.keys(explanations)).toEqual(["think_tags", "leaked_call"]);
+});
+
+test("reads Harmony as leaked when told that it came by the chat route", async () => {
+  expect((await replay({ text: answer("Hi."), dialect: "chat" })).explanations).toHaveProperty("leaked_harmony");
+});
+
+test.each([
+  [{ text: " \n" }, "text: paste what the model wrote."],
+  [{ text: CALL, tools: "[{" }, "tools: this opens like JSON"],
+  [{ text: CALL, tools: "read_file", tool_choice: "other" }, "other, which is not among the tools"],
+  [{ text: CALL, finish: "done" }, "finish: "],
+])("refuses %j by naming the cause", async (body, cause) => {
+  const response = await send(body);
+  expect(response.status).toBe(400);
+  expect((await response.json()).error.message).toContain(cause);
+});
+
+test("takes 64 KiB and no more", async () => {
+  const text = "x".repeat(64 * 1024 - '{"text":""}'.length);
+  expect((await replay({ text })).turns[0].text).toBe(text);
+  expect((await send({ text: `${text}x` })).status).toBe(413);
+});
