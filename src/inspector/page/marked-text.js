@@ -15,7 +15,7 @@ export function markedText(text) {
   const fragment = document.createDocumentFragment();
   let at = 0;
   for (const { 0: found, index, groups } of text.matchAll(MARKED)) {
-    fragment.append(text.slice(at, index));
+    fragment.append(text.slice(at, index), element("wbr", {}));
     // Harmony has no line ends between messages. This break is only drawn, so that copied text stays exact.
     const className = found === "<|start|>" && index > 0 && text[index - 1] !== "\n" ? "token new-line" : "token";
     fragment.append(groups?.hidden ? invisibleRun(groups.hidden, found) : element("span", { className }, [found]));

@@ -74,9 +74,11 @@ function key() {
  * @returns {Promise<void>}
  */
 async function listModels() {
+  const offered = key();
   /** @type {{ data: Model[] }} */
-  const list = await ask("v1/models", { key: key() }).catch(() => ({ data: [] }));
+  const list = await ask("v1/models", { key: offered }).catch(() => ({ data: [] }));
   models = list.data;
+  if (models.length && !offered) keyInput.placeholder = "This proxy needs none";
   showExamples(exampleSelect.value);
   fitModel();
 }

@@ -19,13 +19,15 @@ const CONTEXT = 80;
 export function runView(inspection) {
   const { api, prompt = "", turns, reply, error } = inspection;
   const isChatBody = prompt.startsWith("{");
-  const promptAside = isChatBody ? "the body for the origin, which renders the prompt itself" : "as rendered";
+  const kind = isChatBody ? "as sent to the origin, which renders it" : "as rendered";
+  const promptAside = `${kind}; ${prompt.length.toLocaleString("en")} characters`;
   /** @type {Child[]} */
   const sections = [section("Prompt", promptAside, [textBlock("Prompt", [markedText(prompt)])])];
   for (const [choice, turn] of turns.entries()) {
     const prefix = turns.length > 1 ? `Choice ${choice + 1} · ` : "";
     for (const [index, generation] of turn.generations.entries()) {
-      const body = [changeBlock(generation.change, prompt), ...rawText(generation, inspection)];
+      const change = changeBlock(generation.change, prompt);
+      const body = [change, change && element("h3", {}, ["What the model wrote"]), ...rawText(generation, inspection)];
       sections.push(section(`${prefix}Generation ${index + 1}`, generation.origin, body));
     }
     if (turn.finish) sections.push(section(`${prefix}Reply`, usageOf(turn), [delivered(turn)]));
