@@ -54,6 +54,7 @@ function show({ summary, sections }) {
   // A prompt's end is where the model takes over, and what differs from one turn to the next.
   const prompt = trace.querySelector('[aria-label="Prompt"]');
   prompt?.scrollTo(0, prompt.scrollHeight);
+  if (prompt?.scrollTop) prompt.parentElement?.querySelector("small")?.append(", scrolled to the end");
   // On a phone the trace is below the form, out of sight.
   const { top } = status.getBoundingClientRect();
   if (top < 0 || top > innerHeight / 2) status.scrollIntoView();
