@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { Miniflare, type WorkerOptions } from "miniflare";
+import type { WorkerOptions } from "miniflare";
 
 /** What wrangler.toml says of the runtime. An installed package has no wrangler to read it with. */
 export const RUNTIME = {
@@ -30,6 +30,8 @@ export interface RunningWorker {
 
 /** Runs the Worker in workerd, with no account and no call to Cloudflare. */
 export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
+  // It is slow to load, and --help or a wrong flag should not wait for it.
+  const { Miniflare } = await import("miniflare");
   const miniflare = new Miniflare({
     ...RUNTIME,
     ...setup.bindings,

@@ -17,7 +17,7 @@ export function startDemoOrigin(): Promise<ScriptedOrigin> {
     script,
     models: [
       { id: DEMO_GPT_OSS, max_model_len: 131072 },
-      { id: DEMO_QWEN, max_model_len: 40960 },
+      { id: DEMO_QWEN, max_model_len: 40960, lacksHarmony: true },
     ],
   });
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { streamPlay } from "./play.ts";
+import { streamPlay, wholeChat } from "./play.ts";
 import type { Ask, OriginBody, Script, ScriptedModel } from "./script.ts";
 import { type Token, Tokenizer } from "./tokenizer.ts";
 
@@ -26,7 +26,7 @@ export interface ScriptedOrigin {
 
 const MODELS: ScriptedModel[] = [
   { id: GPT_OSS, max_model_len: 131072 },
-  { id: QWEN, max_model_len: 40960 },
+  { id: QWEN, max_model_len: 40960, lacksHarmony: true },
 ];
 
 /** Starts a server on loopback that speaks as vLLM does. No model runs: `script` says what it writes. */
@@ -91,11 +91,16 @@ async function route(
   });
   const play = await options.script(ask);
   if (play.status) return reply(response, play.status, play.body);
+  if (body.messages && !body.stream) {
+    ask.state = "finished";
+    return reply(response, 200, wholeChat(play, ask));
+  }
   await streamPlay(play, ask, tokenizer, response);
 }
 
 function promptTokens(body: OriginBody, model: ScriptedModel, tokenizer: Tokenizer): Token[] {
   if (Array.isArray(body.prompt)) return tokenizer.decode(body.prompt);
+  if (body.prompt && model.lacksHarmony) return tokenizer.encode(`⟦${body.prompt}⟧`);
   if (!body.messages) return tokenizer.encode(body.prompt ?? "");
   const history = body.messages.map(({ role, content }) => `${role}\n${content}\n`).join("");
   return tokenizer.encode(`${history}assistant\n${model.opensThink ? "<think>\n" : ""}`);

@@ -12,8 +12,7 @@ export async function streamPlay(play: Play, ask: Ask, tokenizer: Tokenizer, res
   const { body } = ask;
   const written = body.messages ? chatChoices(play, tokenizer) : completionChoices(play, ask, tokenizer);
   const choices = written.slice(0, body.max_tokens ?? (body.messages ? undefined : 16));
-  const natural = play.finish ?? (play.calls?.length ? "tool_calls" : "stop");
-  const finish = choices.length < written.length ? "length" : natural;
+  const finish = choices.length < written.length ? "length" : finishOf(play);
 
   const object = body.messages ? "chat.completion.chunk" : "text_completion";
   const write = (data: string): Promise<unknown> => new Promise((done) => response.write(`data: ${data}\n\n`, done));
@@ -37,6 +36,19 @@ export async function streamPlay(play: Play, ask: Ask, tokenizer: Tokenizer, res
   if (body.stream_options?.include_usage) await send({ choices: [], usage: usage(choices.length) });
   ask.state = "finished";
   response.end("data: [DONE]\n\n");
+}
+
+/** A play as the chat route gives it to a client that does not stream. */
+export function wholeChat(play: Play, { body }: Ask): object {
+  const tool_calls = play.calls?.map((call, index) => ({ id: `scripted-${index}`, type: "function", function: call }));
+  const reasoning = { [play.reasoningField ?? "reasoning"]: play.reasoning };
+  const message = { role: "assistant", content: play.content ?? null, ...reasoning, tool_calls };
+  const choices = [{ index: 0, message, finish_reason: finishOf(play) }];
+  return { id: "cmpl-scripted", object: "chat.completion", created: 0, model: body.model, choices };
+}
+
+function finishOf(play: Play): string {
+  return play.finish ?? (play.calls?.length ? "tool_calls" : "stop");
 }
 
 function fail(kind: NonNullable<Play["fault"]>["kind"], response: ServerResponse): void {

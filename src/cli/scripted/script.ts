@@ -57,4 +57,6 @@ export interface ScriptedModel {
   max_model_len: number;
   /** Whether its chat template ends in an open `<think>`. */
   opensThink?: boolean;
+  /** Whether Harmony's control tokens are ordinary text to its tokenizer. */
+  lacksHarmony?: boolean;
 }

@@ -1,0 +1,38 @@
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { DEMO_GPT_OSS } from "../../src/cli/demo/examples.ts";
+import { emptyFolder, runCommand, startServe } from "./command.ts";
+
+async function store(server) {
+  return (await (await server.post("/v1/responses", { model: DEMO_GPT_OSS, input: "Hello" })).json()).id;
+}
+
+async function has(server, id) {
+  return (await fetch(`${server.url}/v1/responses/${id}`)).ok;
+}
+
+test("a stored response survives a restart on another port, and a lock that a crash left behind", async () => {
+  const cwd = emptyFolder();
+  const before = await startServe([], { cwd });
+  const id = await store(before);
+  await before.stop();
+  writeFileSync(join(cwd, ".harmony-edge/server.pid"), String(spawnSync(process.execPath, ["--version"]).pid));
+  expect(await has(await startServe([], { cwd }), id)).toBe(true);
+});
+
+test("two servers that start at once on one directory each keep their own records", async () => {
+  const flags = ["--data-dir", emptyFolder()];
+  const [a, b] = await Promise.all([startServe(flags), startServe(flags)]);
+  const [ofA, ofB] = await Promise.all([store(a), store(b)]);
+  expect(await Promise.all([has(a, ofA), has(b, ofB), has(a, ofB)])).toEqual([true, true, false]);
+});
+
+test("a directory that cannot be made is named", async () => {
+  const file = join(emptyFolder(), "file");
+  writeFileSync(file, "");
+  const { code, stderr } = await runCommand(["serve", "--port", "0", "--data-dir", file]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(`Cannot keep records in ${file}`);
+});
