@@ -1,4 +1,4 @@
-// Bundles the Worker and the command into dist/.
+// Bundles the Worker, the command and the package's exports into dist/.
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,8 +15,11 @@ const common = {
 };
 
 const targets = [
+  // What `serve` runs: one module with all that it needs.
   { entryPoints: { worker: "src/index.ts" }, conditions: ["workerd", "worker", "browser"], external: ["cloudflare:*"] },
   { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
+  // The exports leave their dependencies to the user's bundler, so that a Worker has one copy of Hono.
+  { entryPoints: { index: "src/index.ts", harmony: "src/harmony/index.ts" }, packages: "external" },
 ];
 
 for (const { outputFiles } of await Promise.all(targets.map((target) => build({ ...common, ...target })))) {
