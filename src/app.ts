@@ -8,7 +8,7 @@ import { logBug } from "./server/log.ts";
 import { getModel, listModels, listOrigins } from "./server/models.ts";
 import { passThrough } from "./server/pass-through.ts";
 import { routePath } from "./server/path.ts";
-import { limitBody } from "./server/read-body.ts";
+import { discardBody } from "./server/read-body.ts";
 import { siteFor } from "./server/site.ts";
 import { TurnError } from "./turn/error.ts";
 import { newId } from "./turn/id.ts";
@@ -25,7 +25,7 @@ export const app = new Hono<AppEnv>({ getPath: routePath });
 app.get("/healthz", (c) => c.json({ status: "ok" }));
 
 // Middleware names its paths, so that it leaves alone the other routes of a Worker that mounts this app.
-for (const path of ["/v1/*", "/origins"]) app.use(path, openRequest, authenticate, limitBody);
+for (const path of ["/v1/*", "/origins"]) app.use(path, openRequest, authenticate);
 
 app.route("/v1", apis);
 app.get("/v1/models", listModels);
@@ -33,7 +33,7 @@ app.get("/v1/models/:name{.+}", getModel);
 app.post("/v1/completions", (c) => passThrough(c, "/v1/completions"));
 app.post("/v1/embeddings", (c) => passThrough(c, "/v1/embeddings"));
 app.get("/origins", listOrigins);
-app.route("/", inspector(openRequest, authenticate, limitBody));
+app.route("/", inspector(openRequest, authenticate));
 
 app.notFound((c) =>
   refuse(new TurnError("not_found", `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`), c),
@@ -49,13 +49,14 @@ async function openRequest(c: AppContext, next: Next): Promise<Response | undefi
   const preflight = await (origin.length
     ? cors({ origin, exposeHeaders: ["x-request-id"], maxAge: 86_400 })(c, next)
     : next());
-  if (preflight) return preflight;
+  if (preflight instanceof Response) return preflight;
   c.res.headers.set("x-request-id", c.var.requestId);
   return undefined;
 }
 
 /** The one place where a failure becomes a response. */
-function refuse(thrown: unknown, c: AppContext): Response {
+async function refuse(thrown: unknown, c: AppContext): Promise<Response> {
+  await discardBody(c.req.raw);
   const error = TurnError.from(thrown);
   if (error !== thrown) logBug(c.var.requestId, error);
   const headers = new Headers();

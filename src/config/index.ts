@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { ModelSetting, Origin, Timeouts } from "../origin/origin.ts";
+import { LIMITS } from "../turn/limits.ts";
 import { RESCUES, type RescueName, type RescuePolicy } from "../turn/repairs.ts";
 import type { Settings } from "./names.ts";
 import { readOrigins } from "./origins.ts";
@@ -22,7 +23,6 @@ export interface Config {
   /** Absent when nothing may be stored. */
   storage: { ttlSeconds: number } | undefined;
   corsOrigins: string[];
-  inspector: boolean;
 }
 
 const DAY_SECONDS = 86_400;
@@ -52,7 +52,7 @@ export function readConfig(settings: Settings): Config {
     models: new Map(models.map(([name, setting]) => [name.trim().toLowerCase(), setting])),
     rescues: {
       off: readRescuesOff(settings),
-      followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, 10])),
+      followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, LIMITS.followUps])),
     },
     timeouts: {
       firstEventMs: 1000 * readNumber(settings, "FIRST_EVENT_TIMEOUT_SECONDS", 120, [0.1, 3600]),
@@ -60,7 +60,6 @@ export function readConfig(settings: Settings): Config {
     },
     storage: readFlag(settings, "STORAGE", true) ? { ttlSeconds } : undefined,
     corsOrigins: readCorsOrigins(settings),
-    inspector: readFlag(settings, "INSPECTOR", true),
   };
 }
 

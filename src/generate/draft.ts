@@ -4,7 +4,7 @@ import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
 import type { RescueName } from "../turn/repairs.ts";
-import { mustCall, type Turn } from "../turn/turn.ts";
+import { allowedTools, mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -79,6 +79,16 @@ export class Draft {
   rewind(): void {
     this.answer.filler.rewind();
     if (this.open?.text === "") this.messages.pop();
+  }
+
+  /** Sets aside the calls so far, none of which could be delivered. The model is told of those to unknown tools. */
+  rejectCalls(): void {
+    const advice = allowedTools(this.#turn).length ? "Use only the tools that are listed." : "Answer without tools.";
+    for (const message of this.messages) {
+      if (!message.call) continue;
+      message.isRejected = true;
+      if (!message.call.declared) message.refusal = `This tool does not exist. ${advice}`;
+    }
   }
 
   /** Marks where a generation begins. */

@@ -4,7 +4,6 @@ import type { Timeouts } from "../origin/origin.ts";
 import type { Pool, WaitUntil } from "../origin/pool.ts";
 import { conversationKey } from "../origin/route.ts";
 import { checkTurn } from "../turn/check-turn.ts";
-import { TurnError } from "../turn/error.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
@@ -30,9 +29,7 @@ export async function* generate(turn: Turn, options: GenerateOptions): AsyncGene
 /** The length of a turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */
 export async function countTokens(turn: Turn, options: GenerateOptions): Promise<number> {
   const { dialect, route } = await prepare(turn, options);
-  const member = route.pick();
-  if (!member) throw new TurnError("origin_unavailable", "No origin serves the model any more.");
-  return dialect.countTokens(member.client);
+  return dialect.countTokens(route.best().client);
 }
 
 async function prepare(turn: Turn, options: GenerateOptions): Promise<RunSetup & Pick<Turn, "reasoningBudget">> {

@@ -5,7 +5,14 @@ import type { RepairName } from "../turn/repairs.ts";
 export class Outbox {
   /** Every repair of the turn, in the order in which they first acted. */
   readonly repairs = new Set<RepairName>();
+  /** Whether any origin has begun to answer. */
+  hasStarted = false;
   #events: TurnEvent[] = [];
+
+  start(): void {
+    if (!this.hasStarted) this.#events.push({ type: "start" });
+    this.hasStarted = true;
+  }
 
   add(event: TurnEvent): void {
     this.#events.push(event);

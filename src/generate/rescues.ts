@@ -1,4 +1,6 @@
 import type { Opening } from "../dialects/dialect.ts";
+import { type ErrorCode, TurnError } from "../turn/error.ts";
+import { LIMITS } from "../turn/limits.ts";
 import type { RescueName, RescuePolicy } from "../turn/repairs.ts";
 import { allowedTools, mustCall, type Tool, type Turn } from "../turn/turn.ts";
 
@@ -20,7 +22,7 @@ const STEPS: Record<RescueName, Step[]> = {
   filler: ["resume"],
   reasoning_loop: ["free", "settle"],
   reasoning_budget: ["free", "settle"],
-  failover: Array.from({ length: 10 }, () => "resume"),
+  failover: Array<Step>(LIMITS.followUps).fill("resume"),
 };
 
 /** Decides how one turn goes on after each fault, and when it has been asked often enough. */
@@ -34,10 +36,6 @@ export class Rescues {
     this.#policy = policy;
   }
 
-  get followUps(): number {
-    return this.#taken.length;
-  }
-
   isOn(name: RescueName): boolean {
     return !this.#policy.off.has(name);
   }
@@ -48,7 +46,7 @@ export class Rescues {
 
   /** Whether this fault would get a follow-up now. */
   canTake(name: RescueName): boolean {
-    return this.isOn(name) && this.followUps < this.#policy.followUps && this.timesTaken(name) < STEPS[name].length;
+    return this.isOn(name) && this.#taken.length < this.#policy.followUps && this.timesTaken(name) < STEPS[name].length;
   }
 
   /** Spends a follow-up on a fault, and says how it opens. */
@@ -57,6 +55,13 @@ export class Rescues {
     if (!step) return undefined;
     this.#taken.push(name);
     return this.#openingFor(step, tool);
+  }
+
+  /** The error for a fault that gets no more follow-ups. */
+  giveUp(code: ErrorCode, problem: string): TurnError {
+    const { length } = this.#taken;
+    if (!length) return new TurnError(code, problem);
+    return new TurnError(code, `${problem} (Asked again ${length === 1 ? "once" : `${length} times`}.)`);
   }
 
   #openingFor(step: Step, faulty: Tool | undefined): Opening {

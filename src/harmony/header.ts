@@ -42,6 +42,10 @@ function cluesOf(header: string): Clue[] {
   return clues;
 }
 
+function isNamespaced({ word }: Clue): boolean {
+  return /^functions\.\w/.test(word);
+}
+
 /** The last channel that is named wins. With no channel token, a channel's name counts only if no prose is around. */
 function channelOf(clues: Clue[]): Channel | undefined {
   const marked = clues.filter(({ marker }) => marker === CHANNEL);
@@ -54,7 +58,6 @@ function channelOf(clues: Clue[]): Channel | undefined {
 /** The last declared tool that is addressed wins, then one that is only named, then whatever else is addressed. */
 function recipientOf(clues: Clue[], channel: Channel | undefined, tools: readonly string[]): Clue | undefined {
   const isDeclared = ({ word }: Clue): boolean => resolveToolName(word, tools) !== undefined;
-  const isNamespaced = ({ word }: Clue): boolean => /^functions\.\w/.test(word);
   const addressed = clues.filter(({ marker, word }) => marker === "to=" && word);
   const named = clues.filter((clue) => {
     if (clue.marker === "to=" || VOCABULARY.test(clue.word)) return false;
@@ -85,15 +88,18 @@ export function readHeader(header: string, tools: readonly string[]): Header {
 
 /** Finds where the body begins in a header that ran on with no `<|message|>`. Gives undefined if it has none. */
 export function splitRunOnHeader(text: string, tools: readonly string[]): { header: string; body: string } | undefined {
-  const brace = text.indexOf("{");
+  const [beforeBrace = ""] = text.split("{", 1);
+  const clues = cluesOf(beforeBrace);
+  // Prose may mention a recipient. In a call's header, none comes before it.
+  const first = clues.find(({ word }) => !VOCABULARY.test(word));
+  const isAddressed =
+    first !== undefined && (first.marker === "to=" || first.marker === CONSTRAIN || isNamespaced(first));
+  if (isAddressed && readHeader(beforeBrace, tools).kind === "call") {
+    return { header: beforeBrace, body: text.slice(beforeBrace.length) };
+  }
   const [, header, body] = TEXT_HEADER.exec(text) ?? [];
-  const opensLikeProse = body !== undefined && !/^(?:to\s?=|<\||functions\.)/.test(body);
-  if (header !== undefined && opensLikeProse && !VOCABULARY.test(body.replace(/^\W+$/, "text")))
-    return { header, body };
-  const beforeBrace = brace < 0 ? text : text.slice(0, brace);
-  const isAddressed = /to=|<\|constrain\|>|functions\./.test(beforeBrace) && beforeBrace.includes(CHANNEL);
-  if (!isAddressed || readHeader(beforeBrace, tools).kind !== "call") return undefined;
-  return { header: beforeBrace, body: text.slice(beforeBrace.length) };
+  if (header === undefined || body === undefined || /^(?:to\s?=|<\||(?:json|code)\s*$)/.test(body)) return undefined;
+  return { header, body };
 }
 
 /** Whether text holds nothing but a header's own words and tokens. */

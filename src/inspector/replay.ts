@@ -1,5 +1,4 @@
 import type { Next } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { readChatRequest } from "../api/chat/request.ts";
 import { generate } from "../generate/index.ts";
 import type { AppContext } from "../server/env.ts";
@@ -14,25 +13,18 @@ const MAX_BYTES = 64 * 1024;
 /** Nothing is waited for, so these only have to be there. */
 const TIMEOUTS = { firstEventMs: 10_000, stallMs: 10_000 };
 
-const limitSize = bodyLimit({
-  maxSize: MAX_BYTES,
-  onError: () => {
-    throw new TurnError("request_too_large", `The pasted text and tools are larger than ${MAX_BYTES / 1024} KiB.`);
-  },
-});
-
 /** A replay needs no key, so it is kept small, and counts against the rate limit by the caller's address. */
-export async function limitReplay(c: AppContext, next: Next): Promise<unknown> {
+export async function limitReplay(c: AppContext, next: Next): Promise<void> {
   const allowed = await c.env.RATE_LIMITER?.limit({ key: c.req.header("cf-connecting-ip") ?? "" });
   if (allowed?.success === false) {
     throw new TurnError("rate_limit_exceeded", "This address has made too many requests. Try again shortly.");
   }
-  return limitSize(c, next);
+  await next();
 }
 
 /** `POST /inspector/replay`: runs pasted output through the real pipeline, up to where that would ask again. */
 export async function replayOutput(c: AppContext): Promise<Response> {
-  const pasted = readPastedOutput(await readBody(c));
+  const pasted = readPastedOutput(await readBody(c, MAX_BYTES));
   const messages = [{ role: "user", content: "…" }];
   const { turn } = readChatRequest({ model: REPLAY_MODEL, messages, ...pasted.toolFields });
   const recorder = new Recorder();

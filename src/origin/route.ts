@@ -1,3 +1,4 @@
+import { TurnError } from "../turn/error.ts";
 import { type Turn, textOf } from "../turn/turn.ts";
 import type { OriginFailure } from "./failure.ts";
 import type { Member } from "./member.ts";
@@ -23,17 +24,25 @@ export class Route {
    * The origin to ask now. Rendezvous hashing keeps a conversation with its cache from any edge location, and moves
    * only a failed origin's conversations. Origins that failed lately come last, the longest ago first.
    */
-  pick(): Member | undefined {
+  best(): Member {
     const lateness = (member: Member): number => (member.isSkipped ? (member.failure?.order ?? 0) : 0);
     const score = ({ client }: Member): number => hash(client.identity, this.#key);
-    return this.#members
-      .filter((member) => member.serves(this.#model) && (this.#strikes.get(member) ?? 0) < 2)
-      .sort((a, b) => lateness(a) - lateness(b) || score(b) - score(a))[0];
+    const [best] = this.#candidates().sort((a, b) => lateness(a) - lateness(b) || score(b) - score(a));
+    if (best) return best;
+    throw new TurnError("origin_unavailable", "No origin serves the model any more.");
   }
 
-  /** Rules out an origin that gave no token. A lost connection may only have been an idle one, so it gets a second try. */
-  strike(member: Member, { kind }: OriginFailure): void {
+  /**
+   * Rules out an origin that gave no token, and says whether any is left to ask. A lost connection may only have
+   * been an idle one, so its origin gets a second try.
+   */
+  strike(member: Member, { kind }: OriginFailure): boolean {
     this.#strikes.set(member, (this.#strikes.get(member) ?? 0) + (kind === "unreachable" ? 1 : 2));
+    return this.#candidates().length > 0;
+  }
+
+  #candidates(): Member[] {
+    return this.#members.filter((member) => member.serves(this.#model) && (this.#strikes.get(member) ?? 0) < 2);
   }
 }
 

@@ -4,8 +4,8 @@ import { CodeTracker } from "./code-tracker.ts";
 const INVISIBLE = "\\u00ad\\u180e\\u200b-\\u200f\\u2060-\\u2064\\ufeff";
 const RUN = new RegExp(`[\\s.…${INVISIBLE}]+`, "g");
 const VISIBLE = new RegExp(`[^\\s${INVISIBLE}]`);
-/** Words and emoji use these one at a time, and typists double a joiner or put a direction mark beside it. */
-const INVISIBLE_RUN = new RegExp(`[${INVISIBLE}]{3,}|[\\u200b\\u2060\\ufeff]{2}`, "g");
+/** Words and emoji use these one at a time, and typists double them or put a direction mark beside one. */
+const INVISIBLE_RUN = new RegExp(`[${INVISIBLE}]{3,}`, "g");
 const LAYOUT = /^[ .\t\r\n]*$/;
 
 const DECAY_LENGTH = 256;
@@ -77,7 +77,7 @@ export class FillerFilter {
   }
 
   #release(following: string): string {
-    const run = this.#held.length > 1 ? this.#held.replace(INVISIBLE_RUN, "") : this.#held;
+    const run = this.#held.length > 2 ? this.#held.replace(INVISIBLE_RUN, "") : this.#held;
     this.hasRemovedInvisible ||= run.length < this.#held.length;
     this.#held = "";
     this.#markdown.push(run);

@@ -6,8 +6,9 @@ const MAX_CANDIDATES = 8;
 
 const MIN_REPEATS = 8;
 const MIN_SPAN = 2048;
-/** Rows of zeros, padding in base64 and the like repeat for much longer than prose does, and mean it. */
-const MIN_SPAN_OF_DATA = 16_384;
+/** Rows of zeros, empty cells and padding in base64 repeat for much longer than prose does, and mean it. */
+const MIN_REPEATS_OF_DATA = 512;
+const MIN_SPAN_OF_DATA = 65_536;
 const WINDOW = Math.max(MAX_PERIOD * MIN_REPEATS, MIN_SPAN_OF_DATA);
 
 const WORD = /\p{Ll}{2}|\p{Lo}/u;
@@ -48,16 +49,15 @@ export class LoopDetector {
 
   #repeatedWith(period: number): number {
     const tail = this.#tail;
-    const span = Math.max(
-      period * MIN_REPEATS,
-      isData(tail.slice(-Math.max(period, PROBE))) ? MIN_SPAN_OF_DATA : MIN_SPAN,
-    );
+    const span = isData(tail.slice(-Math.max(period, PROBE)))
+      ? Math.max(period * MIN_REPEATS_OF_DATA, MIN_SPAN_OF_DATA)
+      : Math.max(period * MIN_REPEATS, MIN_SPAN);
     const repeats = tail.length >= span && tail.slice(period - span) === tail.slice(-span, -period);
     return repeats ? span - period : 0;
   }
 }
 
-/** Digits or capitals with no word among them. */
+/** Digits, capitals or separators, with no word among them. */
 function isData(passage: string): boolean {
-  return /[\dA-Z]/.test(passage) && !WORD.test(passage);
+  return /[\dA-Z,|]/.test(passage) && !WORD.test(passage);
 }

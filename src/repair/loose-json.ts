@@ -4,6 +4,7 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const VALID_ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 /** What follows a string's real end: punctuation, a comment, or a gap where a comma was left out. */
 const AFTER_STRING = /\s*(?:[,:}\]]|\/\/ |$)|\s+["']/y;
+const CONCATENATION = /\s*\+/y;
 const BEFORE_COLON = /\s*:/y;
 
 const CLOSING_QUOTES = new Map([
@@ -74,6 +75,7 @@ function readString(text: string, start: number, quote: string): Token | undefin
       // Quotes left unescaped inside a string come in pairs. A lone one means that its end was misjudged.
       if (matchAt(AFTER_STRING, text, end) !== undefined)
         return innerQuotes % 2 ? undefined : { json: `${json}"`, end };
+      if (matchAt(CONCATENATION, text, end)) return undefined;
       innerQuotes++;
     }
     if (quote === "'" && text.startsWith("\\'", at)) {

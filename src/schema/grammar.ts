@@ -1,38 +1,57 @@
-import type { JsonObject } from "../turn/turn.ts";
-import { mapSchema, withNullable, without } from "./map-schema.ts";
+// A grammar that fails to compile can end a vLLM server, and one that is stricter than its schema forbids good
+// answers. So only what is known to be harmless is sent, and the proxy checks the rest on the result.
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isKnownType, mapSchema, withNullable, without } from "./map-schema.ts";
 import { compilePattern } from "./pattern.ts";
+import { resolveRef } from "./pointer.ts";
 
-/** xgrammar lacks these, and a grammar that fails to compile has crashed vLLM engines. The proxy checks them instead. */
-const UNSAFE = new Set([
-  "multipleOf",
-  "uniqueItems",
-  "contains",
-  "minContains",
-  "maxContains",
-  "patternProperties",
-  "propertyNames",
-  "format",
-  "minProperties",
-  "maxProperties",
+const ALWAYS_SAFE = new Set([
+  ...["title", "description", "default", "examples", "$schema", "$defs", "definitions"],
+  ...["const", "nullable", "anyOf", "oneOf", "allOf", "prefixItems", "minItems", "maxItems"],
 ]);
+const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
+const MAX_BOUND = 2 ** 31;
 
-/**
- * The only patterns that are sent: anchored, since a grammar always matches the whole string, and plain. `\p{L}`
- * alone ends a vLLM 0.10.2 server.
- */
-const PLAIN_PATTERN = /^\^(?:[\w +*?.|(){},@:/[\]-]|\\[dw.+-])*\$$/;
+const PLAIN_REF = /^#(?:\/(?:\$defs|definitions)\/\w+)?$/;
+/** Anchored, since a grammar always matches the whole string, and made of literals, simple classes and repeats. */
+const PLAIN_PATTERN =
+  /^\^(?:[\w @:/|+*)-]|\((?!\?)|\?|\\[dw.]|\{\d\d?(?:,\d?\d?)?\}|\[(?:a-[fz]|A-[FZ]|0-9|[\w .@])+-?\])*\$$/;
 
-function isSafePattern(pattern: unknown): boolean {
-  const source = String(pattern);
-  return PLAIN_PATTERN.test(source) && !source.includes("(?") && compilePattern(source) !== undefined;
+/** A schema that is safe to send to an engine as a grammar. It allows at least all that `schema` allows. */
+export function grammarFor(schema: JsonObject = {}): JsonObject {
+  const safe = mapSchema(schema, (node) => withNullable(without(node, (keyword) => !isSafe(keyword, node, schema))));
+  return isObject(safe) && Object.keys(safe).length ? safe : { type: "object" };
 }
 
-/** A schema that is safe to send to an engine as a grammar. */
-export function grammarFor(schema: JsonObject | undefined): JsonObject {
-  const safe = mapSchema(schema ?? {}, (node) =>
-    withNullable(
-      without(node, (keyword) => UNSAFE.has(keyword) || (keyword === "pattern" && !isSafePattern(node.pattern))),
-    ),
-  ) as JsonObject;
-  return Object.keys(safe).length ? safe : { type: "object" };
+function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
+  const value = node[keyword];
+  if (BOUNDS.has(keyword))
+    return node.type === "integer" && Number.isInteger(value) && Math.abs(Number(value)) <= MAX_BOUND;
+  switch (keyword) {
+    case "type":
+      return isKnownType(value);
+    case "enum":
+      return Array.isArray(value) && value.length > 0;
+    case "items":
+      return isObject(value);
+    case "$ref":
+      return PLAIN_REF.test(String(value)) && resolveRef(root, String(value)) !== undefined;
+    case "pattern":
+      return PLAIN_PATTERN.test(String(value)) && compilePattern(value) !== undefined;
+    case "properties":
+      return hasSafeProperties(node);
+    case "required":
+      return Array.isArray(value) && hasSafeProperties(node);
+    case "additionalProperties":
+      return value !== false || hasSafeProperties(node);
+    default:
+      return ALWAYS_SAFE.has(keyword);
+  }
+}
+
+/** A grammar allows only the properties that are listed, so an empty list would allow only `{}`. */
+function hasSafeProperties({ properties, additionalProperties }: JsonObject): boolean {
+  if (!isObject(properties)) return false;
+  const names = Object.keys(properties);
+  return names.length ? names.every((name) => JSON.stringify(name) === `"${name}"`) : additionalProperties === false;
 }

@@ -1,6 +1,6 @@
 import { format, type Schema, validate } from "@cfworker/json-schema";
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import { mapSchema, withNullable, without } from "./map-schema.ts";
+import { isKnownType, mapSchema, withNullable, without } from "./map-schema.ts";
 import { compilePattern, type Pattern } from "./pattern.ts";
 import { resolveRef } from "./pointer.ts";
 
@@ -12,7 +12,6 @@ const LOOSE_KEYWORDS = new Set(
 const UNCHECKED_KEYWORDS = new Set(["patternProperties", "$recursiveRef", "$defs", "definitions"]);
 /** The validator's tests for other formats can backtrack. */
 const CHECKED_FORMATS = new Set(["date", "time", "date-time", "uuid", "ipv4"]);
-const TYPES = new Set(["string", "number", "integer", "boolean", "null", "object", "array"]);
 
 /** Visits to subschemas in one check. References can multiply them without end. */
 const MAX_STEPS = 100_000;
@@ -84,7 +83,7 @@ class Check {
   }
 
   #skips(keyword: string, value: unknown): boolean {
-    if (keyword === "type") return ![value].flat().every((type) => TYPES.has(String(type)));
+    if (keyword === "type") return !isKnownType(value);
     if (keyword === "required" || keyword === "enum") return !Array.isArray(value);
     if (keyword === "properties") return !isObject(value);
     if (!this.#strict) return !LOOSE_KEYWORDS.has(keyword);

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { parseBody } from "../api/parse-body.ts";
 import { OriginFailure } from "../origin/failure.ts";
-import { TurnError } from "../turn/error.ts";
 import type { AppContext } from "./env.ts";
 import { readBody } from "./read-body.ts";
 
@@ -14,8 +13,8 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
   const body = parseBody(request, await readBody(c));
   const model = await pool.resolve(body.model, (work) => c.executionCtx.waitUntil(work));
   const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.var.requestId);
-  let failure = new TurnError("origin_unavailable", "No origin serves the model any more.");
-  for (let member = route.pick(); member; member = route.pick()) {
+  for (;;) {
+    const member = route.best();
     try {
       const response = await member.client.post(path, { ...body, model: model.id }, signal);
       const type = response.headers.get("content-type") ?? "application/json";
@@ -23,10 +22,7 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
     } catch (error) {
       if (!(error instanceof OriginFailure) || signal.aborted) throw error;
       member.markFailed(error);
-      if (config.rescues.off.has("failover")) throw error;
-      route.strike(member, error);
-      failure = error;
+      if (config.rescues.off.has("failover") || !route.strike(member, error)) throw error;
     }
   }
-  throw failure;
 }

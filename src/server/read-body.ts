@@ -1,27 +1,46 @@
-import { bodyLimit } from "hono/body-limit";
 import { JsonNesting } from "../repair/json-text.ts";
 import { isDeeperThan } from "../turn/check-turn.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { AppContext } from "./env.ts";
 
-/** Refuses an oversized body by its length or, if it states none, as soon as too much has been read. */
-export const limitBody = bodyLimit({
-  maxSize: LIMITS.bodyBytes,
-  onError: () => {
-    throw new TurnError("request_too_large", `The request body is larger than ${LIMITS.bodyBytes / 2 ** 20} MiB.`);
-  },
-});
+/** How long an unwanted body is read for, so that its sender can finish and hear the refusal. */
+const DISCARD_MS = 1000;
 
 /** The request's body as JSON, whatever its content type says. */
-export async function readBody(c: AppContext): Promise<unknown> {
-  const text = await c.req.raw.text();
+export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyBytes): Promise<unknown> {
+  const text = await readText(c.req.raw, maxBytes);
   if (hasTooManyContainers(text)) {
     throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
   }
   const body = parse(text);
   if (!isDeeperThan(body, LIMITS.bodyDepth)) return body;
   throw new TurnError("limit_exceeded", `The request is nested more than ${LIMITS.bodyDepth} levels deep.`);
+}
+
+/** Reads and drops what is left of a body. Closing on a client that is still sending shows it a reset, not the error. */
+export async function discardBody({ body }: Request): Promise<void> {
+  if (!body || body.locked) return;
+  await Promise.race([body.pipeTo(new WritableStream()).catch(() => {}), scheduler.wait(DISCARD_MS)]);
+}
+
+/** Refuses an oversized body by its stated length or, if it states none, as soon as too much has been read. */
+async function readText(request: Request, maxBytes: number): Promise<string> {
+  const check = (bytes: number): void => {
+    if (bytes > maxBytes)
+      throw new TurnError("request_too_large", `The request body is larger than ${maxBytes} bytes.`);
+  };
+  const stated = request.headers.get("content-length");
+  check(Number(stated));
+  if (stated || !request.body) return request.text();
+  const parts: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const part of request.body.values({ preventCancel: true })) {
+    bytes += part.byteLength;
+    check(bytes);
+    parts.push(part);
+  }
+  return new Response(new Blob(parts)).text();
 }
 
 function parse(text: string): unknown {

@@ -3,6 +3,7 @@ const STATUSES = {
   unsupported_parameter: 400,
   limit_exceeded: 400,
   context_length_exceeded: 400,
+  previous_response_not_found: 400,
   invalid_api_key: 401,
   not_found: 404,
   model_not_found: 404,

@@ -8,6 +8,8 @@ export const LIMITS = {
   tools: 1024,
   toolNameLength: 200,
   choices: 8,
+  /** The most that `MAX_FOLLOW_UPS` can be set to. */
+  followUps: 10,
   stopStrings: 64,
   stopStringLength: 1024,
   /** Levels of JSON in a schema. */

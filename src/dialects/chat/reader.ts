@@ -3,6 +3,7 @@ import type { Chunk } from "../../origin/generation.ts";
 import { ForcedJson } from "../../repair/forced-json.ts";
 import { readLeakedCalls, readTrailingCalls } from "../../repair/leaked-call.ts";
 import { MarkupScanner, type Segment } from "../../repair/markup-scanner.ts";
+import { PrefixStripper } from "../../repair/prefix-stripper.ts";
 import { type RawCall, readCall, UNREADABLE } from "../../repair/read-call.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Piece, Written } from "../../turn/piece.ts";
@@ -25,9 +26,12 @@ export class ChatReader {
   readonly #forced: ForcedJson | undefined;
   readonly #parsed = new ParsedCalls();
   readonly #leaked: RawCall[] = [];
+  /** An old vLLM leaves this in the reasoning when the tag shares an event with the next token. */
+  readonly #thinkTag = new PrefixStripper("<think>\n");
   readonly #continuesText: boolean;
   #scanner: MarkupScanner | undefined;
   #harmony: HarmonyParser | undefined;
+  #hasReasoningField = false;
   #reasoning = "";
 
   constructor(options: ReaderOptions) {
@@ -46,8 +50,8 @@ export class ChatReader {
       const content = stringOf(delta.content);
       const calls = Array.isArray(delta.tool_calls) ? this.#parsed.push(delta.tool_calls) : "";
       this.#out.pieces.push({ type: "raw", text: reasoning + content + calls, tokens });
-      // An old vLLM leaves the opening tag in when it shares an event with the next token.
-      if (reasoning) this.#onReasoning(this.#reasoning ? reasoning : reasoning.replace(/^<think>\n?/, ""));
+      this.#hasReasoningField ||= reasoning !== "";
+      this.#onReasoning(this.#thinkTag.push(reasoning) + (content || finish ? this.#thinkTag.flush() : ""));
       if (content) {
         this.#scanner ??= await this.#newScanner();
         for (const segment of this.#scanner.push(content)) this.#onSegment(segment, finish === "length");
@@ -58,7 +62,7 @@ export class ChatReader {
   }
 
   async #newScanner(): Promise<MarkupScanner> {
-    const startsInThink = !this.#reasoning && !this.#continuesText && (await this.#options.opensThink());
+    const startsInThink = !this.#hasReasoningField && !this.#continuesText && (await this.#options.opensThink());
     return new MarkupScanner({
       startsInThink,
       liftsCalls: this.#toolNames.length > 0,
@@ -67,6 +71,7 @@ export class ChatReader {
   }
 
   #onReasoning(text: string): void {
+    if (!text) return;
     if (this.#continuesText && !this.#out.hasText) {
       // Either the origin files the rest of the answer as reasoning, or the model has started over. Neither is safe to pass on.
       if (!text.trim()) return;

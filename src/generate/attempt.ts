@@ -1,0 +1,52 @@
+import type { Ask } from "../dialects/dialect.ts";
+import { Generation } from "../origin/generation.ts";
+import type { Member } from "../origin/member.ts";
+import type { Timeouts } from "../origin/origin.ts";
+import { TurnError } from "../turn/error.ts";
+import type { TurnEvent } from "../turn/events.ts";
+import type { Draft, Interruption, Watch } from "./draft.ts";
+import type { Outbox } from "./outbox.ts";
+
+export interface AttemptSetup {
+  member: Member;
+  ask: Ask;
+  watch: Watch;
+  timeouts: Timeouts;
+  signal: AbortSignal;
+}
+
+/** How one request to one origin went. */
+export interface Attempt {
+  member: Member;
+  hasGrammar: boolean;
+  usage: Generation["usage"];
+  /** `paused` means that only the proxy's own guess at the room left was reached. */
+  ending: "stop" | "length" | "paused" | Interruption | TurnError;
+}
+
+/** Runs one generation into the draft, yielding what can go out after each read. A failure is an ending like any other. */
+export async function* attempt(
+  setup: AttemptSetup,
+  draft: Draft,
+  outbox: Outbox,
+): AsyncGenerator<TurnEvent[], Attempt> {
+  const { member, ask, watch, timeouts, signal } = setup;
+  const generation = new Generation(ask);
+  const result = { member, hasGrammar: ask.hasGrammar, usage: generation.usage };
+  member.counts.generations++;
+  draft.begin();
+  try {
+    for await (const chunks of generation.read(member.client, timeouts, signal)) {
+      outbox.start();
+      const interruption = draft.take(await ask.read(chunks), watch);
+      if (interruption) return { ...result, ending: interruption };
+      yield outbox.take();
+    }
+    member.markWell();
+  } catch (thrown) {
+    if (!(thrown instanceof TurnError)) throw thrown;
+    // A stream that breaks after the model has ended its turn has lost nothing.
+    if (!draft.hasEnded || signal.aborted) return { ...result, ending: thrown };
+  }
+  return { ...result, ending: draft.hasEnded ? "stop" : (generation.finish ?? "stop") };
+}

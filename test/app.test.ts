@@ -1,0 +1,163 @@
+import { describe, expect, test, vi } from "vitest";
+import { chat, HELLO } from "./support/chat.ts";
+import { forThisTest, GPT_OSS, KEY, startEdge, useEdge } from "./support/edge.ts";
+import { answer, think } from "./support/harmony.ts";
+
+const edge = useEdge({ settings: { API_KEYS: JSON.stringify({ ci: KEY, laptop: "second-key" }) } });
+const BODY = JSON.stringify({ model: GPT_OSS, messages: HELLO }, null, 2);
+const statusOf = async (server, path, headers) => (await fetch(server.url + path, { headers })).status;
+
+describe("client keys", () => {
+  test.each([
+    [{ authorization: `Bearer ${KEY}` }, 200],
+    [{ authorization: "bearer  second-key" }, 200],
+    [{ "x-api-key": KEY }, 200],
+    [{ "x-api-key": KEY, authorization: "Bearer placeholder" }, 200],
+    [{ authorization: `Bearer ${KEY}x` }, 401],
+    [{ authorization: "Bearer " }, 401],
+    [{}, 401],
+  ])("%j gets %i", async (headers, status) => {
+    expect(await statusOf(edge, "/v1/models", headers)).toBe(status);
+  });
+
+  test.each(["/origins", "/ORIGINS/", "/models", "//v1//models/"])("%s needs one", async (path) => {
+    expect(await statusOf(edge, path)).toBe(401);
+  });
+
+  test("with none set the Worker is closed, says how to open it, and is still healthy", async () => {
+    const closed = await forThisTest(startEdge({ settings: { API_KEYS: "" } }));
+    expect(await chat(closed)).toMatchObject({ status: 500, error: { message: expect.stringContaining("API_KEYS") } });
+    expect(await (await fetch(`${closed.url}/healthz`)).json()).toEqual({ status: "ok" });
+  });
+
+  test("ALLOW_ANONYMOUS opens it only while there are none", async () => {
+    const open = await forThisTest(startEdge({ settings: { API_KEYS: "", ALLOW_ANONYMOUS: "True" } }));
+    const keyed = await forThisTest(startEdge({ settings: { ALLOW_ANONYMOUS: "True" } }));
+    expect([await statusOf(open, "/v1/models"), await statusOf(keyed, "/v1/models")]).toEqual([200, 401]);
+  });
+
+  test("each has its own rate limit", async () => {
+    const ratelimits = { RATE_LIMITER: { simple: { limit: 2, period: 60 } } };
+    const limited = await forThisTest(startEdge({ settings: { API_KEYS: "a b" }, bindings: { ratelimits } }));
+    const statuses = [];
+    // Five requests pass a limit of two even if a new window begins among them.
+    for (const key of "aaaaab") statuses.push(await statusOf(limited, "/v1/models", { "x-api-key": key }));
+    expect(statuses.slice(0, 2)).toEqual([200, 200]);
+    expect(statuses).toContain(429);
+    expect(statuses.at(-1)).toBe(200);
+  });
+});
+
+describe("requests as people send them", () => {
+  const send = async (path, body, headers) => {
+    edge.origin.play({ text: answer("Hi.") });
+    return (await edge.request(path, { method: "POST", body, headers })).json();
+  };
+
+  test.each(["/v1/chat/completions/", "/chat/completions", "/v1/v1/chat/completions", "/V1//Chat/Completions?x=1"])(
+    "%s",
+    async (path) => {
+      expect((await send(path, BODY)).choices[0].message.content).toBe("Hi.");
+    },
+  );
+
+  test.each([
+    ["saved on Windows", Buffer.from(`\ufeff${BODY.replaceAll("\n", "\r\n")}`), {}],
+    ["sent by curl -d", BODY, { "content-type": "application/x-www-form-urlencoded" }],
+  ])("a file %s", async (_, body, headers) => {
+    expect((await send("/v1/chat/completions", body, headers)).choices[0].message.content).toBe("Hi.");
+  });
+
+  test.each([
+    ["{not json", "not valid JSON"],
+    ["", "not valid JSON"],
+    ["[]", "must be a JSON object"],
+    [JSON.stringify({ model: "nope", messages: HELLO }), `nope. Served: ${GPT_OSS}`],
+  ])("%j names its fault", async (body, cause) => {
+    expect((await send("/v1/chat/completions", body)).error.message).toContain(cause);
+  });
+
+  test("an unknown route is an error in OpenAI's shape", async () => {
+    expect((await send("/v1/audio/speech", "{}")).error).toMatchObject({
+      code: "not_found",
+      type: "invalid_request_error",
+    });
+  });
+});
+
+test("a wrong setting is named to the client, which is told not to retry", async () => {
+  const wrong = await forThisTest(startEdge({ settings: { MODELS: "{" } }));
+  const response = await wrong.request("/v1/models");
+  expect(response.headers.get("x-should-retry")).toBe("false");
+  expect((await response.json()).error.message).toContain("MODELS");
+});
+
+describe("CORS", () => {
+  const APP = "https://app.example.com";
+  const allowed = (response) => response.headers.get("access-control-allow-origin");
+  const preflight = (server, origin) =>
+    fetch(`${server.url}/v1/chat/completions`, {
+      method: "OPTIONS",
+      headers: { origin, "access-control-request-method": "POST", "access-control-request-headers": "authorization" },
+    });
+
+  test("is off unless set", async () => {
+    expect(allowed(await preflight(edge, APP))).toBeNull();
+  });
+
+  test("lets in the listed sites alone, for streams and errors too", async () => {
+    const open = await forThisTest(startEdge({ settings: { CORS_ORIGINS: `${APP}/` } }));
+    const asked = await preflight(open, APP);
+    expect([asked.status, allowed(asked), asked.headers.get("access-control-allow-headers")]).toEqual([
+      204,
+      APP,
+      "authorization",
+    ]);
+    expect(allowed(await preflight(open, "https://other.example.com"))).toBeNull();
+    expect(allowed(await fetch(`${open.url}/v1/models`, { headers: { origin: APP } }))).toBe(APP);
+    open.origin.play({ text: answer("Hi.") });
+    const streamed = await open.post(
+      "/v1/chat/completions",
+      { ...JSON.parse(BODY), stream: true },
+      { headers: { origin: APP } },
+    );
+    expect(allowed(streamed)).toBe(APP);
+    expect(await streamed.text()).toContain("[DONE]");
+  });
+});
+
+describe("the log", () => {
+  async function lineFor(request) {
+    const response = await edge.post("/v1/chat/completions", {
+      model: GPT_OSS,
+      messages: [{ role: "user", content: "PRIVATE" }],
+      ...request,
+    });
+    await response.text();
+    const lines = () => edge.logs.filter((line) => line.includes(response.headers.get("x-request-id")));
+    await vi.waitFor(() => expect(lines()).toHaveLength(1), 10_000);
+    expect(edge.logs.join()).not.toMatch(/PRIVATE|test-key/);
+    return JSON.parse(lines()[0]);
+  }
+
+  test.each([true, false])("has one line for a turn, and none of its text (stream: %s)", async (stream) => {
+    edge.origin.play({ text: think("PRIVATE") }, { text: "PRIVATE" });
+    expect(await lineFor({ stream })).toMatchObject({
+      event: "turn",
+      key: "ci",
+      model: GPT_OSS,
+      origin: "origin-1",
+      outcome: "stop",
+      first_token_ms: expect.any(Number),
+      tokens: { input: edge.origin.asks[0].tokens.length, output: 9 },
+      repairs: ["empty_turn"],
+      follow_ups: 1,
+    });
+  });
+
+  test("names a failure by its code, since an origin's message may quote the prompt", async () => {
+    edge.origin.play({ status: 400, body: { error: { message: "input: PRIVATE" } } });
+    expect((await lineFor({})).outcome).toBe("invalid_request");
+    expect((await lineFor({ model: "PRIVATE" })).outcome).toBe("model_not_found");
+  });
+});

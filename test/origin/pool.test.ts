@@ -1,0 +1,156 @@
+import { describe, expect, test } from "vitest";
+import { chat } from "../support/chat.ts";
+import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, startOrigin, startProxy } from "../support/edge.ts";
+import { answer, call, WEATHER } from "../support/harmony.ts";
+import { startRawServer } from "../support/raw-server.ts";
+
+const model = (id, root) => ({ id, root, max_model_len: 9000 });
+const say = (content) => ({ messages: [{ role: "user", content }] });
+
+/** Origins that each answer with their own number, behind one proxy that has heard from them all. */
+async function startPool(count, settings) {
+  const origins = await Promise.all(Array.from({ length: count }, () => forThisTest(startOrigin())));
+  for (const [index, origin] of origins.entries()) origin.play({ text: answer(String(index)) });
+  const proxy = await forThisTest(startProxy({ ORIGINS: origins.map(({ url }) => url).join(), ...settings }));
+  await proxy.request("/origins");
+  const homeOf = async (request) => Number((await chat(proxy, request)).content);
+  return { origins, proxy, homeOf };
+}
+
+test("a conversation stays on one origin, and when an origin goes only its conversations move", async () => {
+  const { origins, homeOf } = await startPool(3);
+  const topics = Array.from({ length: 45 }, (_, n) => say(`Topic ${n}`));
+  const homes = await Promise.all(topics.map(homeOf));
+  expect(new Set(homes).size).toBe(3);
+  const later = [
+    { role: "assistant", content: "Yes." },
+    { role: "user", content: "More." },
+  ];
+  expect(await Promise.all(topics.map(({ messages }) => homeOf({ messages: [...messages, ...later] })))).toEqual(homes);
+
+  await origins[0].close();
+  const after = await Promise.all(topics.map(homeOf));
+  expect(after.filter((_, index) => homes[index] !== 0)).toEqual(homes.filter((home) => home !== 0));
+  expect(new Set(after)).toEqual(new Set([1, 2]));
+});
+
+test("prompt_cache_key decides the origin, whatever the messages", async () => {
+  const { homeOf } = await startPool(3);
+  const homes = await Promise.all(
+    Array.from({ length: 20 }, (_, n) => homeOf({ ...say(`Topic ${n}`), prompt_cache_key: "k" })),
+  );
+  expect(new Set(homes).size).toBe(1);
+});
+
+describe("an origin that fails", () => {
+  test.each([
+    ["429", { status: 429 }],
+    ["500", { status: 500 }],
+    ["503", { status: 503 }],
+    ["401", { status: 401 }],
+    ["silence", { text: "x", fault: { after: 0, kind: "stall" } }],
+    ["an error event", { text: "x", fault: { after: 0, kind: "error" } }],
+  ])("with %s is replaced, then skipped", async (_, play) => {
+    const { origins, proxy, homeOf } = await startPool(2, { FIRST_EVENT_TIMEOUT_SECONDS: "2" });
+    const home = await homeOf();
+    origins[home].play(play);
+    expect(await chat(proxy, { stream: true })).toMatchObject({ content: String(1 - home), repairs: ["failover"] });
+    if (play.status === 429) return;
+    expect(await chat(proxy)).toMatchObject({ content: String(1 - home), repairs: [] });
+    const { origins: states } = await (await proxy.request("/origins")).json();
+    expect(states[home]).toMatchObject({
+      name: `origin-${home + 1}`,
+      state: "skipped",
+      failures: 1,
+      models: [GPT_OSS, QWEN],
+    });
+    expect(states[1 - home]).toMatchObject({ state: "up", failures: 0, generations: 2 });
+  });
+
+  test("with a real 400 is neither replaced nor marked", async () => {
+    const { origins, proxy, homeOf } = await startPool(2);
+    const home = await homeOf();
+    origins[home].play({ status: 400, body: { error: { message: "min_p is wrong" } } }, { text: answer(String(home)) });
+    expect(await chat(proxy)).toMatchObject({ status: 400, error: { message: expect.stringContaining("min_p") } });
+    expect(origins[1 - home].asks).toEqual([]);
+    expect(await homeOf()).toBe(home);
+  });
+
+  test("on a grammar does not pass that grammar on to the next", async () => {
+    const { origins, proxy, homeOf } = await startPool(2);
+    const home = await homeOf();
+    origins[home].play({ text: call("get_weather", "{}") }, { text: "x", fault: { after: 0, kind: "error" } });
+    origins[1 - home].play({ text: '{"city":"Oslo"}' });
+    expect((await chat(proxy, { tools: [WEATHER] })).calls[0].arguments).toBe('{"city":"Oslo"}');
+    expect(origins[home].asks[1].body.guided_json).toBeDefined();
+    expect(origins[1 - home].asks[0].body.guided_json).toBeUndefined();
+  });
+
+  test("is still tried when all have failed", async () => {
+    const { origins, proxy } = await startPool(2);
+    for (const origin of origins) origin.play({ status: 429 }, { text: answer("Back.") });
+    expect(await chat(proxy)).toMatchObject({ status: 429, error: { type: "rate_limit_error" } });
+    expect((await chat(proxy)).content).toBe("Back.");
+  });
+});
+
+test("an origin that never answers holds up neither a cold start nor /v1/models", async () => {
+  const silent = await forThisTest(startRawServer({ listsModels: false }));
+  const waiting = [];
+  silent.handle = (request) => waiting.push(request.socket);
+  const origin = await forThisTest(startOrigin());
+  origin.play({ text: answer("Up.") });
+  for (const ask of [
+    (proxy) => proxy.request("/v1/models").then(({ ok }) => ok),
+    (proxy) => chat(proxy).then(({ content }) => content === "Up."),
+  ]) {
+    expect(await ask(await forThisTest(startProxy({ ORIGINS: `${silent.url} ${origin.url}` })))).toBe(true);
+    // The reply came while the proxy was still waiting for the silent origin's list.
+    expect(waiting.at(-1).destroyed).toBe(false);
+  }
+});
+
+test("each origin has its own models, key and headers, and sees nothing of the client's", async () => {
+  const first = await forThisTest(startOrigin({ models: [model("house", "/models/gpt-oss-120b")], apiKey: "one" }));
+  const second = await forThisTest(startOrigin({ models: [model(QWEN)], apiKey: "two" }));
+  const ORIGINS = JSON.stringify([{ url: first.url }, { url: second.url, apiKey: "two", headers: { "x-team": "a" } }]);
+  const proxy = await forThisTest(startProxy({ ORIGINS, ORIGIN_API_KEY: "one" }));
+  await proxy.request("/origins");
+  first.play({ text: answer("First.") });
+  second.play({ content: "Second." });
+  const init = { headers: { "x-api-key": KEY, cookie: "session" } };
+  expect((await chat(proxy, { model: "house" }, init)).content).toBe("First.");
+  expect((await chat(proxy, { model: QWEN }, init)).content).toBe("Second.");
+  expect(second.asks[0].headers["x-team"]).toBe("a");
+  expect(JSON.stringify([first.asks[0].headers, second.asks[0].headers])).not.toMatch(/test-key|session/);
+});
+
+test("an origin can be reached through a service binding", async () => {
+  const origin = await forThisTest(startOrigin());
+  origin.play({ text: answer("Bound.") });
+  const serviceBindings = { GPU: { external: { address: new URL(origin.url).host, http: {} } } };
+  const proxy = await forThisTest(startProxy({ ORIGINS: '[{"binding": "GPU"}]' }, { bindings: { serviceBindings } }));
+  expect((await chat(proxy, { stream: true })).content).toBe("Bound.");
+});
+
+test("a binding that is not there is named", async () => {
+  const proxy = await forThisTest(startProxy({ ORIGINS: '[{"binding": "GPU"}]' }));
+  expect(await chat(proxy)).toMatchObject({ status: 500, error: { message: expect.stringMatching(/ORIGINS.*GPU/) } });
+});
+
+test("MODELS maps names, sets dialects, and catches the rest with *", async () => {
+  const MODELS = JSON.stringify({ "claude-x": QWEN, neutral: { dialect: "Harmony" }, "*": { model: "neutral" } });
+  const edge = await forThisTest(
+    startEdge({ settings: { MODELS }, origin: { models: [model("neutral"), model(QWEN)] } }),
+  );
+  edge.origin.play({ text: answer("Harmony."), content: "Chat." });
+  const replies = [];
+  for (const name of ["Claude-X", QWEN, "neutral", "anything"])
+    replies.push((await chat(edge, { model: name })).content);
+  expect(replies).toEqual(["Chat.", "Chat.", "Harmony.", "Harmony."]);
+  expect((await (await edge.request("/v1/models")).json()).data.map(({ id }) => id)).toEqual([
+    "neutral",
+    QWEN,
+    "claude-x",
+  ]);
+});

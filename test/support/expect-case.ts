@@ -1,0 +1,11 @@
+import { expect } from "vitest";
+
+/** Checks a turn against a case's `expect`. A key that the case leaves out is not checked. */
+export function expectCase(turn, expected) {
+  for (const field of ["content", "reasoning"].filter((name) => name in expected)) {
+    expect(turn[field].trim(), field).toBe((expected[field] ?? "").trim());
+  }
+  const calls = turn.calls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
+  expect(calls).toEqual(expected.tool_calls ?? []);
+  if (expected.finish_reason) expect(turn.finish).toBe(expected.finish_reason);
+}
