@@ -5,18 +5,19 @@ export interface Serving {
   url: string;
   config: Config;
   isDemo: boolean;
+  hasInspector: boolean;
   dataDirectory: string | undefined;
 }
 
 /** What `serve` prints once it is ready. */
 export function banner(serving: Serving): string {
-  const { url, config, isDemo, dataDirectory } = serving;
+  const { url, config, isDemo, hasInspector, dataDirectory } = serving;
   const origins = isDemo ? "a scripted demo: no model runs. Give --origin URL for a real server" : listOrigins(config);
   return [
     `harmony-edge is ready at ${url}`,
     "",
     `  Base URL    ${url}/v1`,
-    `  Inspector   ${config.inspector ? `${url}/` : "off"}`,
+    `  Inspector   ${hasInspector ? `${url}/` : "off"}`,
     `  Origin      ${origins}`,
     `  Clients     ${needsKey(config) ? "need a key from API_KEYS" : "need no key"}`,
     `  Records     ${dataDirectory ?? "not kept"}`,

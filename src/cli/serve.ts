@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { type Config, readConfig } from "../config/index.ts";
+import { readFlag } from "../config/values.ts";
 import { banner } from "./banner.ts";
 import { BUNDLE } from "./bundle.ts";
 import { claimDataDirectory } from "./data-directory.ts";
 import { startDemoOrigin } from "./demo/origin.ts";
+import { exitWhenAsked } from "./exit-when-asked.ts";
 import { readFlags, readInteger, readOriginUrl } from "./flags.ts";
 import { type LocalSettings, readLocalSettings } from "./local-settings.ts";
 import { startWorker } from "./start-worker.ts";
@@ -32,15 +34,14 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 
 /** `harmony-edge serve`: runs the Worker until a signal ends the process. */
 export async function serve(args: string[]): Promise<void> {
-  // Miniflare ends workerd when the process exits. Its own handlers, added after these, would report a failure.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(0));
-
+  exitWhenAsked();
   const flags = readFlags(args, FLAGS);
   const host = flags.host.replace(/[[\]\s]/g, "").toLowerCase();
   const settings: LocalSettings = { ALLOW_ANONYMOUS: String(LOOPBACK.test(host)), ...readLocalSettings() };
   const listed = flags.origin?.flatMap((text) => text.match(/[^\s,]+/g) ?? [text]);
   if (listed) settings.ORIGINS = listed.map(readOriginUrl).join(" ");
   const config = readConfig(settings);
+  const hasInspector = readFlag(settings, "INSPECTOR", true);
   checkServable(config);
 
   const port = await findPort(host, readInteger("port", flags.port, [0, 65535]));
@@ -48,7 +49,7 @@ export async function serve(args: string[]): Promise<void> {
   if (isDemo) settings.ORIGINS = (await startDemoOrigin()).url;
   const dataDirectory = config.storage && claimDataDirectory(flags["data-dir"], port);
   const { url } = await startWorker({ bundle: BUNDLE, settings, host, port, dataDirectory, log: console.log });
-  console.log(banner({ url, config, isDemo, dataDirectory }));
+  console.log(banner({ url, config, isDemo, hasInspector, dataDirectory }));
 }
 
 function checkServable({ keys, allowAnonymous, origins }: Config): void {

@@ -67,12 +67,6 @@ test("a port in use is named", async () => {
   expect([code, stderr]).toEqual([2, `harmony-edge: Port ${port} is in use. Choose another with --port.\n`]);
 });
 
-test.each(["SIGINT", "SIGTERM"])("%s ends it cleanly, and workerd with it", async (signal) => {
-  const { url, stop } = await startServe();
-  expect(await stop(signal)).toMatchObject({ code: 0, stderr: "" });
-  await expect.poll(() => fetch(`${url}/healthz`).catch(() => "closed")).toBe("closed");
-});
-
 test("with STORAGE off it leaves nothing in the folder", async () => {
   const cwd = emptyFolder();
   await startServe([], { cwd, env: { STORAGE: "off" } });

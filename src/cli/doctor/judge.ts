@@ -28,7 +28,8 @@ export interface Verdict {
 }
 
 /** No task gives a model reason to quote any of these. */
-const MARKUP = /<\|\w+\|>|<\/?(?:think|tool_call)>|<function=|\[TOOL_CALLS\]|assistant(?:final|commentary)/;
+const MARKUP =
+  /<\|\w+\|>|<\/?(?:think|tool_call|tool_response)>|<function=|\[TOOL_CALLS\]|assistant(?:final|commentary)/;
 
 /** Judges a turn by what its client sees. It is not told which way the turn came, and uses none of the proxy's checks. */
 export function judge(task: Task, turn: SeenTurn): Verdict {
