@@ -71,7 +71,8 @@ export async function eraseResponse(id: string, store: Store | undefined): Promi
 }
 
 function chainOf(previousId: string, records: Records, store: Store | undefined): Item[] {
-  const refuse = (message: string): TurnError => new TurnError("invalid_request", message, "previous_response_id");
+  const refuse = (message: string): TurnError =>
+    new TurnError("previous_response_not_found", message, "previous_response_id");
   const head = isResponseId(previousId) ? records.get(previousId) : undefined;
   if (!head) throw refuse(`Previous response with id '${previousId}' not found. ${whyMissing(store)}`);
 

@@ -5,7 +5,7 @@ import type { Tool, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
 import { jsonObject, word } from "../parse-body.ts";
 
-const described = { name: z.string().trim(), description: z.string().nullish() };
+const described = { name: z.string().trim().max(LIMITS.toolNameLength), description: z.string().nullish() };
 
 const functionTool = z.object({
   type: z.literal("function"),
@@ -71,6 +71,7 @@ export class Toolbox {
   readonly #addresses = new Map<string, ToolAddress & { isCustom: boolean }>();
   readonly #flatNames = new Map<string, string>();
   readonly #taken = new Set<string>();
+  #lastNumber = 1;
 
   constructor(declared: z.output<typeof declaredTool>[]) {
     // A tool outside any namespace keeps its name, wherever it stands in the list.
@@ -92,7 +93,7 @@ export class Toolbox {
     if (known) return known;
     const joined = `${namespace}__${name}`.slice(0, FLAT_NAME_LENGTH).replace(/[^\w-]/g, "_");
     let flat = joined;
-    for (let number = this.#flatNames.size + 2; this.#taken.has(flat); number++) flat = `${joined}_${number}`;
+    while (this.#taken.has(flat)) flat = `${joined}_${++this.#lastNumber}`;
     this.#taken.add(flat);
     this.#flatNames.set(key, flat);
     return flat;
