@@ -1,0 +1,133 @@
+import { readFileSync } from "node:fs";
+import { beforeEach, expect, test, vi } from "vitest";
+import { ANSWER, ANSWERING, CALLING, SECOND_STEP, THOUGHT } from "../clients/loop.ts";
+import { openAi } from "../clients/sdks.ts";
+import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, useEdge } from "../support/edge.ts";
+import { chatStep, probe, probeBundle, temporaryFolder } from "./probe.ts";
+
+const bundle = probeBundle();
+const dataDirectory = temporaryFolder();
+const models = [
+  { id: GPT_OSS, max_model_len: 131072 },
+  { id: QWEN, max_model_len: 100_000_000 },
+];
+const edge = useEdge({ bundle, settings: { API_KEYS: `${KEY},other-key` }, origin: { models } });
+const storage = probe(edge);
+const respond = (input, fields) => openAi(edge).responses.create({ model: GPT_OSS, input, ...fields });
+const expire = (id) => storage.sql(`UPDATE records SET expires_at = 1, sweep_at = 1 WHERE id LIKE '${id}%'`);
+
+beforeEach(async () => {
+  await storage.sql("DELETE FROM records");
+  edge.origin.play(ANSWERING);
+});
+
+test("one key cannot read, continue or delete another's records", async () => {
+  edge.origin.play(CALLING, ANSWERING);
+  const { id: callId } = await chatStep(edge, []);
+  const { id, output } = await respond("A secret.");
+
+  const { responses } = openAi(edge, { apiKey: "other-key" });
+  const ask = (fields) => responses.create({ model: GPT_OSS, input: "Go on.", ...fields });
+  expect((await chatStep(edge, [callId], { key: "other-key" })).prompt).not.toContain(THOUGHT);
+  await expect(responses.retrieve(id)).rejects.toMatchObject({ status: 404 });
+  await expect(responses.delete(id)).rejects.toMatchObject({ status: 404 });
+  await expect(ask({ previous_response_id: id })).rejects.toMatchObject({ status: 400 });
+  await expect(ask({ input: [{ type: "item_reference", id: output[1].id }] })).rejects.toMatchObject({ status: 404 });
+
+  expect((await chatStep(edge, [callId])).prompt).toContain(SECOND_STEP);
+  expect((await openAi(edge).responses.retrieve(id)).output_text).toBe(ANSWER);
+});
+
+test("records survive a restart", async () => {
+  const before = await startEdge({ dataDirectory });
+  before.origin.play(CALLING, ANSWERING);
+  const { id: callId } = await chatStep(before, []);
+  const response = await openAi(before).responses.create({ model: GPT_OSS, input: "Hello." });
+  await before.close();
+
+  const after = await forThisTest(startEdge({ dataDirectory }));
+  after.origin.play(ANSWERING);
+  expect((await chatStep(after, [callId])).prompt).toContain(SECOND_STEP);
+  expect(await openAi(after).responses.retrieve(response.id)).toEqual(response);
+});
+
+test("records last a day by default", async () => {
+  const began = Date.now();
+  await respond("Hello.");
+  const [{ expires_at }] = await storage.sql("SELECT expires_at FROM records");
+  expect(Math.round((expires_at - began) / 3_600_000)).toBe(24);
+});
+
+test("the alarm erases records after STORAGE_TTL_SECONDS", async () => {
+  const brief = await forThisTest(startEdge({ bundle, settings: { STORAGE_TTL_SECONDS: "1" } }));
+  brief.origin.play(CALLING);
+  await chatStep(brief, []);
+  expect(await probe(brief).calls()).toEqual(["write"]);
+  const rows = () => probe(brief).sql("SELECT id FROM records UNION SELECT id FROM chunks");
+  await vi.waitFor(async () => expect(await rows()).toEqual([]), { timeout: 30_000, interval: 200 });
+});
+
+test("an expired record is not read, even before the alarm has run", async () => {
+  edge.origin.play(CALLING, ANSWERING);
+  const { id: callId } = await chatStep(edge, []);
+  const { id } = await respond("Hello.");
+  await expire("");
+  expect((await chatStep(edge, [callId])).prompt).not.toContain(THOUGHT);
+  await expect(openAi(edge).responses.retrieve(id)).rejects.toMatchObject({ status: 404 });
+  await expect(respond("Go on.", { previous_response_id: id })).rejects.toMatchObject({ status: 400 });
+  expect(await storage.ids()).toContain(id);
+});
+
+test("a chain stores each item once, keeps its start while its end lives, and then goes whole", async () => {
+  const first = await respond("The opening.");
+  const second = await respond("The middle.", { previous_response_id: first.id });
+  const third = await respond("The end.", { previous_response_id: second.id });
+  expect(await storage.sql("SELECT id FROM chunks WHERE instr(CAST(bytes AS TEXT), 'The opening.')")).toHaveLength(1);
+
+  await expire(first.id);
+  await expire(second.id);
+  await storage.sweep();
+  await expect(openAi(edge).responses.retrieve(first.id)).rejects.toMatchObject({ status: 404 });
+  await respond("More.", { previous_response_id: third.id });
+  expect(edge.origin.asks.at(-1).prompt).toMatch(/The opening\..*The middle\..*The end\..*More\./s);
+
+  await expire("");
+  await storage.sweep();
+  expect(await storage.ids()).toEqual([]);
+});
+
+test("a record larger than a row comes back whole, with characters split between rows", async () => {
+  edge.origin.play({ content: ANSWER });
+  const long = "雪ふりつもるまちだ".repeat(100_000);
+  const { id, store } = await respond(long, { model: QWEN });
+  expect(store).toBe(true);
+  await respond("Go on.", { model: QWEN, previous_response_id: id });
+  expect(edge.origin.asks[1].body.messages[0].content === long).toBe(true);
+});
+
+test("a history too large to read is refused, not shortened", async () => {
+  const { id } = await respond("Hello.");
+  for (let position = 1; position <= 17; position++) {
+    await storage.sql(`INSERT INTO chunks VALUES ('${id}/input', ${position}, zeroblob(1048576))`);
+  }
+  await expect(respond("Go on.", { previous_response_id: id })).rejects.toMatchObject({ code: "limit_exceeded" });
+});
+
+test("version 1 records open, and those of an unknown version count as missing", async () => {
+  const old = await forThisTest(startEdge({ bundle }));
+  old.origin.play(ANSWERING);
+  await probe(old).sql(readFileSync(new URL("version-1.sql", import.meta.url), "utf8").trim());
+  const callId = `call_${"1".repeat(32)}`;
+  const id = `resp_${"2".repeat(32)}`;
+  const { responses } = openAi(old);
+
+  expect((await chatStep(old, [callId])).prompt).toContain("<|channel|>analysis<|message|>Kept by version 1.<|end|>");
+  const { output, output_text } = await responses.retrieve(id);
+  expect(output_text).toBe("An old answer.");
+  await responses.create({ model: GPT_OSS, previous_response_id: id, input: [{ id: output[0].id }] });
+  expect(old.origin.asks[1].prompt).toMatch(/An old question\..*An old answer\.\nAn old answer\./s);
+
+  await probe(old).sql("UPDATE records SET version = 99");
+  expect((await chatStep(old, [callId])).prompt).not.toContain("Kept by");
+  await expect(responses.retrieve(id)).rejects.toMatchObject({ status: 404 });
+});

@@ -1,0 +1,53 @@
+// The real bundle, with a side door for tests: it counts calls to storage, makes them fail, and runs SQL.
+import app, { Memory as RealMemory } from "../../dist/worker.js";
+
+export class Memory extends RealMemory {
+  sql(query) {
+    return this.ctx.storage.sql.exec(query).toArray();
+  }
+
+  sweep() {
+    return this.alarm();
+  }
+}
+
+const FAULTS = {
+  fail: () => Promise.reject(new Error("Storage is down.")),
+  hang: () => scheduler.wait(20_000).then(FAULTS.fail),
+  slow: () => scheduler.wait(500),
+};
+
+let calls = [];
+let fault;
+
+function watched(namespace) {
+  const watch =
+    (id, method) =>
+    async (...args) => {
+      await FAULTS[fault]?.();
+      const result = await namespace.get(id)[method](...args);
+      calls.push(method);
+      return result;
+    };
+  return {
+    idFromName: (name) => namespace.idFromName(name),
+    get: (id) => ({ read: watch(id, "read"), write: watch(id, "write"), delete: watch(id, "delete") }),
+  };
+}
+
+async function probe(order, namespace) {
+  const memory = namespace.get(namespace.idFromName(order.owner));
+  if (order.sql) return memory.sql(order.sql);
+  if (order.sweep) return memory.sweep();
+  if ("fault" in order) fault = order.fault;
+  const finished = calls;
+  calls = [];
+  return finished;
+}
+
+export default {
+  async fetch(request, env, context) {
+    if (request.url.endsWith("/probe")) return Response.json((await probe(await request.json(), env.MEMORY)) ?? null);
+    return app.fetch(request, { ...env, MEMORY: fault === "unbound" ? undefined : watched(env.MEMORY) }, context);
+  },
+};
