@@ -21,7 +21,7 @@ export class GatheredReader {
 
   /** The next text, or undefined at the end of the body. */
   async read(): Promise<string | undefined> {
-    const { value } = await this.#reader.readAtLeast(this.#atLeast, new Uint8Array(this.#buffer));
+    const { value } = await this.#reader.readAtLeast(this.#atLeast, new Uint8Array(this.#buffer)).catch(dropStack);
     if (!value?.length) return undefined;
     this.#buffer = value.buffer as ArrayBuffer;
     const now = Date.now();
@@ -33,4 +33,13 @@ export class GatheredReader {
     this.#lastRead = now;
     return this.#decoder.decode(value, { stream: true });
   }
+}
+
+/**
+ * workerd keeps a broken stream's error for as long as the stream, by a handle that the collector cannot see through.
+ * The frames of the error's stack lead back to the stream, so they would keep the whole turn in memory for good.
+ */
+function dropStack(error: unknown): never {
+  if (error instanceof Error) error.stack = "";
+  throw error;
 }

@@ -221,6 +221,13 @@ describe("the chat route", () => {
     expect(followUp().tool_choice).toEqual({ type: "function", function: { name: "get_weather" } });
   });
 
+  test("an origin that ignores a named tool is offered that tool alone, as required", async () => {
+    edge.origin.play(({ body }) => (body.tool_choice === "required" ? { calls: [OSLO] } : { content: "Mild." }));
+    const reply = await ask({ tools: [TIME, WEATHER], tool_choice: { function: { name: "get_weather" } } });
+    expect(reply).toMatchObject({ content: "", calls: [OSLO], generations: 3 });
+    expect(edge.origin.asks[2].body.tools).toEqual([WEATHER]);
+  });
+
   test("an origin that ignores the forced tool does not turn a lost call into success", async () => {
     edge.origin.play(
       { content: "Checking.", calls: [{ name: "get_weather", arguments: '{"city":' }] },

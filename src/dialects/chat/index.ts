@@ -1,17 +1,8 @@
 import type { OriginClient } from "../../origin/client.ts";
 import type { ListedModel } from "../../origin/origin.ts";
-import { grammarFor } from "../../schema/grammar.ts";
-import {
-  type AnswerFormat,
-  allowedTools,
-  isObject,
-  type JsonObject,
-  mustCall,
-  type Tool,
-  type ToolChoice,
-  type Turn,
-} from "../../turn/turn.ts";
+import { isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { type Ask, type Dialect, estimateTokens, type Opening, type Plan } from "../dialect.ts";
+import { type Forcing, toolFields, wireFormat, wireTool } from "./constraints.ts";
 import { refusalMessages, wireMessage } from "./messages.ts";
 import { ChatReader } from "./reader.ts";
 
@@ -25,6 +16,7 @@ export class ChatDialect implements Dialect {
   readonly #turn: Turn;
   readonly #model: ListedModel;
   readonly #signal: AbortSignal;
+  readonly #callOpenings = new Set<Opening>();
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
 
@@ -47,6 +39,7 @@ export class ChatDialect implements Dialect {
     const templateOptions = this.#templateOptions(isRetry || begun !== undefined);
     const turn = { ...this.#turn, toolChoice: this.#toolChoice(opening) };
     const usesGrammar = plan.allowsGrammar && begun === undefined;
+    const hidesTools = isRetry && this.#turn.toolChoice === "none";
 
     const messages = [...turn.messages, ...refusals].map(wireMessage);
     if (begun !== undefined) messages.push({ role: "assistant", content: begun });
@@ -55,7 +48,7 @@ export class ChatDialect implements Dialect {
       ...turn.sampling,
       model: this.#model.id,
       messages,
-      ...toolFields(turn, usesGrammar, this.#turn.toolChoice === "none" && isRetry),
+      ...(!hidesTools && toolFields(turn, usesGrammar ? this.#forcing(opening) : "offered")),
       response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
       max_tokens: this.#sendsLimit ? maxTokens : undefined,
       reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
@@ -95,35 +88,14 @@ export class ChatDialect implements Dialect {
     return skipsThinking || effort === "none" ? { ...own, ...NO_THINKING } : own;
   }
 
+  /** If naming the tool did not work once, the next follow-up demands it in the other way. */
+  #forcing(opening: Opening): Forcing {
+    if (opening.at === "call") this.#callOpenings.add(opening);
+    return this.#callOpenings.size === 2 ? "listed" : "named";
+  }
+
   #toolChoice(opening: Opening): ToolChoice {
     if (opening.at === "call") return { name: opening.tool.name };
     return opening.at === "answer" ? "none" : this.#turn.toolChoice;
   }
-}
-
-/** A forced call is a grammar made from the tools' schemas. Without one, all that can be done is to offer fewer tools. */
-function toolFields(turn: Turn, usesGrammar: boolean, hidesTools: boolean): JsonObject {
-  if (!turn.tools.length || hidesTools) return {};
-  const parallel = !turn.parallelCalls && { parallel_tool_calls: false };
-  const { toolChoice } = turn;
-  if (!mustCall(turn)) return { tools: turn.tools.map(wireTool), tool_choice: toolChoice, ...parallel };
-  const allowed = allowedTools(turn);
-  if (!usesGrammar) return { tools: allowed.map(wireTool), tool_choice: "auto", ...parallel };
-  const tools = turn.tools.map((tool) =>
-    allowed.includes(tool) ? { ...tool, parameters: grammarFor(tool.parameters) } : tool,
-  );
-  const tool_choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
-  return { tools: tools.map(wireTool), tool_choice, ...parallel };
-}
-
-function wireTool({ name, description, parameters, strict }: Tool): JsonObject {
-  return { type: "function", function: { name, description, parameters, ...(strict && { strict }) } };
-}
-
-function wireFormat({ name, description, schema, strict }: AnswerFormat): JsonObject {
-  if (!schema) return { type: "json_object" };
-  return {
-    type: "json_schema",
-    json_schema: { name, description, schema: grammarFor(schema), ...(strict && { strict }) },
-  };
 }
