@@ -11,7 +11,7 @@ export const LIMITS = {
   /** The most that `MAX_FOLLOW_UPS` can be set to. */
   followUps: 10,
   stopStrings: 64,
-  stopStringLength: 1024,
+  stopStringLength: 256,
   /** Levels of JSON in a schema. */
   schemaDepth: 64,
   /** Characters that a request's schemas may take once their references are written out. */
