@@ -62,7 +62,8 @@ const messages = {
   body: ({ model, history, question, tools }) => ({
     model,
     stream: true,
-    max_tokens: 128_000,
+    // Anthropic's API demands a limit. A long history leaves room for only a small one.
+    max_tokens: history.length ? 8192 : 64_000,
     thinking: { type: "adaptive" },
     tools: tools?.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
     messages: [

@@ -5,7 +5,7 @@ import { firstToken } from "./rows/first-token.mjs";
 import { growth } from "./rows/growth.mjs";
 import { largeRequest } from "./rows/large-request.mjs";
 import { busy, single } from "./rows/streams.mjs";
-import { startArms } from "./start-arms.mjs";
+import { startArms, warmUp } from "./start-arms.mjs";
 import { BUNDLE } from "./start-workerd.mjs";
 
 const ROWS = { busy, single, "first-token": firstToken, "large-request": largeRequest, growth };
@@ -39,6 +39,7 @@ printMachine();
 console.log(`Medians of ${rounds} interleaved rounds, against a scripted origin on loopback.`);
 const arms = await startArms(bundle);
 try {
+  await warmUp(arms);
   for (const name of only) await ROWS[name](arms, rounds);
 } finally {
   await arms.close();

@@ -1,12 +1,15 @@
 import { APIS } from "./apis.mjs";
 import { KEY } from "./client.mjs";
-import { generate } from "./stage.mjs";
+import { generate, repeat } from "./stage.mjs";
 import { GPT_OSS, QWEN, startOrigin } from "./start-origin.mjs";
 import { startPortkey } from "./start-portkey.mjs";
 import { startWorkerd } from "./start-workerd.mjs";
+import { answerOf, historyOf, toolsOf } from "./workload.mjs";
+
+const WARM_UP_REQUESTS = 300;
 
 /** Starts the origin and a process for each proxy. An arm is one way to reach the origin: a process, an API and a model. */
-export async function startArms(bundle, inspectorPort) {
+export async function startArms(bundle) {
   const origin = await startOrigin(generate);
   const portkey = await startPortkey(origin.url);
   const startPeer = (file) =>
@@ -14,7 +17,7 @@ export async function startArms(bundle, inspectorPort) {
   const passthrough = await startPeer("passthrough.js");
   const parseOnly = await startPeer("parse-only.js");
   const settings = { ORIGINS: origin.url, API_KEYS: KEY };
-  const edge = await startWorkerd({ script: bundle, settings, hasStorage: true, inspectorPort });
+  const edge = await startWorkerd({ script: bundle, settings, hasStorage: true });
 
   const arm = (name, server, api = APIS.chat, model = GPT_OSS) => ({ ...server, name, api, model });
   return {
@@ -30,4 +33,12 @@ export async function startArms(bundle, inspectorPort) {
     ],
     close: () => Promise.all([edge, parseOnly, passthrough, portkey, origin].map((server) => server.close())),
   };
+}
+
+/** V8 optimizes code only after many calls, and what runs once in a request gets few of them. */
+export async function warmUp({ direct, passthrough, parseOnly, portkey, ours }) {
+  const scene = { history: historyOf(1), tools: toolsOf(2), reply: answerOf(6) };
+  await Promise.all(
+    [direct, passthrough, parseOnly, portkey, ...ours].map((arm) => repeat(WARM_UP_REQUESTS, arm, scene)),
+  );
 }

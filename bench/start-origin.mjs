@@ -5,17 +5,13 @@ import { text } from "node:stream/consumers";
 export const GPT_OSS = "openai/gpt-oss-20b";
 export const QWEN = "Qwen/Qwen3-30B-A3B";
 
-const MODELS = [GPT_OSS, QWEN].map((id) => ({ id, object: "model", root: id, max_model_len: 131_072 }));
+const CONTEXT = 131_072;
+const MODELS = [GPT_OSS, QWEN].map((id) => ({ id, object: "model", root: id, max_model_len: CONTEXT }));
 const CHARACTERS_PER_TOKEN = 4.2;
-
-/** How many tokens a request of this length is said to have. */
-export function tokensIn(characters) {
-  return Math.ceil(characters / CHARACTERS_PER_TOKEN);
-}
 
 /**
  * Starts a stand-in for vLLM on loopback. It lists models and tokenizes, and hands each request for a generation to
- * `generate({ raw, body, receivedAt }, response)`.
+ * `generate({ raw, body, promptTokens, receivedAt }, response)`.
  */
 export async function startOrigin(generate, port = 0) {
   const server = createServer(async (request, response) => {
@@ -24,9 +20,11 @@ export async function startOrigin(generate, port = 0) {
     if (raw === undefined) return;
     const receivedAt = performance.now();
     const body = JSON.parse(raw);
-    if (request.url === "/tokenize") return sendJson(response, tokenized(body));
+    const promptTokens = Math.ceil((body.prompt ?? raw).length / CHARACTERS_PER_TOKEN);
+    if (request.url === "/tokenize") return sendJson(response, tokenized(promptTokens, body));
+    if (promptTokens + (body.max_tokens ?? 1) > CONTEXT) return refuseOverflow(response);
     response.setHeader("content-type", "text/event-stream; charset=utf-8");
-    await generate({ raw, body, receivedAt }, response);
+    await generate({ raw, body, promptTokens, receivedAt }, response);
   });
   server.keepAliveTimeout = 0;
   await once(server.listen({ port, host: "127.0.0.1", backlog: 2048 }), "listening");
@@ -38,10 +36,14 @@ export async function startOrigin(generate, port = 0) {
 }
 
 /** Every id is listed, as vLLM does, since reading them is part of what asking costs. */
-function tokenized({ prompt, messages, return_token_strs }) {
-  const count = tokensIn((prompt ?? JSON.stringify(messages)).length);
+function tokenized(count, { return_token_strs }) {
   const tokens = Array.from({ length: count }, (_, at) => (at * 7919) % 60_000);
-  return { count, max_model_len: 131_072, tokens, token_strs: return_token_strs ? tokens.map(() => " word") : null };
+  return { count, max_model_len: CONTEXT, tokens, token_strs: return_token_strs ? tokens.map(() => " word") : null };
+}
+
+function refuseOverflow(response) {
+  response.statusCode = 400;
+  sendJson(response, { error: { message: `This model's maximum context length is ${CONTEXT} tokens.`, code: 400 } });
 }
 
 function sendJson(response, body) {

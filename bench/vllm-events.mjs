@@ -1,5 +1,4 @@
 // A reply is `{ reasoning, text, args }`, each a list of tokens. This writes one as vLLM streams it.
-import { tokensIn } from "./start-origin.mjs";
 import { TOOL_NAME } from "./workload.mjs";
 
 const NEXT = ["<|end|>", "<|start|>", "assistant"];
@@ -32,11 +31,10 @@ export function chatSteps({ reasoning, text, args }) {
 }
 
 /** Gives each step its event as `data`. Usage is in it only as far as the request asked. */
-export function withEvents(steps, { raw, body }) {
+export function withEvents(steps, { body, promptTokens: input }) {
   const object = body.messages ? "chat.completion.chunk" : "text_completion";
   const head = { id: "cmpl-5b0c7a1e9d2f4c68a3e1b7d94f06c2aa", object, created: 1_760_000_000, model: body.model };
   const event = (fields) => `data: ${JSON.stringify({ ...head, ...fields })}\n\n`;
-  const input = tokensIn(raw.length);
   const usage = (output) => ({ prompt_tokens: input, total_tokens: input + output, completion_tokens: output });
   const { include_usage, continuous_usage_stats } = body.stream_options ?? {};
   const ids = body.messages ? { token_ids: null } : { stop_reason: null, prompt_token_ids: null, token_ids: null };

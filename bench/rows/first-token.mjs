@@ -1,18 +1,16 @@
 import { against, printTable } from "../report.mjs";
 import { interleave } from "../rounds.mjs";
-import { checked, perform, repeat } from "../stage.mjs";
+import { checked, perform } from "../stage.mjs";
 import { answerOf } from "../workload.mjs";
 
 const MAX_OF_PASSTHROUGH = 2;
 const REQUESTS_PER_ROUND = 10;
-const WARM_UP_REQUESTS = 300;
 /** Paced, because gpt-oss's first visible token is its fourth, and gathering must not be what holds it up. */
 const SCENE = { reply: answerOf(6), rate: 200 };
 
 /** The time that a proxy adds before the first token of a small request. */
 export async function firstToken({ direct, passthrough, portkey, ours }, rounds) {
   const arms = [direct, passthrough, portkey, ...ours];
-  await Promise.all(arms.map((arm) => repeat(WARM_UP_REQUESTS, arm, { reply: SCENE.reply })));
   const figures = await interleave(arms, rounds * REQUESTS_PER_ROUND, measure);
 
   const added = (arm) => figures.get(arm).ms - figures.get(direct).ms;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { APIS } from "../apis.mjs";
 import { against, printTable } from "../report.mjs";
 import { interleave } from "../rounds.mjs";
 import { checked, repeat, withCpu } from "../stage.mjs";
@@ -12,7 +13,7 @@ export const LARGE = { history: historyOf(50), tools: toolsOf(20), reply: answer
 
 /** The CPU of a 500 KB request with a reply of a few tokens. */
 export async function largeRequest({ parseOnly, ours }, rounds) {
-  const arms = [parseOnly, ...ours];
+  const arms = [parseOnly, ...ours, withoutStoring(ours.find(({ api }) => api === APIS.responses))];
   const measure = async (arm) => {
     const { result: takes, cpuMs } = await withCpu(arm, () => repeat(REQUESTS_PER_ROUND, arm, LARGE));
     takes.forEach(arm === parseOnly ? checkParsed : checkForwarded);
@@ -31,6 +32,12 @@ export async function largeRequest({ parseOnly, ours }, rounds) {
     ["", "KB", "CPU, ms", `of parsing (≤ ${MAX_OF_PARSING}×)`],
     rows,
   );
+}
+
+/** By default Responses also writes the whole input to storage. Agents such as Codex turn that off. */
+function withoutStoring(arm) {
+  const body = (ask) => ({ ...arm.api.body(ask), store: false });
+  return { ...arm, name: "Responses, store: false", api: { ...arm.api, body } };
 }
 
 function checkParsed({ chunks }) {
