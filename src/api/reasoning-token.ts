@@ -1,4 +1,4 @@
-import { decodeBase64, encodeBase64 } from "hono/utils/encode";
+/// <reference lib="es2026.typedarrays" />
 
 const VERSION_1 = "he1.";
 
@@ -8,14 +8,15 @@ const VERSION_1 = "he1.";
  */
 export function reasoningToken(reasoning: string): string {
   // As a JSON string, so that a token that was cut short does not open.
-  return VERSION_1 + encodeBase64(new TextEncoder().encode(JSON.stringify(reasoning)).buffer as ArrayBuffer);
+  return VERSION_1 + new TextEncoder().encode(JSON.stringify(reasoning)).toBase64();
 }
 
 /** The reasoning in a token, or undefined if the token is damaged or another server's. */
 export function openReasoningToken(token: string | null | undefined): string | undefined {
   if (!token?.startsWith(VERSION_1)) return undefined;
   try {
-    const reasoning: unknown = JSON.parse(new TextDecoder().decode(decodeBase64(token.slice(VERSION_1.length))));
+    const bytes = Uint8Array.fromBase64(token.slice(VERSION_1.length));
+    const reasoning: unknown = JSON.parse(new TextDecoder().decode(bytes));
     return typeof reasoning === "string" ? reasoning : undefined;
   } catch {
     return undefined;

@@ -105,6 +105,15 @@ test("store: false keeps nothing, and encrypted_content alone carries the reason
   expect(first.store).toBe(false);
 });
 
+test("Messages leaves reasoning with the client only when storage will not keep it", async () => {
+  edge.origin.play(CALLING);
+  const body = { model: GPT_OSS, max_tokens: 100, messages: [question], tools: [{ name: "get_weather" }] };
+  const blocks = async (store) =>
+    (await anthropic(edge).messages.create({ ...body, store })).content.map(({ type }) => type);
+  expect(await blocks(true)).toEqual(["tool_use"]);
+  expect(await blocks(false)).toEqual(["redacted_thinking", "tool_use"]);
+});
+
 describe.each(["fail", "hang"])("when storage calls %s", (fault) => {
   test("a turn still succeeds, and the log says so", async () => {
     edge.origin.play(CALLING);

@@ -1,9 +1,12 @@
 import * as z from "zod";
+import { TurnError } from "../../turn/error.ts";
+import type { PastTurn } from "../../turn/store.ts";
 import { type Content, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
 import { jsonObject, word } from "../parse-body.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 
+const optionalText = z.string().nullish();
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
 
 /** Content that can only be text, such as a request's `system`. */
@@ -14,16 +17,19 @@ const linked = [
   z.object({ type: z.literal("url"), url: z.string() }),
 ] as const;
 
+const imageBlock = z.object({ type: z.literal("image"), source: byType(linked) });
+const textOrImage = byType([textBlock, imageBlock], (type) => type ?? "text");
+
 const documentSource = byType([
   ...linked,
   z.object({ type: z.literal("text"), data: z.string() }),
-  z.object({ type: z.literal("content"), content: textContent }),
+  z.object({ type: z.literal("content"), content: z.union([z.string(), z.array(textOrImage)]) }),
 ]);
 
 const readable = [
   textBlock,
-  z.object({ type: z.literal("image"), source: byType(linked) }),
-  z.object({ type: z.literal("document"), source: documentSource, title: z.string().nullish() }),
+  imageBlock,
+  z.object({ type: z.literal("document"), source: documentSource, title: optionalText, context: optionalText }),
   z.object({ type: z.literal("search_result"), source: z.string(), title: z.string(), content: textContent }),
   z.object({ type: z.literal("tool_reference"), tool_name: z.string() }),
 ] as const;
@@ -31,16 +37,18 @@ const readable = [
 const toolResult = z.object({
   type: z.literal("tool_result"),
   tool_use_id: z.string(),
-  content: z.union([z.string(), z.array(byType(readable))]).nullish(),
+  content: z.union([z.string(), z.array(byType(readable, (type) => type ?? "text"))]).nullish(),
   is_error: z.boolean().nullish(),
+  // Not `running`: these models take one result for each call.
+  status: word(["completed", "failed"]).nullish(),
 });
 
 const block = byType(
   [
     ...readable,
     toolResult,
-    z.object({ type: z.literal("thinking"), thinking: z.string().nullish(), signature: z.string().nullish() }),
-    z.object({ type: z.literal("redacted_thinking") }),
+    z.object({ type: z.literal("thinking"), thinking: optionalText, signature: optionalText }),
+    z.object({ type: z.literal("redacted_thinking"), data: optionalText }),
     z.object({ type: z.literal("tool_use"), id: z.string(), name: z.string(), input: jsonObject.nullish() }),
   ],
   (type) => type ?? "text",
@@ -53,82 +61,103 @@ export const sentMessage = z.object({
 });
 
 type SentMessage = z.output<typeof sentMessage>;
+type Block = z.output<typeof block>;
 type Readable = z.output<(typeof readable)[number]>;
 
 /** Reads a conversation. Tool results become messages of their own, and a run of the assistant's becomes one. */
 export function toMessages(sent: SentMessage[]): Message[] {
   const messages: Message[] = [];
-  for (const message of sent) addMessage(messages, message);
+  for (const [index, { role, content }] of sent.entries()) {
+    const path = `messages[${index}].content`;
+    if (role === "assistant") addToTurn(currentTurn(messages), content, path);
+    else if (typeof content === "string") messages.push({ role, content });
+    else addBlocks(messages, role, content, path);
+  }
   return messages;
 }
 
 /** Reads content that holds no calls, results or thinking. */
 export function toContent(content: string | Readable[]): Content {
-  return typeof content === "string" ? content : content.map(toPart);
+  return typeof content === "string" ? content : content.flatMap(toParts);
 }
 
-function addMessage(messages: Message[], { role, content }: SentMessage): void {
-  if (typeof content === "string") {
-    if (role === "assistant") addText(currentTurn(messages), content);
-    else messages.push({ role, content });
-    return;
+function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string): void {
+  const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  for (const entry of blocks) {
+    switch (entry.type) {
+      case "tool_use":
+        turn.calls.push({ id: entry.id, name: entry.name, arguments: JSON.stringify(entry.input ?? {}) });
+        break;
+      case "thinking":
+        addReasoning(turn, entry.thinking ?? "", entry.signature);
+        break;
+      case "redacted_thinking":
+        addReasoning(turn, "", entry.data);
+        break;
+      case "tool_result":
+        throw misplaced(entry, "user", path);
+      default:
+        addText(turn, textOf(toParts(entry)));
+    }
   }
+}
+
+function addBlocks(messages: Message[], role: "user" | "system", blocks: Block[], path: string): void {
   const parts: Part[] = [];
-  for (const entry of content) {
+  for (const entry of blocks) {
     switch (entry.type) {
       case "tool_result":
         messages.push({ role: "tool", callId: entry.tool_use_id, content: resultOf(entry) });
         break;
       case "tool_use":
-        currentTurn(messages).calls.push({
-          id: entry.id,
-          name: entry.name,
-          arguments: JSON.stringify(entry.input ?? {}),
-        });
-        break;
       case "thinking":
-        addReasoning(currentTurn(messages), entry.thinking ?? "", entry.signature);
-        break;
       case "redacted_thinking":
-        // Only Anthropic can read it.
-        break;
+        throw misplaced(entry, "assistant", path);
       default:
-        if (role === "assistant") addText(currentTurn(messages), textOf([toPart(entry)]));
-        else parts.push(toPart(entry));
+        for (const part of toParts(entry)) parts.push(part);
     }
   }
-  if (role !== "assistant" && parts.length) messages.push({ role, content: parts });
+  // An empty message stays, or the answer before it would pass for one to continue.
+  if (parts.length || !blocks.length) messages.push({ role, content: parts });
+}
+
+function misplaced({ type }: Block, role: string, path: string): TurnError {
+  return new TurnError("invalid_request", `${path}: a ${type} block belongs in a message of the ${role}'s.`, path);
 }
 
 /** These models have no flag for a failed call, so the text must say it. */
-function resultOf({ content, is_error }: z.output<typeof toolResult>): Content {
+function resultOf({ content, is_error, status }: z.output<typeof toolResult>): Content {
   const result = toContent(content ?? "");
-  if (!is_error) return result;
+  if (!is_error && status !== "failed") return result;
   const notice = "The tool failed.";
   return typeof result === "string" ? `${notice}\n${result}` : [{ type: "text", text: notice }, ...result];
 }
 
-function toPart(entry: Readable): Part {
+function toParts(entry: Readable): Part[] {
   switch (entry.type) {
     case "text":
-      return entry;
+      return [entry];
     case "image":
-      return { type: "media", kind: "image", part: { type: "image_url", image_url: { url: urlOf(entry.source) } } };
+      return [{ type: "media", kind: "image", part: { type: "image_url", image_url: { url: urlOf(entry.source) } } }];
     case "search_result":
       return lines(entry.title, entry.source, textOf(entry.content));
     case "tool_reference":
       return lines(entry.tool_name);
-    case "document": {
-      const { source, title } = entry;
-      if (source.type === "text") return lines(title, source.data);
-      if (source.type === "content") return lines(title, textOf(source.content));
-      return { type: "media", kind: "file", part: { type: "file", file: { file_data: urlOf(source) } } };
-    }
+    case "document":
+      return [...lines(entry.title, entry.context), ...documentParts(entry.source)];
   }
 }
 
-function lines(...texts: (string | null | undefined)[]): Part {
-  return { type: "text", text: texts.filter(Boolean).join("\n") };
+function documentParts(source: z.output<typeof documentSource>): Part[] {
+  if (source.type === "text") return lines(source.data);
+  if (source.type !== "content") {
+    return [{ type: "media", kind: "file", part: { type: "file", file: { file_data: urlOf(source) } } }];
+  }
+  return typeof source.content === "string" ? lines(source.content) : source.content.flatMap(toParts);
+}
+
+function lines(...texts: (string | null | undefined)[]): Part[] {
+  return texts.flatMap((text) => (text ? [{ type: "text", text }] : []));
 }
 
 function urlOf(source: z.output<(typeof linked)[number]>): string {

@@ -6,7 +6,7 @@ import { readMessagesRequest } from "./request.ts";
 
 /** Serves `POST /v1/messages`. */
 export async function createMessage(body: unknown, services: Services): Promise<Response> {
-  const request = readMessagesRequest(body);
+  const request = readMessagesRequest(body, services.store !== undefined);
   const events = services.run(request.turn);
   if (request.stream) return streamReply(events, new BlockEncoder(request), services);
   const json = messageJson(request, await collect(events));
@@ -15,5 +15,6 @@ export async function createMessage(body: unknown, services: Services): Promise<
 
 /** Serves `POST /v1/messages/count_tokens`. */
 export async function countMessageTokens(body: unknown, services: Services): Promise<Response> {
-  return Response.json({ input_tokens: await services.countTokens(readMessagesRequest(body).turn) });
+  const { turn } = readMessagesRequest(body, services.store !== undefined);
+  return Response.json({ input_tokens: await services.countTokens(turn) });
 }

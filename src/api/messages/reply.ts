@@ -15,11 +15,12 @@ const NO_USAGE: Usage = { input: 0, cached: 0, output: 0, reasoning: 0 };
 /** A whole message, as JSON text: a call's input is spliced in as the model wrote it, so no number is rounded. */
 export function messageJson(request: MessagesRequest, { reasoning, text, calls, finish }: Reply): string {
   const blocks: string[] = [];
-  if (reasoning && request.thinking !== "hidden") {
+  if (reasoning && hasThinkingBlocks(request)) {
     const thinking = request.thinking === "shown" ? reasoning : "";
     blocks.push(JSON.stringify({ type: "thinking", thinking, signature: reasoningToken(reasoning) }));
   }
   if (text) blocks.push(JSON.stringify({ type: "text", text }));
+  if (reasoning && calls.length && request.thinking === "redacted") blocks.push(JSON.stringify(redacted(reasoning)));
   for (const call of calls) blocks.push(withMember(toolUse(call), "input", call.arguments));
   const fields = { ...envelope(request), ...stopOf(finish), ...accountOf(request, finish) };
   return withMember(fields, "content", `[${blocks.join(",")}]`);
@@ -30,7 +31,7 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
   readonly #request: MessagesRequest;
   #index = -1;
   #openType: unknown;
-  /** The open block's reasoning, for its signature. */
+  /** The reasoning that has not yet gone out in a token. */
   #reasoning = "";
 
   constructor(request: MessagesRequest) {
@@ -67,9 +68,9 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
   }
 
   #think(text: string): string {
-    if (this.#request.thinking === "hidden") return "";
-    const start = this.#openType === "thinking" ? "" : this.#start({ type: "thinking", thinking: "", signature: "" });
     this.#reasoning += text;
+    if (!hasThinkingBlocks(this.#request)) return "";
+    const start = this.#openType === "thinking" ? "" : this.#start({ type: "thinking", thinking: "", signature: "" });
     return this.#request.thinking === "shown" ? start + this.#delta("thinking_delta", "thinking", text) : start;
   }
 
@@ -79,8 +80,10 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
   }
 
   #call(call: ToolCall): string {
+    const isRedacted = this.#request.thinking === "redacted" && this.#reasoning !== "";
+    const carried = isRedacted ? this.#start(redacted(this.#takeReasoning())) : "";
     const start = this.#start({ ...toolUse(call), input: {} });
-    return start + this.#delta("input_json_delta", "partial_json", call.arguments);
+    return carried + start + this.#delta("input_json_delta", "partial_json", call.arguments);
   }
 
   #finish(finish: Finish): string {
@@ -91,7 +94,6 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
   #start(block: JsonObject): string {
     const stop = this.#stop();
     this.#openType = block.type;
-    this.#reasoning = "";
     return stop + print({ type: "content_block_start", index: ++this.#index, content_block: block });
   }
 
@@ -100,7 +102,13 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
     const stop = print({ type: "content_block_stop", index: this.#index });
     if (this.#openType !== "thinking") return stop;
     // In one delta: the SDK does not join the pieces of a signature.
-    return this.#delta("signature_delta", "signature", reasoningToken(this.#reasoning)) + stop;
+    return this.#delta("signature_delta", "signature", reasoningToken(this.#takeReasoning())) + stop;
+  }
+
+  #takeReasoning(): string {
+    const reasoning = this.#reasoning;
+    this.#reasoning = "";
+    return reasoning;
   }
 
   #delta(type: string, field: string, text: string): string {
@@ -119,6 +127,14 @@ function withMember(fields: JsonObject, name: string, json: string): string {
 
 function envelope({ turn }: MessagesRequest): JsonObject {
   return { id: newId("msg_"), type: "message", role: "assistant", model: turn.model };
+}
+
+function hasThinkingBlocks({ thinking }: MessagesRequest): boolean {
+  return thinking === "shown" || thinking === "omitted";
+}
+
+function redacted(reasoning: string): JsonObject {
+  return { type: "redacted_thinking", data: reasoningToken(reasoning) };
 }
 
 function toolUse({ id, name }: ToolCall): JsonObject {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
-import type { Tool, ToolChoice, Turn } from "../../turn/turn.ts";
+import { mustCall, type Tool, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
 import { jsonObject, parseBody, word } from "../parse-body.ts";
 import { sentMessage, textContent, toContent, toMessages } from "./history.ts";
@@ -16,7 +16,7 @@ const tool = byType(
       input_schema: jsonObject.nullish(),
       strict: z.boolean().nullish(),
     }),
-    z.object({ type: z.literal("hosted"), sentType: z.string().default("hosted") }),
+    z.object({ type: z.literal("hosted"), sentType: z.string().default("hosted"), name: z.string().nullish() }),
   ],
   (type = "custom") => (type === "custom" || type === "function" ? "custom" : "hosted"),
 );
@@ -64,27 +64,34 @@ const UNSUPPORTED = new Map([
   ["compaction", "the proxy does not summarize a history"],
 ]);
 
+/** Claude Code opens its system blocks with this line, whose value can change with every request. */
+const BILLING_LINE = /^x-anthropic-billing-header:[^\n]*$/;
+
 export interface MessagesRequest {
   turn: Turn;
   stream: boolean;
-  /** How reasoning appears: as a block with its text, as a block with only a signature, or not at all. */
-  thinking: "shown" | "omitted" | "hidden";
+  /**
+   * How reasoning appears: as a block with its text, as a block with only a signature, as a redacted block
+   * that comes only before a call, or not at all.
+   */
+  thinking: "shown" | "omitted" | "redacted" | "hidden";
   /** The types of the tools that only Anthropic's models know. */
   toolsLeftOut: string[];
 }
 
 /** Reads the body of `POST /v1/messages`, or of its `count_tokens`. */
-export function readMessagesRequest(sent: unknown): MessagesRequest {
+export function readMessagesRequest(sent: unknown, hasStorage: boolean): MessagesRequest {
   const body = parseBody(messagesRequest, sent);
   for (const [field, reason] of UNSUPPORTED) {
     const value = body[field];
     const isSet = Array.isArray(value) ? value.length > 0 : Boolean(value);
     if (isSet) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
   }
+  const turn = toTurn(body);
   return {
-    turn: toTurn(body),
+    turn,
     stream: body.stream,
-    thinking: readDisplay(body),
+    thinking: readDisplay(body, turn, hasStorage),
     toolsLeftOut: body.tools.flatMap((entry) => (entry.type === "hosted" ? [entry.sentType] : [])),
   };
 }
@@ -115,7 +122,9 @@ function readConversation({ system, messages: sent }: MessagesBody): Pick<Turn, 
   const last = messages.at(-1);
   const isPrefill = last?.role === "assistant" && !last.calls.length;
   if (isPrefill) messages.pop();
-  if (system?.length) messages.unshift({ role: "system", content: toContent(system) });
+  // The billing line means nothing to the model, and would defeat the prefix cache from the prompt's first lines.
+  const instructions = Array.isArray(system) ? system.filter(({ text }) => !BILLING_LINE.test(text)) : system;
+  if (instructions?.length) messages.unshift({ role: "system", content: toContent(instructions) });
   return { messages, prefill: (isPrefill && last.content) || undefined };
 }
 
@@ -127,13 +136,21 @@ function toTools(entry: z.output<typeof tool>): Tool[] {
   ];
 }
 
-function readToolChoice({ tool_choice: choice }: MessagesBody): ToolChoice {
-  if (choice.type === "tool") return { name: choice.name };
-  return choice.type === "any" ? "required" : choice.type;
+function readToolChoice({ tool_choice: choice, tools }: MessagesBody): ToolChoice {
+  if (choice.type !== "tool") return choice.type === "any" ? "required" : choice.type;
+  if (tools.find(({ name }) => name === choice.name)?.type === "hosted") {
+    const message = `tool_choice asks for ${choice.name}, one of Anthropic's own tools, which these models do not know.`;
+    throw new TurnError("unsupported_parameter", message, "tool_choice");
+  }
+  return { name: choice.name };
 }
 
-/** Code that never asked for thinking takes `content[0]` to be the answer. */
-function readDisplay({ thinking: asked }: MessagesBody): MessagesRequest["thinking"] {
-  if (!asked || asked.type === "disabled") return "hidden";
-  return asked.display === "omitted" ? "omitted" : "shown";
+/**
+ * Code that never asked for thinking takes `content[0]` to be the answer, or the call that it forced.
+ * Before any other call, reasoning that storage will not keep has to travel with the client.
+ */
+function readDisplay({ thinking: asked }: MessagesBody, turn: Turn, hasStorage: boolean): MessagesRequest["thinking"] {
+  if (asked && asked.type !== "disabled") return asked.display === "omitted" ? "omitted" : "shown";
+  const isKept = hasStorage && turn.store;
+  return isKept || mustCall(turn) ? "hidden" : "redacted";
 }

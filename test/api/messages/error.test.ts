@@ -20,6 +20,16 @@ test.each([
   ['messages[0].content[0].type: "server_tool_use" is not supported', saying([{ type: "server_tool_use" }])],
   ["messages[0].content[0].tool_use_id: ", saying([{ type: "tool_result" }])],
   ['messages[0].content[0].source.type: "file"', saying([{ type: "image", source: { type: "file", file_id: "f" } }])],
+  ["messages[0].content[0].status: ", saying([{ type: "tool_result", tool_use_id: "t", status: "running" }])],
+  ["a tool_use block belongs in a message of the assistant's", saying([{ type: "tool_use", id: "t", name: "f" }])],
+  [
+    "a tool_result block belongs in a message of the user's",
+    { messages: [{ role: "assistant", content: [{ type: "tool_result", tool_use_id: "t" }] }] },
+  ],
+  [
+    "one of Anthropic's own tools",
+    { tools: [{ type: "web_search_20250305", name: "web_search" }], tool_choice: { type: "tool", name: "web_search" } },
+  ],
   ["system[0].text: ", { system: [{ type: "text" }] }],
   ["max_tokens: ", { max_tokens: "many" }],
   ["tools[0].name: ", { tools: [{ input_schema: {} }] }],

@@ -51,6 +51,20 @@ describe.each([
     expect(edge.origin.asks[1].prompt).toContain(SECOND_STEP);
   });
 
+  test("carries reasoning that it was not asked for in a redacted block, just before its call", async () => {
+    edge.origin.play({ text: think("First.") + preamble("Looking.") + CALLING.text }, ANSWERING);
+    const { content } = await ask({ tools });
+    expect(content.map(({ type }) => type)).toEqual(["text", "redacted_thinking", "tool_use"]);
+    const result = { role: "user", content: [{ type: "tool_result", tool_use_id: content[2].id, content: RESULT }] };
+    await ask({ tools, messages: [question, { role: "assistant", content }, result] });
+    expect(edge.origin.asks[1].prompt).toContain(`analysis<|message|>First.\n${THOUGHT}<|end|>`);
+  });
+
+  test("opens with the call that it forced", async () => {
+    edge.origin.play(CALLING);
+    expect((await ask({ tools, tool_choice: { type: "any" } })).content).toMatchObject([{ type: "tool_use" }]);
+  });
+
   test("names the stop sequence that ended it", async () => {
     edge.origin.play({ text: think("Say END.") + answer("One END two") });
     expect(await ask({ stop_sequences: ["never", "END"] })).toMatchObject({
@@ -137,6 +151,41 @@ test("documents, images, failed results and later system messages reach the prom
       "<|start|>user<|message|>Notes\nBring a coat.\n[image left out: this model reads only text]<|end|>" +
       "<|start|>developer<|message|>Hurry.<|end|>",
   );
+});
+
+test("a result whose status is failed says so, like one with is_error", async () => {
+  const called = { role: "assistant", content: [{ type: "tool_use", id: "t", name: "get_weather", input: {} }] };
+  const failure = { type: "tool_result", tool_use_id: "t", status: "failed", content: "Down." };
+  await create({ messages: [question, called, { role: "user", content: [failure] }] });
+  expect(edge.origin.asks[0].prompt).toContain("commentary<|message|>The tool failed.\nDown.<|end|>");
+});
+
+test("a document keeps its title, its context and its images", async () => {
+  const content = [
+    { type: "text", text: "Rain." },
+    { type: "image", source: { type: "url", url: "data:," } },
+  ];
+  const blocks = [
+    { type: "document", title: "Map", context: "From 1990.", source: { type: "content", content } },
+    { type: "document", title: "Report", source: { type: "base64", media_type: "application/pdf", data: "AA==" } },
+  ];
+  await create({ messages: [{ role: "user", content: blocks }] });
+  expect(edge.origin.asks[0].prompt).toMatch(/Map\nFrom 1990\.\nRain\.\n\[image left out.*\nReport\n\[file left out/);
+});
+
+test("an empty message of the user's does not make the answer before it one to continue", async () => {
+  await create({ messages: [question, { role: "assistant", content: ANSWER }, { role: "user", content: [] }] });
+  expect(edge.origin.asks[0].prompt).toContain(`${ANSWER}<|end|><|start|>user<|message|><|end|><|start|>assistant`);
+});
+
+test("Claude Code's billing line stays out of the prompt, so that the prefix can be cached", async () => {
+  const system = ["x-anthropic-billing-header: cc_version=2.1.0; cch=1fdf3;", "Be brief."].map((text) => ({
+    type: "text",
+    text,
+  }));
+  const fields = { system, metadata: { user_id: "u" }, context_management: { edits: [] } };
+  expect((await edge.post("/v1/messages?beta=true", { ...base, ...fields })).status).toBe(200);
+  expect(edge.origin.asks[0].prompt).toContain("# Instructions\n\nBe brief.<|end|>");
 });
 
 test("Anthropic's own tools are left out, and the reply says so", async () => {
