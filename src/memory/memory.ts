@@ -25,8 +25,8 @@ const SCHEMA = `
     PRIMARY KEY (id, position)
   );`;
 
-/** What one read may return: half of what a call to a Durable Object can carry. */
-const READ_BYTES = 2 * LIMITS.bodyBytes;
+/** What one read may return. The Worker holds it several times over, and the request's own body beside it. */
+const READ_BYTES = LIMITS.bodyBytes;
 /** A sweep blocks the object, so a long one is done in parts. */
 const SWEEP_RECORDS = 1000;
 /** A busy object would otherwise wake once for every record. */

@@ -105,9 +105,27 @@ test("a record larger than a row comes back whole, with characters split between
   expect(edge.origin.asks[1].body.messages[0].content === long).toBe(true);
 });
 
+test("a response's reasoning is stored only as its token, and a read gives all of it back", async () => {
+  const response = await respond("Hello.");
+  expect(await storage.sql("SELECT id FROM chunks WHERE instr(CAST(bytes AS TEXT), 'Now I know.')")).toEqual([]);
+  expect((await openAi(edge).responses.retrieve(response.id)).output).toEqual(response.output);
+});
+
+test("no free-form JSON is stored, since a chain would add up its objects", async () => {
+  const bulk = [{}, {}];
+  await respond([
+    { role: "user", content: [{ type: "input_audio", input_audio: { data: "AA==", format: "wav", bulk } }] },
+    { type: "function_call", call_id: "c", name: "f", arguments: { bulk } },
+  ]);
+  const [{ json }] = await storage.sql("SELECT CAST(bytes AS TEXT) AS json FROM chunks WHERE id LIKE '%/input'");
+  const [{ content }, called] = JSON.parse(json);
+  expect(content[0].input_audio).toEqual({ data: "AA==", format: "wav" });
+  expect(called.arguments).toBe('{"bulk":[{},{}]}');
+});
+
 test("a history too large to read is refused, not shortened", async () => {
   const { id } = await respond("Hello.");
-  for (let position = 1; position <= 17; position++) {
+  for (let position = 1; position <= 8; position++) {
     await storage.sql(`INSERT INTO chunks VALUES ('${id}/input', ${position}, zeroblob(1048576))`);
   }
   await expect(respond("Go on.", { previous_response_id: id })).rejects.toMatchObject({ code: "limit_exceeded" });

@@ -25,6 +25,11 @@ export function summaryPart(text: string): JsonObject {
   return { type: "summary_text", text };
 }
 
+/** The fields of a reasoning item that show its text. */
+export function shownReasoning(text: string): JsonObject {
+  return { content: [contentPart("reasoning", text)], summary: [summaryPart(text)] };
+}
+
 /** A response in the making. Whole and streamed replies both build theirs here. */
 export class Draft {
   readonly output: OutputItem[] = [];
@@ -46,9 +51,9 @@ export class Draft {
   addText(kind: TextKind, text: string, isCut: boolean): OutputItem {
     const rest =
       kind === "reasoning"
-        ? { summary: [summaryPart(text)], encrypted_content: reasoningToken(text) }
-        : { status: isCut ? "incomplete" : "completed" };
-    const item = { ...this.emptyItem(kind), content: [contentPart(kind, text)], ...rest };
+        ? { ...shownReasoning(text), encrypted_content: reasoningToken(text) }
+        : { content: [contentPart(kind, text)], status: isCut ? "incomplete" : "completed" };
+    const item = { ...this.emptyItem(kind), ...rest };
     this.output.push(item);
     return item;
   }

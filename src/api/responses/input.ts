@@ -11,8 +11,9 @@ const part = byType(
   [
     z.object({ type: z.literal(["input_text", "output_text", "text"]), text: z.string() }),
     z.object({ type: z.literal("refusal"), refusal: z.string() }),
+    z.object({ type: z.literal("encrypted_content"), encrypted_content: z.string() }),
     z.object({ type: z.literal("input_image"), image_url: optionalText, detail: optionalText }),
-    z.object({ type: z.literal("input_audio"), input_audio: jsonObject }),
+    z.object({ type: z.literal("input_audio"), input_audio: z.object({ data: z.string(), format: optionalText }) }),
     z.object({ type: z.literal("input_file"), filename: optionalText, file_data: optionalText, file_id: optionalText }),
   ],
   (type) => type ?? "text",
@@ -20,14 +21,17 @@ const part = byType(
 
 const content = z.union([z.string(), z.array(part)]).nullish();
 const texts = z.array(z.object({ text: z.string() })).nullish();
+// Nothing is kept as free-form JSON, whose objects could fill the isolate once a chain has added them up.
+const argumentText = z.union([z.string(), jsonObject.transform((value) => JSON.stringify(value))]).nullish();
 const call = { call_id: z.string(), name: z.string().trim(), namespace: z.string().trim().nullish() };
 
 /** One entry of a request's `input`. The proxy's output items, and its own results, parse as well. */
 export const inputItem = byType(
   [
     z.object({ type: z.literal("message"), role: word(["system", "developer", "user", "assistant"]), content }),
+    z.object({ type: z.literal("agent_message"), content }),
     z.object({ type: z.literal("reasoning"), content: texts, summary: texts, encrypted_content: optionalText }),
-    z.object({ type: z.literal("function_call"), ...call, arguments: z.union([z.string(), jsonObject]).nullish() }),
+    z.object({ type: z.literal("function_call"), ...call, arguments: argumentText }),
     z.object({ type: z.literal("custom_tool_call"), ...call, input: z.string() }),
     z.object({
       type: z.literal(["function_call_output", "custom_tool_call_output"]),
@@ -53,6 +57,10 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
         if (item.role === "assistant") addText(currentTurn(messages), textOf(toContent(item.content)));
         else messages.push({ role: item.role === "user" ? "user" : "system", content: toContent(item.content) });
         break;
+      case "agent_message":
+        // What one of Codex's agents tells another. The text names the sender.
+        messages.push({ role: "user", content: toContent(item.content) });
+        break;
       case "reasoning": {
         const parts = item.content?.length ? item.content : (item.summary ?? []);
         addReasoning(currentTurn(messages), parts.map(({ text }) => text).join("\n"), item.encrypted_content);
@@ -60,8 +68,7 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
       }
       case "function_call":
       case "custom_tool_call": {
-        const sent = item.type === "function_call" ? (item.arguments ?? {}) : { input: item.input };
-        const text = typeof sent === "string" ? sent : JSON.stringify(sent);
+        const text = item.type === "function_call" ? (item.arguments ?? "{}") : JSON.stringify({ input: item.input });
         currentTurn(messages).calls.push({ id: item.call_id, name: toolbox.flatName(item), arguments: text });
         break;
       }
@@ -84,6 +91,9 @@ function toPart(sent: z.output<typeof part>): Part {
       return media("audio", "input_audio", sent.input_audio);
     case "input_file":
       return media("file", "file", { filename: sent.filename, file_data: sent.file_data, file_id: sent.file_id });
+    case "encrypted_content":
+      // Codex copies an argument of the model's call here. Only OpenAI's servers would have encrypted it.
+      return { type: "text", text: sent.encrypted_content };
     case "refusal":
       return { type: "text", text: sent.refusal };
     default:

@@ -4,7 +4,8 @@ import * as z from "zod";
 import { TurnError } from "../../turn/error.ts";
 import type { Store, StoredRecord } from "../../turn/store.ts";
 import type { JsonObject } from "../../turn/turn.ts";
-import type { OutputItem, ResponseObject } from "./draft.ts";
+import { openReasoningToken } from "../reasoning-token.ts";
+import { type OutputItem, type ResponseObject, shownReasoning } from "./draft.ts";
 import { isResponseId, locateItem } from "./ids.ts";
 import { type InputItem, type Item, inputItem } from "./input.ts";
 import type { ResponsesRequest } from "./request.ts";
@@ -24,10 +25,12 @@ export async function readHistory(
   const ids = [...new Set(places.map(({ responseId }) => outputOf(responseId)))];
   const head = previousId && isResponseId(previousId) ? previousId : undefined;
   const records: Records = store && (ids.length || head) ? await store.read(ids, head) : new Map();
-  return {
-    earlier: previousId ? chainOf(previousId, records, store) : [],
-    own: resolve(input, records, store),
-  };
+  const earlier = previousId ? chainOf(previousId, records, store) : [];
+  const own = resolve(input, records, store);
+  // A client that sends its own history may have trimmed a call from it. Otherwise the wrong history was named, or none.
+  const hasOwnHistory = !previousId && own.some((item) => item.type === "message" && item.role === "user");
+  if (!hasOwnHistory) checkResults(earlier, own);
+  return { earlier, own };
 }
 
 /** Stores a finished response. Its `store` field then says whether it can be referred to. */
@@ -42,7 +45,7 @@ export async function keepResponse(
   try {
     await store.write([
       { id: inputOf(response.id), value: input, parent: previousId && outputOf(previousId) },
-      { id: outputOf(response.id), value: output, parent: inputOf(response.id) },
+      { id: outputOf(response.id), value: output.map(withoutCopies), parent: inputOf(response.id) },
       { id: response.id, value: fields, parent: outputOf(response.id) },
     ]);
     return { ...response, store: true };
@@ -60,7 +63,7 @@ export async function findResponse(
   const fields = records?.get(id)?.value as JsonObject | undefined;
   const output = records?.get(outputOf(id))?.value as OutputItem[] | undefined;
   if (!fields || !output) throw new TurnError("not_found", `Response with id '${id}' not found. ${whyMissing(store)}`);
-  return { ...fields, output, store: true };
+  return { ...fields, output: output.map(withCopies), store: true };
 }
 
 /** Erases a response, and the reasoning that is kept under its calls' ids. */
@@ -68,6 +71,16 @@ export async function eraseResponse(id: string, store: Store | undefined): Promi
   const { output } = await findResponse(id, store);
   const callIds = output.flatMap(({ call_id }) => (typeof call_id === "string" ? [call_id] : []));
   await store?.delete([id, outputOf(id), inputOf(id), ...callIds]);
+}
+
+/** A reasoning item holds its text three times. Its token is enough to store. */
+function withoutCopies(item: OutputItem): OutputItem {
+  return item.type === "reasoning" ? { ...item, content: [], summary: [] } : item;
+}
+
+function withCopies(item: OutputItem): OutputItem {
+  const reasoning = openReasoningToken(item.encrypted_content as string | undefined);
+  return reasoning === undefined ? item : { ...item, ...shownReasoning(reasoning) };
 }
 
 function chainOf(previousId: string, records: Records, store: Store | undefined): Item[] {
@@ -104,6 +117,19 @@ function resolve(input: InputItem[], records: Records, store: Store | undefined)
     seen.add(item.id);
     return inputItem.parse(found) as Item;
   });
+}
+
+function checkResults(earlier: Item[], own: Item[]): void {
+  const isCall = (item: Item): boolean => item.type === "function_call" || item.type === "custom_tool_call";
+  const callIdOf = (item: Item): string | undefined => ("call_id" in item ? item.call_id : undefined);
+  const called = new Set([...earlier, ...own].filter(isCall).map(callIdOf));
+  for (const [index, item] of own.entries()) {
+    const id = callIdOf(item);
+    if (id === undefined || called.has(id)) continue;
+    const param = `input[${index}].call_id`;
+    const advice = "Set previous_response_id to the response that made the call, or send the whole history.";
+    throw new TurnError("invalid_request", `${param}: no call has the id '${id}'. ${advice}`, param);
+  }
 }
 
 function whyMissing(store: Store | undefined): string {

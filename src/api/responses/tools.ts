@@ -17,7 +17,9 @@ const functionTool = z.object({
 const customTool = z.object({
   type: z.literal("custom"),
   ...described,
-  format: z.object({ syntax: z.string().nullish(), definition: z.string().nullish() }).nullish(),
+  format: z
+    .object({ type: z.string().nullish(), syntax: z.string().nullish(), definition: z.string().nullish() })
+    .nullish(),
 });
 
 const namespaceTool = z.object({

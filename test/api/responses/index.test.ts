@@ -72,6 +72,15 @@ test.each(["gAAAAB-another-server", "he1.!!", "he1.ImN1dA==", null])(
   },
 );
 
+test("a Codex sub-agent gets its task as a user's message", async () => {
+  const content = [
+    { type: "input_text", text: "Sender: /root\nPayload:" },
+    { type: "encrypted_content", encrypted_content: "Say hi" },
+  ];
+  await respond({ input: [{ type: "agent_message", id: "amsg_1", author: "/root", recipient: "/root/a", content }] });
+  expect(edge.origin.asks[0].prompt).toContain("<|start|>user<|message|>Sender: /root\nPayload:\nSay hi<|end|>");
+});
+
 test("letter case, nulls and unknown fields change nothing", async () => {
   edge.origin.play(CALLING);
   await respond({ tools: [weather] });

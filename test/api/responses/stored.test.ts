@@ -71,3 +71,13 @@ test("a reference must be an item's exact id, and come once", async () => {
   await expect(respond([{ id: `${message.id}0` }])).rejects.toMatchObject({ status: 404 });
   await expect(respond([reference(message), reference(message)])).rejects.toThrow("twice");
 });
+
+test("a result needs the response that made its call, unless the client trimmed a history of its own", async () => {
+  const stale = await respond("Hello.");
+  const result = { type: "function_call_output", call_id: "call_gone", output: "4 C" };
+  const refusal = { status: 400, param: "input[0].call_id", message: expect.stringContaining("previous_response_id") };
+  await expect(respond([result])).rejects.toMatchObject(refusal);
+  await expect(respond([result], { previous_response_id: stale.id })).rejects.toMatchObject(refusal);
+  await respond([{ role: "user", content: "Weather?" }, result]);
+  expect(edge.origin.asks[1].prompt).toContain("4 C");
+});
