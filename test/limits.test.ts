@@ -108,6 +108,13 @@ describe("a schema cannot stall the Worker", () => {
     });
   });
 
+  test("through a pattern that is hard to vet for a grammar", async () => {
+    edge.origin.play({ content: "{}" });
+    const schema = { properties: { x: { pattern: `^${"a{1,2}".repeat(90)}` } } };
+    const response_format = { type: "json_schema", json_schema: { name: "x", schema } };
+    expect((await chat(edge, { model: QWEN, response_format })).content).toBe("{}");
+  });
+
   test("through a backtracking pattern, which is still enforced", async () => {
     const tools = [tool({ properties: { x: { pattern: "^(a+)+$" } } }, { strict: true })];
     edge.origin.play({ text: call("f", `{"x":"${"a".repeat(200)}!"}`) }, { text: '{"x":"aa"}' });

@@ -28,6 +28,8 @@ export class Answer {
   /** Adds text to an open message. The message keeps only what has passed the filler filter. */
   push(message: Written, text: string): void {
     this.#pass(message, this.filler.push(text));
+    // A stop string made of line breaks ends the answer before its filler begins.
+    if (this.filler.hasDecayed && this.stops.occurIn(this.filler.decay)) this.#pass(message, this.filler.decay);
   }
 
   close(message: Written): void {

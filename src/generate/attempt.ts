@@ -45,8 +45,8 @@ export async function* attempt(
     member.markWell();
   } catch (thrown) {
     if (!(thrown instanceof TurnError)) throw thrown;
-    // A stream that breaks after the model has ended its turn has lost nothing.
-    if (!draft.hasEnded || signal.aborted) return { ...result, ending: thrown };
+    // A stream that breaks after the turn is whole has lost nothing.
+    return { ...result, ending: draft.isWhole && !signal.aborted ? "stop" : thrown };
   }
   return { ...result, ending: draft.hasEnded ? "stop" : (generation.finish ?? "stop") };
 }

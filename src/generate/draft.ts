@@ -1,5 +1,7 @@
 import type { Kept } from "../dialects/dialect.ts";
+import { DECAY_LENGTH_IN_LAYOUT } from "../repair/filler.ts";
 import { LoopDetector } from "../repair/loop-detector.ts";
+import { readCall, UNREADABLE } from "../repair/read-call.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
@@ -36,13 +38,16 @@ export class Draft {
   hasEnded = false;
   readonly #turn: Turn;
   readonly #outbox: Outbox;
+  readonly #cutsFiller: boolean;
   #loops = new LoopDetector();
   #hasReasoning = false;
+  #blankArguments = 0;
   #size = 0;
 
   constructor(turn: Turn, outbox: Outbox, cutsFiller: boolean) {
     this.#turn = turn;
     this.#outbox = outbox;
+    this.#cutsFiller = cutsFiller;
     this.answer = new Answer(turn, outbox, cutsFiller);
     if (turn.prefill) this.messages.push({ kind: "answer", text: turn.prefill, isOpen: true });
   }
@@ -50,6 +55,12 @@ export class Draft {
   get open(): DraftMessage | undefined {
     const last = this.messages.at(-1);
     return last?.isOpen ? last : undefined;
+  }
+
+  /** Whether the model has nothing more to write: it ended its turn, or closed its answer. */
+  get isWhole(): boolean {
+    const last = this.messages.at(-1);
+    return this.hasEnded || (last?.kind === "answer" && !last.isOpen && !this.#turn.format);
   }
 
   /** What a follow-up builds on. A rejected call is left out, unless the model is to be told of it. */
@@ -94,6 +105,7 @@ export class Draft {
   /** Marks where a generation begins. */
   begin(): void {
     this.hasEnded = false;
+    this.#blankArguments = 0;
     if (this.#loops.repeated) this.#loops = new LoopDetector();
   }
 
@@ -120,7 +132,8 @@ export class Draft {
         return undefined;
       case "repair":
         this.#outbox.repair(piece.name);
-        return piece.name === "text_after_end" ? "complete" : undefined;
+        // After the end of a turn, all that is left to repair is a model that writes on.
+        return this.hasEnded ? "complete" : undefined;
     }
   }
 
@@ -161,13 +174,25 @@ export class Draft {
     if (!message) return undefined;
     if (!this.#isShown(message)) {
       message.text += text;
-      return undefined;
+      return message.kind === "call" ? this.#watchArguments(message, text) : undefined;
     }
     const { answer } = this;
     answer.push(message, text);
     if (answer.stops.found !== undefined) return "complete";
     if (!answer.filler.hasDecayed) return undefined;
     return answer.json?.isClosed ? "complete" : "filler";
+  }
+
+  /** A grammar allows white space without end, and a model can get lost in it. The call is then judged as it stands. */
+  #watchArguments(message: DraftMessage, text: string): Interruption | undefined {
+    const visible = text.trimEnd().length;
+    this.#blankArguments = (visible ? 0 : this.#blankArguments) + text.length - visible;
+    if (!this.#cutsFiller || this.#blankArguments < DECAY_LENGTH_IN_LAYOUT) return undefined;
+    const raw = { name: message.name ?? "", text: message.text.trim() || UNREADABLE, isEnded: false };
+    const tools = this.#turn.tools.map(({ name }) => name);
+    for (const piece of readCall(raw, tools)) if (piece.type === "call") message.call = piece.call;
+    this.#outbox.repair("filler");
+    return "complete";
   }
 
   /** Where the answer must be JSON, a preamble has no place in it. */

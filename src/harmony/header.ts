@@ -1,3 +1,4 @@
+import { UNREADABLE } from "../repair/read-call.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { MessageKind } from "../turn/piece.ts";
 import type { RepairName } from "../turn/repairs.ts";
@@ -10,7 +11,9 @@ type Channel = keyof typeof KINDS;
 const CLUE = /(<\|channel\|>|<\|constrain\|>|to\s?=)?\s*((?:(?!to=)[^\s<])*)/y;
 const CHANNEL_WORD = /^\W*(?:assistant)*(analysis|commentary|final)(?:json|code)?\W*$/i;
 const VOCABULARY = /^\W*(?:assistant)*(?:analysis|commentary|final)?(?:json|code)?\W*$/i;
-const NOT_A_TOOL = /^(?:assistant|user|all|functions\.?|)$/i;
+/** No header has these. They belong to arguments, in JSON or in some other syntax. */
+const VALUE_START = /[{[("']/;
+const NOT_A_TOOL = /^(?:assistant|user|all)$/i;
 const OTHER_AUTHOR = /^\s*(?:(?:user|system|developer)\s*$|(?!assistant)[\w.-]+ to=assistant\b)/;
 const WELL_FORMED =
   /^(?:assistant)?(?: to=[^\s<]+<\|channel\|>[a-z]+|<\|channel\|>[a-z]+(?: to=[^\s<]+)?)(?: ?<\|constrain\|>\w+| json| code)? ?$/;
@@ -24,6 +27,8 @@ export interface Header {
   kind: MessageKind | "foreign";
   /** A call's recipient, as it was written. */
   recipient?: string;
+  /** Arguments stand in the header, so an empty body does not mean that there are none. */
+  holdsValues?: boolean;
   repairs: RepairName[];
 }
 
@@ -59,17 +64,19 @@ function channelOf(clues: Clue[]): Channel | undefined {
 function recipientOf(clues: Clue[], channel: Channel | undefined, tools: readonly string[]): Clue | undefined {
   const isDeclared = ({ word }: Clue): boolean => resolveToolName(word, tools) !== undefined;
   const addressed = clues.filter(({ marker, word }) => marker === "to=" && word);
-  const named = clues.filter((clue) => {
-    if (clue.marker === "to=" || VOCABULARY.test(clue.word)) return false;
-    return isNamespaced(clue) || (channel !== "final" && isDeclared(clue));
-  });
-  const other = addressed.findLast(({ word }) => !NOT_A_TOOL.test(word) && !VOCABULARY.test(word));
-  return addressed.findLast(isDeclared) ?? other ?? named.findLast(isDeclared) ?? named.at(-1);
+  const words = clues.filter(({ marker, word }) => marker !== "to=" && !VOCABULARY.test(word));
+  // A name that stands among other words is prose.
+  const named = words
+    .filter(({ marker }) => marker === CONSTRAIN || words.length === 1)
+    .filter((clue) => isNamespaced(clue) || (channel !== "final" && isDeclared(clue)));
+  const others = addressed.filter(({ word }) => !NOT_A_TOOL.test(word) && !VOCABULARY.test(word));
+  const other = others.findLast(({ word }) => !/^functions\.?$/.test(word));
+  return addressed.findLast(isDeclared) ?? other ?? named.findLast(isDeclared) ?? named.at(-1) ?? others.at(-1);
 }
 
 /** Reads a header as a bag of clues: channel, recipient and content type, in any order, some missing or doubled. */
 export function readHeader(header: string, tools: readonly string[]): Header {
-  if (OTHER_AUTHOR.test(header)) return { kind: "foreign", repairs: ["text_after_end"] };
+  if (OTHER_AUTHOR.test(header)) return { kind: "foreign", repairs: [] };
   const clues = cluesOf(header);
   const channel = channelOf(clues);
   const recipient = recipientOf(clues, channel, tools);
@@ -78,7 +85,12 @@ export function readHeader(header: string, tools: readonly string[]): Header {
   if (recipient) {
     if (recipient.marker === CONSTRAIN) repairs.push("constrain_as_recipient");
     if (channel !== "commentary") repairs.push("call_channel");
-    return { kind: "call", recipient: recipient.word, repairs };
+    return {
+      kind: "call",
+      recipient: recipient.word,
+      holdsValues: VALUE_START.test(header.replace("()", "")),
+      repairs,
+    };
   }
   const isToItself =
     channel === "commentary" && clues.some(({ marker, word }) => marker === "to=" && word === "assistant");
@@ -88,14 +100,15 @@ export function readHeader(header: string, tools: readonly string[]): Header {
 
 /** Finds where the body begins in a header that ran on with no `<|message|>`. Gives undefined if it has none. */
 export function splitRunOnHeader(text: string, tools: readonly string[]): { header: string; body: string } | undefined {
-  const [beforeBrace = ""] = text.split("{", 1);
-  const clues = cluesOf(beforeBrace);
+  const [opening = ""] = text.split(VALUE_START, 1);
+  const clues = cluesOf(opening);
   // Prose may mention a recipient. In a call's header, none comes before it.
   const first = clues.find(({ word }) => !VOCABULARY.test(word));
   const isAddressed =
     first !== undefined && (first.marker === "to=" || first.marker === CONSTRAIN || isNamespaced(first));
-  if (isAddressed && readHeader(beforeBrace, tools).kind === "call") {
-    return { header: beforeBrace, body: text.slice(beforeBrace.length) };
+  if (isAddressed && readHeader(opening, tools).kind === "call") {
+    const body = text.slice(opening.length);
+    return { header: opening, body: body || WELL_FORMED.test(opening) ? body : UNREADABLE };
   }
   const [, header, body] = TEXT_HEADER.exec(text) ?? [];
   if (header === undefined || body === undefined || /^(?:to\s?=|<\||(?:json|code)\s*$)/.test(body)) return undefined;

@@ -1,4 +1,4 @@
-import { readCall } from "../repair/read-call.ts";
+import { readCall, UNREADABLE } from "../repair/read-call.ts";
 import type { MessageKind, Piece, Written } from "../turn/piece.ts";
 import type { RepairName } from "../turn/repairs.ts";
 import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
@@ -10,10 +10,16 @@ const MAX_HEADER = 512;
 
 const PIECE_TYPES = { reasoning: "reasoning", commentary: "text", answer: "text", call: "arguments" } as const;
 
-type State =
-  | { in: "header"; text: string }
-  | { in: "body"; kind: MessageKind; name: string; arguments: string }
-  | { in: "ended"; hasReportedMore: boolean };
+interface Body {
+  in: "body";
+  kind: MessageKind;
+  name: string;
+  arguments: string;
+  /** Whether a call with nothing in it has no arguments, rather than lost ones. */
+  mayBeEmpty: boolean;
+}
+
+type State = { in: "header"; text: string } | Body | { in: "ended"; hasReportedMore: boolean };
 
 /** One event of a completion stream. */
 export interface Delta {
@@ -33,6 +39,8 @@ export interface ParserOptions {
   header?: string;
   /** The unfinished message with which the prompt ends. */
   within?: Written;
+  /** A call with nothing in it has lost its arguments, rather than having none. */
+  requiresArguments?: boolean;
 }
 
 /**
@@ -45,13 +53,22 @@ export interface ParserOptions {
  */
 export class HarmonyParser {
   readonly #tools: readonly string[];
+  readonly #requiresArguments: boolean;
   readonly #lexer = new Lexer({ text: (text) => this.#onText(text), token: (token) => this.#onToken(token) });
   #state: State = { in: "header", text: "" };
   #out: Piece[] = [];
 
-  constructor({ tools = [], header = "", within }: ParserOptions = {}) {
+  constructor({ tools = [], header = "", within, requiresArguments = false }: ParserOptions = {}) {
     this.#tools = tools;
-    if (within) this.#state = { in: "body", kind: within.kind, name: within.name ?? "", arguments: within.text };
+    this.#requiresArguments = requiresArguments;
+    if (within)
+      this.#state = {
+        in: "body",
+        kind: within.kind,
+        name: within.name ?? "",
+        arguments: within.text,
+        mayBeEmpty: true,
+      };
     this.#lexer.pushText(header);
   }
 
@@ -83,13 +100,33 @@ export class HarmonyParser {
     const state = this.#state;
     if (state.in === "ended") this.#afterEnd(state);
     else if (token === CALL || token === RETURN || token === END_OF_TEXT) this.#endTurn();
-    else if (token === END) this.#endMessage(true);
+    else if (token === END) this.#onEnd();
     else if (state.in === "header") this.#tokenInHeader(state, token);
-    else if (token === START || token === CHANNEL) {
-      this.#repair("malformed_header");
-      this.#endMessage(false);
-      this.#onToken(token);
-    } else this.#repair("stray_token");
+    else this.#tokenInBody(state, token);
+  }
+
+  /** A call's header with no body at all is a false start, unless the turn ends with it. */
+  #onEnd(): void {
+    const state = this.#state;
+    const isBareHeader = state.in === "header" && splitRunOnHeader(state.text, this.#tools)?.body === "";
+    this.#endMessage(!isBareHeader);
+  }
+
+  #tokenInBody({ kind, name, arguments: written }: Body, token: string): void {
+    if (token !== START && token !== CHANNEL) {
+      // Inside a call's JSON, dropping a token could change a value.
+      const isInValue = kind === "call" && written !== "" && !written.endsWith("}");
+      if (isInValue) this.#onText(token);
+      else this.#repair("stray_token");
+      return;
+    }
+    this.#repair("malformed_header");
+    if (kind === "call" && !written && token === CHANNEL) {
+      // The header went on after an early `<|message|>`.
+      this.#out.push({ type: "close" });
+      this.#state = { in: "header", text: ` to=functions.${name}` };
+    } else this.#endMessage(false);
+    this.#onToken(token);
   }
 
   #tokenInHeader(state: { text: string }, token: string): void {
@@ -109,15 +146,16 @@ export class HarmonyParser {
   }
 
   #open(header: string): void {
-    const { kind, recipient = "", repairs } = readHeader(header, this.#tools);
-    for (const name of repairs) this.#repair(name);
+    const { kind, recipient = "", holdsValues, repairs } = readHeader(header, this.#tools);
     if (kind === "foreign") {
-      this.#state = { in: "ended", hasReportedMore: true };
+      this.#state = { in: "ended", hasReportedMore: false };
       this.#out.push({ type: "end" });
+      this.#afterEnd(this.#state);
       return;
     }
+    for (const name of repairs) this.#repair(name);
     const name = this.#tools.includes(recipient) ? recipient : recipient.replace(/^functions\./, "");
-    this.#state = { in: "body", kind, name, arguments: "" };
+    this.#state = { in: "body", kind, name, arguments: "", mayBeEmpty: !holdsValues && !this.#requiresArguments };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }
 
@@ -129,22 +167,26 @@ export class HarmonyParser {
   }
 
   /** Ends a header that had no `<|message|>`. If a body ran on in it, that becomes the open message. */
-  #endHeader(text: string, isEnded: boolean): void {
+  #endHeader(text: string): void {
     const split = splitRunOnHeader(text, this.#tools);
-    if (split && (split.body || isEnded)) this.#openRunOn(split.header, split.body);
+    if (split) this.#openRunOn(split.header, split.body);
     else if (!isOnlyVocabulary(text)) this.#repair("stray_text");
   }
 
   #endMessage(isEnded: boolean): void {
-    if (this.#state.in === "header") this.#endHeader(this.#state.text, isEnded);
+    if (this.#state.in === "header") this.#endHeader(this.#state.text);
     const state = this.#state;
     if (state.in === "ended") return;
-    if (state.in === "body") {
-      if (state.kind === "call")
-        this.#out.push(...readCall({ name: state.name, text: state.arguments, isEnded }, this.#tools));
-      this.#out.push({ type: "close" });
-    }
+    if (state.in === "body") this.#close(state, isEnded);
     this.#state = { in: "header", text: "" };
+  }
+
+  #close({ kind, name, arguments: written, mayBeEmpty }: Body, isEnded: boolean): void {
+    if (kind === "call") {
+      const text = written.trim() || (mayBeEmpty && isEnded) ? written : UNREADABLE;
+      this.#out.push(...readCall({ name, text, isEnded }, this.#tools));
+    }
+    this.#out.push({ type: "close" });
   }
 
   #endTurn(): void {

@@ -9,6 +9,8 @@ const LIST_FRESH_MS = 60_000;
 const LIST_RETRY_MS = 5000;
 /** Once one origin has given what is needed, how long the others are waited for. */
 const GRACE_MS = 100;
+/** Longer before `*` stands in for a name, since a slower origin may serve that very model. */
+const WILDCARD_GRACE_MS = 1000;
 
 export type WaitUntil = (work: Promise<unknown>) => void;
 
@@ -30,7 +32,7 @@ export class Pool {
 
   /** Every model that clients can name, the operator's aliases included. */
   async list(waitUntil: WaitUntil): Promise<Model[]> {
-    await this.#learn(() => this.#listed().length > 0, waitUntil);
+    await this.#learn(() => (this.#listed().length ? GRACE_MS : undefined), waitUntil);
     if (!this.members.some(({ models }) => models)) throw this.#noList();
     const aliases = [...this.#settings].filter(([name, { model }]) => model && name !== "*").map(([name]) => name);
     const names = new Set([...this.#listed().map(({ id }) => id), ...aliases]);
@@ -42,7 +44,11 @@ export class Pool {
 
   /** The model that a client means by a name. */
   async resolve(name: string, waitUntil: WaitUntil): Promise<Model> {
-    await this.#learn(() => this.#find(name) !== undefined, waitUntil);
+    const grace = (): number | undefined => {
+      if (this.#match(this.#settings.get(name.toLowerCase())?.model ?? name)) return GRACE_MS;
+      return this.#find(name) && WILDCARD_GRACE_MS;
+    };
+    await this.#learn(grace, waitUntil);
     const model = this.#find(name);
     if (model) return model;
     if (!this.members.some(({ models }) => models)) throw this.#noList();
@@ -57,26 +63,36 @@ export class Pool {
     return new Route(this.members, model.id, key);
   }
 
-  /** Keeps the lists fresh in the background, and waits for them only until `isEnough`: a dead origin delays nobody. */
-  async #learn(isEnough: () => boolean, waitUntil: WaitUntil): Promise<void> {
+  /**
+   * Keeps the lists fresh in the background, and waits for them only as long as it must: a dead origin delays nobody.
+   *
+   * @param grace Undefined until the lists have what is needed; then how long to wait for those still to come.
+   */
+  async #learn(grace: () => number | undefined, waitUntil: WaitUntil): Promise<void> {
     if (!this.members.length) {
       throw new TurnError("misconfigured", "The setting ORIGINS is empty. Set it to the URL of a vLLM server.");
     }
-    const hadEnough = isEnough();
-    const due = this.members.filter(({ askedAt, models, listError }) => {
-      const age = Date.now() - askedAt;
-      if (hadEnough) return age > (listError ? LIST_RETRY_MS : LIST_FRESH_MS);
-      // Another request may be asking at this moment, but a Worker must not wait on another request's fetch.
-      const isWorthAsking = !listError || !this.members.some((member) => member.models);
-      return age > LIST_RETRY_MS || (!models && isWorthAsking);
-    });
+    const hasEnough = grace() !== undefined;
+    const due = this.members.filter((member) => (hasEnough ? isStale(member) : this.#mayKnowMore(member)));
     if (!due.length) return;
     const refreshes = due.map((member) => member.refresh());
     const all = Promise.all(refreshes).then(() => {});
     waitUntil(all);
-    if (hadEnough) return;
-    const enough = refreshes.map((refresh) => refresh.then(() => (isEnough() ? scheduler.wait(GRACE_MS) : all)));
-    await Promise.race([all, ...enough]);
+    if (hasEnough) return;
+    const afterGrace = async (refresh: Promise<void>): Promise<void> => {
+      await refresh;
+      const ms = grace();
+      await (ms === undefined ? all : scheduler.wait(ms));
+    };
+    await Promise.race([all, ...refreshes.map(afterGrace)]);
+  }
+
+  #mayKnowMore({ askedAt, models, listError }: Member): boolean {
+    if (Date.now() - askedAt > LIST_RETRY_MS) return true;
+    // Another request is asking at this moment, but a Worker must not wait on another request's fetch.
+    if (!models && !listError) return true;
+    // With no list from anyone, there is nothing to lose by asking again.
+    return !this.members.some((member) => member.models);
   }
 
   #listed(): ListedModel[] {
@@ -108,4 +124,8 @@ export class Pool {
     const code = cause && cause.status >= 500 ? cause.code : "origin_unavailable";
     return new TurnError(code, `No origin has listed its models. ${cause?.message ?? ""}`.trim());
   }
+}
+
+function isStale({ askedAt, listError }: Member): boolean {
+  return Date.now() - askedAt > (listError ? LIST_RETRY_MS : LIST_FRESH_MS);
 }

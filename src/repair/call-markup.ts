@@ -3,50 +3,81 @@ import { JsonNesting } from "./json-text.ts";
 export const CALL = "<tool_call>";
 export const CALL_END = "</tool_call>";
 export const FUNCTION = "<function=";
-const FUNCTION_END = "</function>";
+export const FUNCTION_END = "</function>";
 
-/** Gathers the markup of one leaked call, Hermes JSON or Qwen XML, from just after its opening tag. */
+/** How each form of call opens, after `<tool_call>` if it has that tag. */
+const FORMS = [
+  ["json", /^\s*[{[`]/],
+  ["xml", /^\s*<function=[^>\s]*>\s*[<{]/],
+  ["glm", /^\n?[\w.-]+\s*<(?:arg_key>|\/tool_call>)/],
+] as const;
+/** What may still grow into one of those. */
+const UNDECIDED = /^(?:\s*(?:<[a-z_]*|<function=[^>\s]*(?:>\s*)?)?|\n?[\w.-]+\s*(?:<[\w/]*)?)$/;
+const MAX_OPENING = 300;
+const TAIL = 32;
+
+/** Gathers the markup of one leaked call (Hermes JSON, Qwen XML or GLM's), from just after its opening tag. */
 export class CallMarkup {
   /** `prose` means that the opening tag was only mentioned. */
-  state: "open" | "closed" | "prose" = "open";
-  /** Everything taken so far, with the opening tag. */
-  written: string;
-  #form: "json" | "xml" | undefined;
+  state: "undecided" | "open" | "closed" | "prose" = "undecided";
+  readonly opener: string;
+  /** Everything taken after the opening tag. */
+  taken = "";
+  #form: (typeof FORMS)[number][0] | undefined;
   readonly #nesting = new JsonNesting();
-  /** The last characters, kept apart so that looking for the closing tag does not copy the whole call. */
+  #inValue = false;
+  /** The last characters, kept apart so that looking for a closing tag does not copy the whole call. */
   #tail = "";
 
   constructor(opener: typeof CALL | typeof FUNCTION) {
-    this.written = opener;
-    if (opener === FUNCTION) this.#form = "xml";
+    this.opener = opener;
   }
 
-  /** What stands between the `<tool_call>` tags. */
+  /** The markup without the `<tool_call>` tags around it. */
   get body(): string {
-    return this.written.replace(/^<tool_call>|<\/tool_call>$/g, "").trim();
+    return this.#inside()
+      .replace(/<\/?tool_call>$/, "")
+      .trim();
   }
 
-  /** Takes text up to the call's end, and says how much that was. */
+  /** Whether the call was ended by the opening tag of the next. */
+  get opensAnother(): boolean {
+    return this.#tail.endsWith(CALL);
+  }
+
+  /** Takes text up to the call's end, or until it is known to be prose, and says how much that was. */
   push(text: string): number {
     let used = 0;
-    while (this.state === "open" && used < text.length) {
-      const char = text.charAt(used);
-      if (!this.#form && char.trim()) this.#begin(char);
-      if (this.state !== "open") break;
-      used++;
-      this.#tail = (this.#tail + char).slice(-CALL_END.length);
-      // A closing tag inside a JSON string is part of a value.
-      const isOutsideStrings = this.#form !== "json" || this.#nesting.step(char);
-      const isAtEnd = this.#tail === CALL_END || (this.#form === "xml" && this.#tail.endsWith(FUNCTION_END));
-      if (isAtEnd && isOutsideStrings) this.state = "closed";
+    while (used < text.length && (this.state === "undecided" || this.state === "open")) {
+      const char = text.charAt(used++);
+      this.taken += char;
+      this.#tail = (this.#tail + char).slice(-TAIL);
+      if (this.state === "undecided") this.#decide();
+      if (this.state === "open" && this.#endsWith(char)) this.state = "closed";
     }
-    this.written += text.slice(0, used);
     return used;
   }
 
-  #begin(char: string): void {
-    if (char === "<") this.#form = "xml";
-    else if ("{[`".includes(char)) this.#form = "json";
-    else this.state = "prose";
+  #inside(): string {
+    return this.opener === FUNCTION ? FUNCTION + this.taken : this.taken;
+  }
+
+  #decide(): void {
+    if (this.taken.trim() === CALL) this.taken = "";
+    const opening = this.#inside();
+    this.#form = FORMS.find(([, pattern]) => pattern.test(opening))?.[0];
+    if (this.#form) this.state = "open";
+    else if (opening.length > MAX_OPENING || !UNDECIDED.test(opening)) this.state = "prose";
+  }
+
+  /** A closing tag inside a value is part of that value. */
+  #endsWith(char: string): boolean {
+    const tail = this.#tail;
+    if (this.#form === "json") return this.#nesting.step(char) && (tail.endsWith(CALL_END) || this.opensAnother);
+    if (tail.endsWith("<parameter=") || tail.endsWith("<arg_value>")) this.#inValue = true;
+    else if (tail.endsWith("</parameter>") || tail.endsWith("</arg_value>")) this.#inValue = false;
+    // Both closing tags in a row end a call whose last `</parameter>` was left out.
+    if (this.#inValue) return char === ">" && /<\/function>\s*<\/tool_call>$/.test(tail);
+    return tail.endsWith(CALL_END) || tail.endsWith(FUNCTION_END);
   }
 }

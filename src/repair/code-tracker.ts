@@ -1,54 +1,69 @@
+const CODE_INDENT = 4;
+
 /** Follows Markdown as it arrives, to know whether the next character is quoted as code or stands in a table. */
 export class CodeTracker {
   /** The run of backticks or tildes that opened the current code, or "" outside code. */
   #opener = "";
-  #isFence = false;
-  /** A run that may still grow, and whether it began its line. */
+  #openerBeganLine = false;
+  /** A run that may still grow. */
   #run = "";
-  #runBeginsLine = false;
-  /** The line's first visible character. */
+  #runBeganLine = false;
+  /** The line's first visible character, and the spaces before it. */
   #lineStart = "";
+  #indent = 0;
+  /** Indented code begins only after a blank line that follows some text. */
+  #hasText = false;
+  #mayIndentCode = false;
 
   push(text: string): void {
     for (let at = 0; at < text.length; at++) {
       const char = text.charAt(at);
-      if (this.#run && char !== this.#run.charAt(0)) this.#endRun();
+      if (this.#run && char !== this.#run.charAt(0)) this.#endRun(char);
       if (char === "`" || char === "~") {
-        if (!this.#run) this.#runBeginsLine = !this.#lineStart;
+        if (!this.#run) this.#runBeganLine = !this.#lineStart;
         this.#run += char;
       }
       if (char === "\n") this.#endLine();
+      else if (!this.#lineStart && char === " ") this.#indent++;
       else if (!this.#lineStart && char > " ") this.#lineStart = char;
     }
   }
 
   /** Whether a character that is neither a backtick nor a tilde would now be inside code. */
   inCode(): boolean {
-    this.#endRun();
-    return this.#opener !== "";
+    this.#endRun("");
+    return this.#opener !== "" || this.#isIndentedCode();
   }
 
   inTableRow(): boolean {
     return this.#lineStart === "|" || this.#lineStart === "│";
   }
 
-  #endRun(): void {
+  #isIndentedCode(): boolean {
+    return this.#mayIndentCode && this.#indent >= CODE_INDENT;
+  }
+
+  #endRun(next: string): void {
     const run = this.#run;
     this.#run = "";
     if (!run) return;
-    const isFence = run.length >= 3 && this.#runBeginsLine;
     if (this.#opener) {
-      const closes = this.#isFence ? run.startsWith(this.#opener) : run === this.#opener;
-      if (closes) this.#opener = "";
-    } else if (isFence || run.startsWith("`")) {
-      this.#opener = run;
-      this.#isFence = run.length >= 3;
+      // Three backticks in the middle of a line of fenced code are part of that code.
+      const closesFence = run.startsWith(this.#opener) && (this.#runBeganLine || next === "\n");
+      if (this.#openerBeganLine ? closesFence : run === this.#opener) this.#opener = "";
+      return;
     }
+    this.#openerBeganLine = run.length >= 3 && this.#runBeganLine;
+    const isLoneBacktick = run === "`" && next === " ";
+    if (this.#openerBeganLine || (run.startsWith("`") && !isLoneBacktick)) this.#opener = run;
   }
 
   /** Inline code ends with its line, so that one stray backtick does not hide the rest of a reply. */
   #endLine(): void {
+    this.#hasText ||= this.#lineStart !== "";
+    this.#mayIndentCode = this.#lineStart ? this.#isIndentedCode() : this.#hasText;
     this.#lineStart = "";
-    if (!this.#isFence) this.#opener = "";
+    this.#indent = 0;
+    if (this.#opener.length < 3) this.#opener = "";
   }
 }

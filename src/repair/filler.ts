@@ -10,7 +10,7 @@ const LAYOUT = /^[ .\t\r\n]*$/;
 
 const DECAY_LENGTH = 256;
 /** Padded table cells, ASCII art and a test runner's dots really are this long. */
-const DECAY_LENGTH_IN_LAYOUT = 2048;
+export const DECAY_LENGTH_IN_LAYOUT = 2048;
 
 /** Whether text has nothing that a reader could see. */
 export function isBlank(text: string): boolean {
@@ -22,15 +22,20 @@ export function isBlank(text: string): boolean {
  * something else follows, so that none of a run that turns out to be endless has been sent.
  */
 export class FillerFilter {
-  /** The answer has decayed, and `push` passes nothing until `rewind`. */
-  hasDecayed = false;
+  /** The run at which the answer decayed. `push` passes nothing more until `rewind`. */
+  decay = "";
   hasRemovedInvisible = false;
   readonly #cutsDecay: boolean;
   readonly #markdown = new CodeTracker();
   #held = "";
+  #endsInStop = false;
 
   constructor(cutsDecay: boolean) {
     this.#cutsDecay = cutsDecay;
+  }
+
+  get hasDecayed(): boolean {
+    return this.decay !== "";
   }
 
   push(text: string): string {
@@ -58,7 +63,7 @@ export class FillerFilter {
   /** Forgets what is held, so that the model can write on from what was passed. */
   rewind(): void {
     this.#held = "";
-    this.hasDecayed = false;
+    this.decay = "";
   }
 
   #isDecay(): boolean {
@@ -70,9 +75,10 @@ export class FillerFilter {
 
   /** A run that opens with a single full stop ended a sentence first. */
   #cut(): string {
-    const kept = /^\.(?!\.)/.test(this.#held) ? "." : "";
+    const kept = /^\.(?!\.)/.test(this.#held) && !this.#endsInStop ? "." : "";
+    this.decay = this.#held.slice(kept.length);
     this.#held = "";
-    this.hasDecayed = true;
+    this.#endsInStop ||= kept !== "";
     return kept;
   }
 
@@ -80,6 +86,7 @@ export class FillerFilter {
     const run = this.#held.length > 2 ? this.#held.replace(INVISIBLE_RUN, "") : this.#held;
     this.hasRemovedInvisible ||= run.length < this.#held.length;
     this.#held = "";
+    this.#endsInStop = false;
     this.#markdown.push(run);
     this.#markdown.push(following);
     return run + following;

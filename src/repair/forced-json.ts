@@ -6,15 +6,16 @@ import type { RawCall } from "./read-call.ts";
 import { resolveToolName } from "./tool-name.ts";
 
 /** How JSON opens, as against "[Step 1] …". */
-const JSON_START = /^\s*(?:\[\s*)?\{\s*(?:"|\}|$)/;
+const JSON_START = /^\s*(?:(?:\[\s*)?\{\s*(?:"|\}|$)|\[\s*")/;
+/** More than any preamble to a call. */
+const MAX_PREAMBLE = 1024;
 
 /** What was held turns out to be. */
 export interface Sorted {
   reasoning: string;
   text: string;
   calls: RawCall[];
-  /** JSON was found somewhere other than where it belongs. */
-  wasMisfiled: boolean;
+  repair?: "forced_json" | "tool_choice";
 }
 
 type Forcing = Pick<Turn, "tools" | "toolChoice" | "format">;
@@ -28,9 +29,23 @@ export class ForcedJson {
   #reasoningIs: "unknown" | "prose" | "held" = "unknown";
   #reasoning = "";
   #text = "";
+  #opensLikeProse: boolean | undefined;
 
   constructor(turn: Forcing) {
     this.#turn = turn;
+  }
+
+  /** Whether the model is writing an answer where it must make a call. */
+  get isAnswering(): boolean {
+    return this.#opensLikeProse === true && this.#reasoningIs !== "held" && this.#text.length > MAX_PREAMBLE;
+  }
+
+  /** Takes back the content that is held. */
+  takeText(): string {
+    const text = this.#text;
+    this.#text = "";
+    this.#opensLikeProse = undefined;
+    return text;
   }
 
   /** Gives the reasoning that can go out now. */
@@ -48,6 +63,7 @@ export class ForcedJson {
   /** Gives the content that can go out now. */
   pushText(piece: string): string {
     if (!mustCall(this.#turn) && this.#reasoningIs !== "held") return piece;
+    if (piece.trim()) this.#opensLikeProse ??= !/^\s*[[{`]/.test(piece);
     this.#text += piece;
     return "";
   }
@@ -56,16 +72,21 @@ export class ForcedJson {
   end(hasCalls: boolean): Sorted {
     const reasoning = this.#reasoning;
     const text = this.#text;
-    if (hasCalls) return { reasoning, text: JSON_START.test(text) ? "" : text, calls: [], wasMisfiled: false };
+    const asFiled = { reasoning, text, calls: [] };
+    // The origin made the call itself, so JSON in the content only repeats it.
+    if (hasCalls) return { ...asFiled, text: JSON_START.test(text) ? "" : text };
+
+    // The JSON began in the reasoning, unless that was a draft and the content is whole by itself.
     const joined = reasoning.trim() ? this.#read(reasoning + text) : undefined;
     const alone = this.#read(text);
-    const isWhole = parseJson(reasoning + text) !== undefined;
-    if (joined && (isWhole || !alone)) return { reasoning: "", ...joined, wasMisfiled: true };
-    if (alone) return { reasoning, ...alone, wasMisfiled: alone.calls.length > 0 };
-    // JSON that was cut short is not reasoning either. And prose is no answer to a demand for a call.
-    const isCutJson = JSON_START.test(reasoning) && parseJson(reasoning) === undefined;
-    const rest = isCutJson || mustCall(this.#turn) ? "" : text;
-    return { reasoning: isCutJson ? "" : reasoning, text: rest, calls: [], wasMisfiled: false };
+    if (joined && (!alone || parseJson(reasoning + text) !== undefined))
+      return { reasoning: "", ...joined, repair: "forced_json" };
+    if (alone) return { reasoning, ...alone, repair: alone.calls.length ? "forced_json" : undefined };
+
+    // JSON that was cut short is neither reasoning nor content, and prose is no answer to a demand for a call.
+    if (JSON_START.test(reasoning) && parseJson(reasoning) === undefined)
+      return { ...asFiled, reasoning: "", text: "" };
+    return mustCall(this.#turn) && text.trim() ? { ...asFiled, text: "", repair: "tool_choice" } : asFiled;
   }
 
   #read(written: string): Pick<Sorted, "text" | "calls"> | undefined {

@@ -72,9 +72,11 @@ function readString(text: string, start: number, quote: string): Token | undefin
   for (let at = start; at < text.length; ) {
     if (text.startsWith(quote, at)) {
       const end = at + quote.length;
-      // Quotes left unescaped inside a string come in pairs. A lone one means that its end was misjudged.
-      if (matchAt(AFTER_STRING, text, end) !== undefined)
-        return innerQuotes % 2 ? undefined : { json: `${json}"`, end };
+      if (matchAt(AFTER_STRING, text, end) !== undefined) {
+        // Quotes left unescaped inside a string come in pairs. A lone one means that its end was misjudged.
+        const isSure = innerQuotes % 2 === 0 && !isAmbiguousPath(text.slice(start, at));
+        return isSure ? { json: `${json}"`, end } : undefined;
+      }
       if (matchAt(CONCATENATION, text, end)) return undefined;
       innerQuotes++;
     }
@@ -90,4 +92,11 @@ function readString(text: string, start: number, quote: string): Token | undefin
     at += escaped?.length ?? 1;
   }
   return undefined;
+}
+
+/** In `C:\Users\tom` the backslashes were plainly never escaped, so `\t` is no tab. */
+function isAmbiguousPath(written: string): boolean {
+  if (!/^(?:[A-Za-z]:|\.\.?)\\/.test(written)) return false;
+  const escapes = written.replaceAll("\\\\", "");
+  return /\\[bfnrt]/.test(escapes) && /\\[^"/bfnrtu]/.test(escapes);
 }

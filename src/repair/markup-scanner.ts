@@ -5,12 +5,13 @@ import { partialMatchLength } from "./partial-match.ts";
 /** What a chat origin's `content` turns out to hold. */
 export type Segment =
   | { type: "text" | "reasoning" | "harmony"; text: string }
-  | { type: "think-tag" | "stop-token" }
+  | { type: "think-tag" | "stray-think-end" | "stop-token" | "made-up-result" }
   /** The markup of one call. `isClosed` is false if the content ended first. */
   | { type: "call"; text: string; isClosed: boolean };
 
 const THINK = "<think>";
 const THINK_END = "</think>";
+const RESULT = "<tool_response>";
 
 /** Whole openings of a Harmony message. A single token may well be a model talking about Harmony. */
 const HARMONY = ["", "<|end|>"].flatMap((end) =>
@@ -18,35 +19,48 @@ const HARMONY = ["", "<|end|>"].flatMap((end) =>
     (start) => end + start,
   ),
 );
+/** How a reply in Harmony opens when its recipient comes first. */
+const RECIPIENT = "to=functions.";
 /** Dropped when they are the very end of the content. */
 const STOP_TOKENS = ["<|end|>", "<|return|>", "<|call|>", "<|im_end|>", "<|endoftext|>"];
 
 export interface ScannerOptions {
-  startsInThink: boolean;
   /** With no tools declared, call markup is the client's own business. */
   liftsCalls: boolean;
-  /** Content that opens with `{` or `[` is JSON, whatever tags its strings hold. */
-  expectsJson: boolean;
+  startsInThink?: boolean;
+  /** The origin has already sent the reasoning in a field of its own. */
+  hasThought?: boolean;
+  /** Content that opens with `[` is JSON too, and not a link. */
+  expectsJson?: boolean;
+  /** Text that this content continues. */
+  after?: string;
 }
 
-/** Splits streamed content into text, `<think>` blocks, leaked calls and leaked Harmony. Markup quoted in code is text. */
+/** Splits streamed content into text, `<think>` blocks, leaked calls and leaked Harmony. Markup in code or JSON is text. */
 export class MarkupScanner {
   readonly #markers: string[];
   readonly #unfinished: string[];
   readonly #code = new CodeTracker();
-  #mode: "text" | "think" | "call" | "json" | "harmony";
-  #mayBeJson: boolean;
+  #mode: "text" | "think" | "call" | "json" | "harmony" | "ended";
+  readonly #jsonStart: RegExp;
+  #hasText = false;
+  #hasThought: boolean;
   #hasLiftedCall = false;
+  /** Whether the last text ended as it does before a word in a sentence. */
+  #isInSentence = false;
   #call = new CallMarkup(CALL);
   #held = "";
   #out: Segment[] = [];
 
-  constructor({ startsInThink, liftsCalls, expectsJson }: ScannerOptions) {
-    this.#markers = [THINK, THINK_END, ...(liftsCalls ? [CALL, CALL_END, FUNCTION] : []), ...HARMONY];
+  constructor({ liftsCalls, startsInThink, hasThought = false, expectsJson, after = "" }: ScannerOptions) {
+    this.#markers = [THINK, THINK_END, ...(liftsCalls ? [CALL, CALL_END, FUNCTION, RESULT] : []), ...HARMONY];
     // The extra character makes a whole stop token wait too, to see whether anything follows it.
     this.#unfinished = [...this.#markers, ...STOP_TOKENS.map((token) => `${token}\0`)];
+    this.#jsonStart = expectsJson ? /^\s*[[{]/ : /^\s*\{/;
+    this.#hasThought = hasThought;
     this.#mode = startsInThink ? "think" : "text";
-    this.#mayBeJson = expectsJson;
+    if (this.#jsonStart.test(after)) this.#mode = "json";
+    this.#follow(after);
   }
 
   push(piece: string): Segment[] {
@@ -57,7 +71,9 @@ export class MarkupScanner {
   }
 
   end(): Segment[] {
-    if (this.#mode === "call") this.#endCall(false);
+    const isMention = this.#call.state === "undecided" && this.#isInSentence;
+    if (this.#mode === "call" && isMention) this.#emit("text", this.#call.opener + this.#call.taken);
+    else if (this.#mode === "call") this.#endCall(false);
     else if (STOP_TOKENS.includes(this.#held)) this.#out.push({ type: "stop-token" });
     else this.#emit(this.#mode === "think" ? "reasoning" : "text", this.#held);
     return this.#out.splice(0);
@@ -68,43 +84,58 @@ export class MarkupScanner {
     if (this.#mode === "text") return this.#inText(text);
     if (this.#mode === "think") return this.#inThink(text);
     if (this.#mode === "call") return this.#inCall(text);
-    this.#emit(this.#mode === "json" ? "text" : "harmony", text);
+    if (this.#mode !== "ended") this.#emit(this.#mode === "json" ? "text" : "harmony", text);
     return "";
   }
 
   #inText(text: string): string {
-    if (this.#mayBeJson && text.trim()) {
-      this.#mayBeJson = /^\s*</.test(text);
-      if (/^\s*[[{]/.test(text)) {
-        this.#mode = "json";
-        return text;
-      }
-    }
+    const opening = this.#hasText || this.#hasLiftedCall ? "" : text.trimStart();
+    if (opening && RECIPIENT.startsWith(opening)) return this.#hold(text);
+    if (opening.startsWith(RECIPIENT)) this.#mode = "harmony";
+    else if (this.#jsonStart.test(opening)) this.#mode = "json";
+    if (this.#mode !== "text") return text;
+
     const at = text.indexOf("<");
     if (at !== 0) return this.#pass(text, at < 0 ? text.length : at);
     if (this.#code.inCode()) return this.#pass(text, 1);
     const marker = this.#markers.find((candidate) => text.startsWith(candidate));
     if (marker) return this.#onMarker(marker, text);
-    if (!this.#unfinished.some((candidate) => candidate.startsWith(text))) return this.#pass(text, 1);
-    this.#held = text;
-    return "";
+    return this.#unfinished.some((candidate) => candidate.startsWith(text)) ? this.#hold(text) : this.#pass(text, 1);
   }
 
   #onMarker(marker: string, text: string): string {
-    if (HARMONY.includes(marker)) {
-      this.#mode = "harmony";
-      return text;
+    const rest = text.slice(marker.length);
+    switch (marker) {
+      case THINK:
+      case THINK_END:
+        return this.#onThinkTag(marker, text);
+      case CALL:
+      case FUNCTION:
+        this.#mode = "call";
+        this.#call = new CallMarkup(marker);
+        return rest;
+      case CALL_END:
+        return this.#hasLiftedCall ? rest : this.#pass(text, marker.length);
+      case RESULT:
+        if (this.#isInSentence) return this.#pass(text, marker.length);
+        this.#mode = "ended";
+        this.#out.push({ type: "made-up-result" });
+        return "";
+      default:
+        this.#mode = "harmony";
+        return text;
     }
-    if (marker === CALL || marker === FUNCTION) {
-      this.#mode = "call";
-      this.#call = new CallMarkup(marker);
-    } else if (marker === CALL_END) {
-      if (!this.#hasLiftedCall) return this.#pass(text, marker.length);
-    } else {
-      this.#out.push({ type: "think-tag" });
-      if (marker === THINK) this.#mode = "think";
-    }
-    return text.slice(marker.length);
+  }
+
+  /** In a sentence, a tag is only mentioned if the thinking is over, or if the sentence goes on after it. */
+  #onThinkTag(tag: string, text: string): string {
+    const rest = text.slice(tag.length);
+    if (this.#isInSentence && (this.#hasThought || /^[ ,.;:)"']/.test(rest))) return this.#pass(text, tag.length);
+    if (this.#isInSentence && !rest) return this.#hold(text);
+    this.#out.push({ type: tag === THINK ? "think-tag" : "stray-think-end" });
+    this.#hasThought = true;
+    if (tag === THINK) this.#mode = "think";
+    return rest;
   }
 
   #inThink(text: string): string {
@@ -117,33 +148,45 @@ export class MarkupScanner {
     }
     this.#emit("reasoning", before);
     if (tag === THINK_END) this.#mode = "text";
+    this.#hasThought = true;
     this.#out.push({ type: "think-tag" });
     return text.slice(before.length + tag.length);
   }
 
   #inCall(text: string): string {
-    const used = this.#call.push(text);
-    if (this.#call.state === "closed") this.#endCall(true);
-    else if (this.#call.state === "prose") this.#endCall(false);
-    return text.slice(used);
+    const call = this.#call;
+    const rest = text.slice(call.push(text));
+    if (call.state === "closed") {
+      this.#endCall(true);
+      return call.opensAnother ? CALL + rest : rest;
+    }
+    if (call.state !== "prose") return rest;
+    this.#mode = "text";
+    return this.#pass(call.opener + call.taken + rest, call.opener.length);
   }
 
   #endCall(isClosed: boolean): void {
     this.#mode = "text";
-    if (this.#call.state === "prose") {
-      this.#pass(this.#call.written, this.#call.written.length);
-      return;
-    }
     this.#hasLiftedCall = true;
     this.#out.push({ type: "call", text: this.#call.body, isClosed });
   }
 
+  #hold(text: string): string {
+    this.#held = text;
+    return "";
+  }
+
   #pass(text: string, length: number): string {
     const passed = text.slice(0, length);
-    this.#mayBeJson &&= !passed.trim();
-    this.#code.push(passed);
+    this.#follow(passed);
     this.#emit("text", passed);
     return text.slice(length);
+  }
+
+  #follow(text: string): void {
+    this.#hasText ||= text.trim() !== "";
+    this.#isInSentence = this.#hasText && /[ ("']/.test(text.slice(-1));
+    this.#code.push(text);
   }
 
   #emit(type: "text" | "reasoning" | "harmony", text: string): void {

@@ -1,35 +1,57 @@
-import { partialMatchLength } from "./partial-match.ts";
+/** Finds one string in a stream of characters, in linear time (Knuth, Morris and Pratt). */
+class Matcher {
+  readonly text: string;
+  /** How much of the string the stream now ends with. */
+  matched = 0;
+  /** For each length matched, the length that still holds after a mismatch. */
+  readonly #fallback = [0, 0];
 
-/** Ends a streamed answer at the first of the client's stop strings, no part of which is let through. */
+  constructor(text: string) {
+    this.text = text;
+    for (let at = 1; at < text.length; at++)
+      this.#fallback.push(this.#advance(this.#fallback[at] ?? 0, text.charAt(at)));
+  }
+
+  /** Takes the next character, and says whether the string ends with it. */
+  step(char: string): boolean {
+    this.matched = this.#advance(this.matched, char);
+    return this.matched === this.text.length;
+  }
+
+  #advance(from: number, char: string): number {
+    let matched = from;
+    while (matched > 0 && this.text[matched] !== char) matched = this.#fallback[matched] ?? 0;
+    return this.text[matched] === char ? matched + 1 : 0;
+  }
+}
+
+/** Ends a streamed answer at the first of the client's stop strings to be complete, no part of which is let through. */
 export class StopStrings {
   /** The string that ended the answer. */
   found: string | undefined;
-  readonly #stops: readonly string[];
+  readonly #matchers: Matcher[];
   #held = "";
 
   constructor(stops: readonly string[]) {
-    this.#stops = stops.toSorted((a, b) => b.length - a.length);
+    this.#matchers = stops.toSorted((a, b) => b.length - a.length).map((stop) => new Matcher(stop));
   }
 
   push(piece: string): string {
-    if (!this.#stops.length) return piece;
+    if (!this.#matchers.length) return piece;
     if (this.found !== undefined) return "";
-    const text = this.#held + piece;
-    // The string that ends first wins, as it would if the text came a character at a time.
-    let end = Number.POSITIVE_INFINITY;
-    for (const stop of this.#stops) {
-      const at = text.indexOf(stop);
-      if (at < 0 || at + stop.length >= end) continue;
-      end = at + stop.length;
-      this.found = stop;
+    const text = this.flush() + piece;
+    for (let at = text.length - piece.length; at < text.length; at++) {
+      this.found = this.#matchers.find((matcher) => matcher.step(text.charAt(at)))?.text;
+      if (this.found !== undefined) return text.slice(0, at + 1 - this.found.length);
     }
-    if (this.found !== undefined) {
-      this.#held = "";
-      return text.slice(0, end - this.found.length);
-    }
-    const safe = text.length - partialMatchLength(text, this.#stops);
+    const safe = text.length - Math.max(...this.#matchers.map(({ matched }) => matched));
     this.#held = text.slice(safe);
     return text.slice(0, safe);
+  }
+
+  /** Whether a text holds any of the strings. */
+  occurIn(text: string): boolean {
+    return this.#matchers.some((matcher) => text.includes(matcher.text));
   }
 
   flush(): string {

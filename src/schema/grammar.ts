@@ -10,23 +10,36 @@ const ALWAYS_SAFE = new Set([
   ...["const", "nullable", "anyOf", "oneOf", "allOf", "prefixItems", "minItems", "maxItems"],
 ]);
 const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
+const LENGTHS = new Set(["minLength", "maxLength"]);
+const MAX_PATTERN = 100;
 const MAX_BOUND = 2 ** 31;
 
 const PLAIN_REF = /^#(?:\/(?:\$defs|definitions)\/\w+)?$/;
 /** Anchored, since a grammar always matches the whole string, and made of literals, simple classes and repeats. */
 const PLAIN_PATTERN =
-  /^\^(?:[\w @:/|+*)-]|\((?!\?)|\?|\\[dw.]|\{\d\d?(?:,\d?\d?)?\}|\[(?:a-[fz]|A-[FZ]|0-9|[\w .@])+-?\])*\$$/;
+  /^\^(?:[\w @:/|+*)-]|\((?!\?)|\?|\\[dw.]|\{\d\d?(?:,\d{0,2})?\}|\[(?:a-[fz]|A-[FZ]|0-9|[\w .@])+-?\])*\$$/;
 
-/** A schema that is safe to send to an engine as a grammar. It allows at least all that `schema` allows. */
-export function grammarFor(schema: JsonObject = {}): JsonObject {
-  const safe = mapSchema(schema, (node) => withNullable(without(node, (keyword) => !isSafe(keyword, node, schema))));
+/**
+ * A schema that is safe to send to an engine as a grammar.
+ *
+ * @param keepsLengths A string's length forbids escapes in it, so it is kept only where the model cannot see the whole schema.
+ */
+export function grammarFor(schema: JsonObject = {}, keepsLengths = false): JsonObject {
+  const safe = mapSchema(schema, (node) => {
+    const isKept = (keyword: string): boolean =>
+      LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(node[keyword]) : isSafe(keyword, node, schema);
+    return withNullable(without(node, (keyword) => !isKept(keyword)));
+  });
   return isObject(safe) && Object.keys(safe).length ? safe : { type: "object" };
+}
+
+function isSmallInteger(value: unknown): boolean {
+  return Number.isInteger(value) && Math.abs(Number(value)) <= MAX_BOUND;
 }
 
 function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
   const value = node[keyword];
-  if (BOUNDS.has(keyword))
-    return node.type === "integer" && Number.isInteger(value) && Math.abs(Number(value)) <= MAX_BOUND;
+  if (BOUNDS.has(keyword)) return isSmallInteger(value);
   switch (keyword) {
     case "type":
       return isKnownType(value);
@@ -37,7 +50,9 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
     case "$ref":
       return PLAIN_REF.test(String(value)) && resolveRef(root, String(value)) !== undefined;
     case "pattern":
-      return PLAIN_PATTERN.test(String(value)) && compilePattern(value) !== undefined;
+      return (
+        typeof value === "string" && value.length <= MAX_PATTERN && PLAIN_PATTERN.test(value) && !!compilePattern(value)
+      );
     case "properties":
       return hasSafeProperties(node);
     case "required":

@@ -17,9 +17,12 @@ async function read(reply, request = { tools: [WEATHER] }, opensThink = false) {
 }
 
 describe("every fixture, however it is split", () => {
-  test.each(loadCases("chat"))("$id", async ({ origin, request, expect: expected }) => {
-    expectCase(await read(origin, request, request.model === "deepseek-ai/DeepSeek-R1"), expected);
-  });
+  test.each([...loadCases("chat"), ...loadCases("chat-variants")])(
+    "$id",
+    async ({ origin, request, expect: expected }) => {
+      expectCase(await read(origin, request, request.model === "deepseek-ai/DeepSeek-R1"), expected);
+    },
+  );
 });
 
 test("an opening tag that the origin left in the reasoning goes", async () => {
@@ -101,6 +104,11 @@ describe("forced JSON", () => {
     expect((await read({ reasoning: '{"name":"Ada"}' }, request)).calls).toEqual([
       { name: "greet", arguments: '{"name":"Ada"}' },
     ]);
+  });
+
+  test("the tail of the reasoning, and its closing tag, may come before the call", async () => {
+    const result = await read({ reasoning: "Pick Os", content: 'lo.\n</think>{"city":"Oslo"}' }, NAMED);
+    expect(result).toMatchObject({ reasoning: "Pick Oslo.\n", content: "", calls: [OSLO] });
   });
 
   test("prose that answers a demand for a call never reaches the client", async () => {

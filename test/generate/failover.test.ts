@@ -76,6 +76,20 @@ describe("an origin that breaks at every token", () => {
     expect((await chat(edge, { model: QWEN })).error.message).toContain("could not continue");
   });
 
+  test("on the chat route, inside a code fence, does not make a quoted call real", async () => {
+    const rest = '<tool_call>{"name":"get_weather","arguments":{"city":"Oslo"}}</tool_call>\n```';
+    edge.origin.play({ content: "```\nSo: more", fault: { after: 6, kind: "end" } }, { content: `\n${rest}` });
+    expect(await chat(edge, { model: QWEN, tools: [WEATHER] })).toMatchObject({
+      content: `\`\`\`\nSo:\n${rest}`,
+      calls: [],
+    });
+  });
+
+  test("after the answer has closed asks for nothing more", async () => {
+    edge.origin.play({ text: "<|channel|>final<|message|>Yes<|end|><|return|>", fault: { after: 5, kind: "end" } });
+    expect(await chat(edge)).toMatchObject({ content: "Yes", finish: "stop", generations: 1 });
+  });
+
   test("under a grammar, restarts a held call", async () => {
     const good = '{"city":"Oslo"}';
     edge.origin.play(

@@ -144,6 +144,24 @@ describe.each([true, false])("gpt-oss (stream: %s)", (stream) => {
     expect((await ask()).error.code).toBe("origin_error");
   });
 
+  test("arguments that run on in white space are stopped, and asked for again", async () => {
+    edge.origin.play(
+      { text: `${callHeader("get_weather")}{"city":${"\n".repeat(ENDLESS)}`, finish: "length" },
+      { text: OSLO.arguments },
+    );
+    expect(await ask({ tools: [WEATHER] })).toMatchObject({ calls: [OSLO], repairs: ["filler", "invalid_arguments"] });
+  });
+
+  test("a follow-up that comes back empty does not turn lost arguments into {}", async () => {
+    edge.origin.play({ text: call("get_time", '{"zone":') }, { text: "<|return|>" }, { text: '{"zone":"CET"}' });
+    expect((await ask({ tools: [TIME] })).calls).toEqual([{ name: "get_time", arguments: '{"zone":"CET"}' }]);
+  });
+
+  test("a stop string of line breaks ends the answer before they count as filler", async () => {
+    edge.origin.play({ text: `${FINAL}Done.${"\n".repeat(ENDLESS)}` });
+    expect(await ask({ stop: "\n\n" })).toMatchObject({ content: "Done.", generations: 1 });
+  });
+
   test("a loop is not shown to the model again", async () => {
     edge.origin.play({ text: think(" Check again.".repeat(ENDLESS)) }, { text: "4" });
     await ask();
@@ -221,11 +239,31 @@ describe("the chat route", () => {
     expect(followUp().tool_choice).toEqual({ type: "function", function: { name: "get_weather" } });
   });
 
-  test("an origin that ignores a named tool is offered that tool alone, as required", async () => {
-    edge.origin.play(({ body }) => (body.tool_choice === "required" ? { calls: [OSLO] } : { content: "Mild." }));
-    const reply = await ask({ tools: [TIME, WEATHER], tool_choice: { function: { name: "get_weather" } } });
+  test("an origin that ignores a named tool is stopped in its prose, then asked for the arguments as JSON", async () => {
+    edge.origin.play(({ body }) => ({ content: body.response_format ? OSLO.arguments : "Mild. ".repeat(ENDLESS) }));
+    const reply = await ask({
+      tools: [TIME, WEATHER],
+      tool_choice: { function: { name: "get_weather" } },
+      max_tokens: ENDLESS,
+    });
     expect(reply).toMatchObject({ content: "", calls: [OSLO], generations: 3 });
-    expect(edge.origin.asks[2].body.tools).toEqual([WEATHER]);
+    expect(edge.origin.asks[2].body.response_format.json_schema.schema).toEqual(WEATHER.function.parameters);
+  });
+
+  test("a preamble is not repeated when its call is asked for again", async () => {
+    edge.origin.play(
+      { content: "Checking.", calls: [{ name: "get_weather", arguments: "{}" }] },
+      { content: "Checking.", calls: [OSLO] },
+    );
+    expect(await ask({ tools: [WEATHER] })).toMatchObject({ content: "Checking.", calls: [OSLO] });
+  });
+
+  test("a result that the model makes up is no answer", async () => {
+    edge.origin.play({ content: "<tool_response>\nNoon.\n</tool_response>" }, { content: "I cannot tell." });
+    expect(await ask({ tools: [TIME] })).toMatchObject({
+      content: "I cannot tell.",
+      repairs: ["text_after_end", "empty_turn"],
+    });
   });
 
   test("an origin that ignores the forced tool does not turn a lost call into success", async () => {

@@ -16,7 +16,9 @@ function read(output, request = { tools: [WEATHER] }) {
 
 describe("every fixture, however it is split", () => {
   // A JSON answer on the commentary channel is asked for again, which takes an origin.
-  const fixtures = loadCases("harmony").filter(({ id }) => id !== "structured-answer-on-commentary");
+  const fixtures = [...loadCases("harmony"), ...loadCases("harmony-variants")].filter(
+    ({ id }) => id !== "structured-answer-on-commentary",
+  );
   test.each(fixtures)("$id", ({ output, request, finish, expect: expected }) => {
     expectCase(read(output, { ...request, finish }), expected);
   });
@@ -97,6 +99,41 @@ describe("headers", () => {
       const result = read(think("Hm.") + tokens.slice(0, count).join(""), { tools: [WEATHER], finish: "length" });
       expect(result).toMatchObject({ content: "", reasoning: "Hm.", calls: [], finish: "length" });
     }
+  });
+});
+
+describe("a call whose arguments are all optional", () => {
+  const request = { tools: [{ function: { name: "list" } }] };
+
+  test.each([
+    '<|channel|>commentary to=functions.list(path="src")<|call|>',
+    '<|channel|>commentary to=functions.list(path="src")<|message|><|call|>',
+    '<|channel|>commentary to=functions.list <|constrain|>json"path":"src"}<|call|>',
+    "<|channel|>commentary to=functions.list path=src<|call|>",
+    "<|channel|>commentary to=functions.list<|end|>",
+  ])("is not delivered empty from %s", (output) => {
+    expect(read(output, request)).toMatchObject({ calls: [], fault: "invalid_arguments" });
+  });
+
+  test.each(["<|call|>", "<|message|><|call|>", "()<|message|><|call|>"])("is delivered empty after %s", (ending) => {
+    expect(read(`<|channel|>commentary to=functions.list${ending}`, request).calls).toEqual([
+      { name: "list", arguments: "{}" },
+    ]);
+  });
+
+  test("keeps a control token that stands inside a value", () => {
+    expect(read(call("list", '{"a":"x <|message|> y"}'), request).calls[0].arguments).toBe('{"a":"x <|message|> y"}');
+  });
+
+  test("is not guessed from prose, or from a recipient with no name", () => {
+    expect(read("<|end|>I list it<|channel|>analysis<|message|>{}", request)).toMatchObject({
+      calls: [],
+      fault: "empty_turn",
+    });
+    expect(read("<|channel|>commentary to=functions<|message|>{}", request)).toMatchObject({
+      content: "",
+      fault: "unknown_tool",
+    });
   });
 });
 

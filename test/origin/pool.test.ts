@@ -154,3 +154,11 @@ test("MODELS maps names, sets dialects, and catches the rest with *", async () =
     "claude-x",
   ]);
 });
+
+test("at a cold start, * does not stand in for a model whose origin is a little slower", async () => {
+  const quick = await forThisTest(startOrigin({ models: [model("small")] }));
+  const slow = await forThisTest(startRawServer({ listsModels: false }));
+  slow.handle = (_, response) => setTimeout(() => response.end(JSON.stringify({ data: [model("big")] })), 200);
+  const proxy = await forThisTest(startProxy({ ORIGINS: `${quick.url} ${slow.url}`, MODELS: '{"*": "small"}' }));
+  expect((await (await proxy.request("/v1/models/big")).json()).id).toBe("big");
+});

@@ -42,6 +42,7 @@ test.each([
   ["values after the end", '{"a":{"b":1}},"c":2}'],
   ["a missing closing quote", '{"path":"a.txt, "text":"hi"}'],
   ["an expression", '{"a":"x" + "y"}'],
+  ["a Windows path", '{"path":"C:\\Users\\tom"}'],
   ["a lone opener", "{"],
   ["a list", "[1]"],
   ["prose", "the weather in Oslo"],

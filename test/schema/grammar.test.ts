@@ -48,7 +48,10 @@ test.each([
     { type: "integer", minimum: 1, maximum: 2 ** 63, exclusiveMinimum: true },
     { type: "integer", minimum: 1 },
   ],
-  [{ type: "number", minimum: 0 }, { type: "number" }],
+  [
+    { type: "number", minimum: 0, maximum: 0.5 },
+    { type: "number", minimum: 0 },
+  ],
   [{ $ref: "#/properties/a/anyOf/0" }, {}],
   [{ $ref: "#/$defs/gone" }, {}],
   [{ type: "str", enum: [] }, {}],

@@ -79,6 +79,10 @@ const MARKUP = [
   "<parameter=a>",
   "</parameter>",
   "<|im_end|>",
+  "<tool_response>",
+  "to=functions.",
+  "run<arg_key>a</arg_key><arg_value>",
+  "</arg_value>",
 ];
 const MESSAGES = [
   think("Hm."),

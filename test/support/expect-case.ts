@@ -6,6 +6,7 @@ export function expectCase(turn, expected) {
     expect(turn[field].trim(), field).toBe((expected[field] ?? "").trim());
   }
   const calls = turn.calls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
-  expect(calls).toEqual(expected.tool_calls ?? []);
+  if (expected.raw_arguments) expect(turn.calls[0].arguments).toBe(expected.raw_arguments);
+  else expect(calls).toEqual(expected.tool_calls ?? []);
   if (expected.finish_reason) expect(turn.finish).toBe(expected.finish_reason);
 }

@@ -4,10 +4,10 @@ import { type AnswerFormat, allowedTools, type JsonObject, mustCall, type Tool, 
 /**
  * How a call is demanded of the origin:
  * - `named`: as the turn has it.
- * - `listed`: as `required`, with only the allowed tools listed. llama.cpp ignores a named tool, but not this.
+ * - `as-answer`: the arguments are asked for as a JSON answer. llama.cpp ignores a named tool, but enforces this.
  * - `offered`: with no grammar, where all that can be done is to list fewer tools.
  */
-export type Forcing = "named" | "listed" | "offered";
+export type Forcing = "named" | "as-answer" | "offered";
 
 /** The fields of a chat request that declare tools. A forced call is a grammar made from their schemas. */
 export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
@@ -21,8 +21,12 @@ export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
   if (!mustCall(turn)) return fields(tools, toolChoice);
   const allowed = allowedTools(turn);
   if (forcing === "offered") return fields(allowed, "auto");
-  const madeSafe = (tool: Tool): Tool => ({ ...tool, parameters: grammarFor(tool.parameters) });
-  if (forcing === "listed" || toolChoice === "required") return fields(allowed.map(madeSafe), "required");
+  if (forcing === "as-answer") {
+    const format = { name: "arguments", schema: allowed[0]?.parameters, strict: false };
+    return { ...fields(allowed, "none"), response_format: wireFormat(format) };
+  }
+  const madeSafe = (tool: Tool): Tool => ({ ...tool, parameters: grammarFor(tool.parameters, true) });
+  if (toolChoice === "required") return fields(allowed.map(madeSafe), "required");
   const all = tools.map((tool) => (allowed.includes(tool) ? madeSafe(tool) : tool));
   return fields(all, { type: "function", function: toolChoice });
 }
@@ -37,6 +41,6 @@ export function wireFormat({ name, description, schema, strict }: AnswerFormat):
   if (!schema) return { type: "json_object" };
   return {
     type: "json_schema",
-    json_schema: { name, description, schema: grammarFor(schema), ...(strict && { strict }) },
+    json_schema: { name, description, schema: grammarFor(schema, true), ...(strict && { strict }) },
   };
 }

@@ -3,7 +3,7 @@ import type { ListedModel } from "../../origin/origin.ts";
 import { isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { type Ask, type Dialect, estimateTokens, type Opening, type Plan } from "../dialect.ts";
 import { type Forcing, toolFields, wireFormat, wireTool } from "./constraints.ts";
-import { refusalMessages, wireMessage } from "./messages.ts";
+import { refusalMessages, wireMessages } from "./messages.ts";
 import { ChatReader } from "./reader.ts";
 
 /** Qwen's and DeepSeek's names for the switch. A template ignores the one that it does not read. */
@@ -16,6 +16,7 @@ export class ChatDialect implements Dialect {
   readonly #turn: Turn;
   readonly #model: ListedModel;
   readonly #signal: AbortSignal;
+  readonly #readers: { origin: OriginClient; reader: ChatReader }[] = [];
   readonly #callOpenings = new Set<Opening>();
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
@@ -41,22 +42,24 @@ export class ChatDialect implements Dialect {
     const usesGrammar = plan.allowsGrammar && begun === undefined;
     const hidesTools = isRetry && this.#turn.toolChoice === "none";
 
-    const messages = [...turn.messages, ...refusals].map(wireMessage);
+    const messages = wireMessages([...turn.messages, ...refusals]);
     if (begun !== undefined) messages.push({ role: "assistant", content: begun });
     const body = {
       ...turn.extra,
       ...turn.sampling,
       model: this.#model.id,
       messages,
-      ...(!hidesTools && toolFields(turn, usesGrammar ? this.#forcing(opening) : "offered")),
       response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
+      ...(!hidesTools && toolFields(turn, usesGrammar ? this.#forcing(opening) : "offered")),
       max_tokens: this.#sendsLimit ? maxTokens : undefined,
       reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
       chat_template_kwargs: templateOptions,
       ...(begun !== undefined && CONTINUE),
     };
-    const opensThink = (): Promise<boolean> => origin.opensThink(this.#model.id, templateOptions, this.#signal);
-    const reader = new ChatReader({ turn, within, opensThink });
+    const hasPreamble = mustCall(turn) && kept.some(({ kind }) => kind === "commentary");
+    const opensThink = (): Promise<boolean> => this.#opensThink(origin, templateOptions);
+    const reader = new ChatReader({ turn, within, hasPreamble, opensThink });
+    this.#readers.push({ origin, reader });
     return {
       path: "/v1/chat/completions",
       body,
@@ -77,9 +80,15 @@ export class ChatDialect implements Dialect {
 
   async countTokens(origin: OriginClient): Promise<number> {
     const { messages, tools } = this.#turn;
-    const prompt = { messages: messages.map(wireMessage), tools: tools.length ? tools.map(wireTool) : undefined };
+    const prompt = { messages: wireMessages(messages), tools: tools.length ? tools.map(wireTool) : undefined };
     const body = { ...prompt, model: this.#model.id, chat_template_kwargs: this.#templateOptions(false) };
     return (await origin.tokenize(body, this.#signal))?.count ?? estimateTokens(JSON.stringify(prompt));
+  }
+
+  /** An origin that has sent reasoning in its own field splits it off itself, whatever the template opens. */
+  async #opensThink(origin: OriginClient, templateOptions: JsonObject | undefined): Promise<boolean> {
+    if (this.#readers.some((past) => past.origin === origin && past.reader.hasReasoningField)) return false;
+    return origin.opensThink(this.#model.id, templateOptions, this.#signal);
   }
 
   #templateOptions(skipsThinking: boolean): JsonObject | undefined {
@@ -91,7 +100,7 @@ export class ChatDialect implements Dialect {
   /** If naming the tool did not work once, the next follow-up demands it in the other way. */
   #forcing(opening: Opening): Forcing {
     if (opening.at === "call") this.#callOpenings.add(opening);
-    return this.#callOpenings.size === 2 ? "listed" : "named";
+    return this.#callOpenings.size === 2 ? "as-answer" : "named";
   }
 
   #toolChoice(opening: Opening): ToolChoice {

@@ -3,8 +3,15 @@ import { bareName } from "../../repair/tool-name.ts";
 import { type Content, isObject, type JsonObject, type Message, type ToolCall, textOf } from "../../turn/turn.ts";
 import type { Kept } from "../dialect.ts";
 
-/** A message as an origin's chat route takes it. */
-export function wireMessage(message: Message): JsonObject {
+/** A conversation as an origin's chat route takes it. Many templates read only one system message, so the leading ones join. */
+export function wireMessages(messages: readonly Message[]): JsonObject[] {
+  const firstSpoken = messages.findIndex(({ role }) => role !== "system");
+  if (firstSpoken < 2) return messages.map(wireMessage);
+  const instructions = messages.slice(0, firstSpoken).map(({ content }) => textOf(content));
+  return [{ role: "system", content: instructions.join("\n\n") }, ...messages.slice(firstSpoken).map(wireMessage)];
+}
+
+function wireMessage(message: Message): JsonObject {
   const { role, extra } = message;
   if (role !== "assistant") {
     const link = role === "tool" && { tool_call_id: message.callId };

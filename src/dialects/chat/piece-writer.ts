@@ -51,6 +51,13 @@ export class PieceWriter {
     this.pieces.push({ type: "repair", name });
   }
 
+  open(kind: MessageKind): void {
+    if (this.#kind === kind) return;
+    this.close();
+    this.pieces.push({ type: "open", kind });
+    this.#kind = kind;
+  }
+
   close(): void {
     if (this.#kind) this.pieces.push({ type: "close" });
     this.#kind = undefined;
@@ -64,11 +71,7 @@ export class PieceWriter {
   }
 
   #write(kind: MessageKind, piece: Piece): void {
-    if (this.#kind !== kind) {
-      this.close();
-      this.pieces.push({ type: "open", kind });
-      this.#kind = kind;
-    }
+    this.open(kind);
     this.pieces.push(piece);
   }
 }

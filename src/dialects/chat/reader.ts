@@ -15,11 +15,14 @@ export interface ReaderOptions {
   /** The turn as this generation was asked for it. */
   turn: Pick<Turn, "tools" | "toolChoice" | "format">;
   within: Written | undefined;
+  /** The client already has a preamble, which a call that is asked for again would only repeat. */
+  hasPreamble?: boolean;
   opensThink(): Promise<boolean>;
 }
 
 /** Reads one reply from an origin's chat route, and puts whatever the origin misfiled where it belongs. */
 export class ChatReader {
+  hasReasoningField = false;
   readonly #options: ReaderOptions;
   readonly #toolNames: string[];
   readonly #out: PieceWriter;
@@ -31,7 +34,6 @@ export class ChatReader {
   readonly #continuesText: boolean;
   #scanner: MarkupScanner | undefined;
   #harmony: HarmonyParser | undefined;
-  #hasReasoningField = false;
   #reasoning = "";
 
   constructor(options: ReaderOptions) {
@@ -50,7 +52,7 @@ export class ChatReader {
       const content = stringOf(delta.content);
       const calls = Array.isArray(delta.tool_calls) ? this.#parsed.push(delta.tool_calls) : "";
       this.#out.pieces.push({ type: "raw", text: reasoning + content + calls, tokens });
-      this.#hasReasoningField ||= reasoning !== "";
+      this.hasReasoningField ||= reasoning !== "";
       this.#onReasoning(this.#thinkTag.push(reasoning) + (content || finish ? this.#thinkTag.flush() : ""));
       if (content) {
         this.#scanner ??= await this.#newScanner();
@@ -62,11 +64,14 @@ export class ChatReader {
   }
 
   async #newScanner(): Promise<MarkupScanner> {
-    const startsInThink = !this.#hasReasoningField && !this.#continuesText && (await this.#options.opensThink());
+    const { within, opensThink } = this.#options;
+    const hasThought = this.hasReasoningField || this.#continuesText;
     return new MarkupScanner({
-      startsInThink,
       liftsCalls: this.#toolNames.length > 0,
-      expectsJson: Boolean(this.#forced),
+      startsInThink: !hasThought && (await opensThink()),
+      hasThought,
+      expectsJson: this.#forced !== undefined || this.#options.turn.format !== undefined,
+      after: this.#continuesText ? within?.text : undefined,
     });
   }
 
@@ -83,6 +88,8 @@ export class ChatReader {
 
   #onText(text: string): void {
     this.#writeText(this.#forced ? this.#forced.pushText(text) : text);
+    // An answer in place of a call is stopped here, as gpt-oss's is at its final header.
+    if (this.#forced?.isAnswering && !this.#parsed.calls.length && !this.#leaked.length) this.#out.open("answer");
   }
 
   #writeText(text: string): void {
@@ -92,14 +99,30 @@ export class ChatReader {
   }
 
   #onSegment(segment: Segment, isCut: boolean): void {
-    if (segment.type === "text") this.#onText(segment.text);
-    else if (segment.type === "reasoning") this.#onReasoning(segment.text);
-    else if (segment.type === "harmony") this.#onHarmony(segment.text);
-    else if (segment.type === "call") this.#onLeakedCall(segment.text, segment.isClosed, isCut);
-    else if (segment.type === "stop-token") this.#out.repair("stray_token");
-    else {
-      this.#out.repair("think_tags");
-      this.#out.afterTag();
+    switch (segment.type) {
+      case "text":
+        this.#onText(segment.text);
+        break;
+      case "reasoning":
+        this.#onReasoning(segment.text);
+        break;
+      case "harmony":
+        this.#onHarmony(segment.text);
+        break;
+      case "call":
+        this.#onLeakedCall(segment.text, segment.isClosed, isCut);
+        break;
+      case "stop-token":
+        this.#out.repair("stray_token");
+        break;
+      case "made-up-result":
+        this.#out.repair("text_after_end");
+        break;
+      default:
+        // What came before a stray closing tag was the end of the reasoning, which can be put right if it is still held.
+        if (segment.type === "stray-think-end") this.#onReasoning(this.#forced?.takeText() ?? "");
+        this.#out.repair("think_tags");
+        this.#out.afterTag();
     }
   }
 
@@ -127,24 +150,28 @@ export class ChatReader {
     const isCut = finish === "length";
     for (const segment of this.#scanner?.end() ?? []) this.#onSegment(segment, isCut);
     if (this.#harmony) this.#onHarmony("", finish);
-    // An origin that parsed the calls may have left their markup in the content as well.
-    const calls = this.#parsed.calls.length ? this.#wholeParsedCalls(isCut) : this.#leaked;
+    const calls = this.#calls(isCut);
     if (!calls.length && !isCut && !this.#out.hasText) calls.push(...this.#callsEndingReasoning());
     if (this.#forced) {
       const held = this.#forced.end(calls.length > 0);
-      if (held.wasMisfiled) this.#out.repair("forced_json");
+      if (held.repair) this.#out.repair(held.repair);
       this.#out.reasoning(held.reasoning);
-      this.#writeText(held.text);
+      if (!this.#options.hasPreamble) this.#writeText(held.text);
       calls.push(...held.calls);
     }
     for (const call of calls) this.#out.call(call.name, call.text, readCall(call, this.#toolNames));
     this.#out.close();
   }
 
-  /** A cut call may look whole: some origins close its string and its braces before they send it. */
-  #wholeParsedCalls(isCut: boolean): RawCall[] {
-    if (isCut) this.#out.repair("call_cut");
-    return this.#parsed.calls.slice(0, isCut ? -1 : undefined);
+  /** The calls that the origin parsed, and any others that leaked. It may have left a parsed one's markup in too. */
+  #calls(isCut: boolean): RawCall[] {
+    // A cut call may look whole: some origins close its string and its braces before they send it.
+    const parsed = this.#parsed.calls.slice(0, isCut ? -1 : undefined);
+    if (parsed.length < this.#parsed.calls.length) this.#out.repair("call_cut");
+    if (!parsed.length || !this.#leaked.length) return [...parsed, ...this.#leaked];
+    const identity = (call: RawCall): string => JSON.stringify(readCall(call, this.#toolNames).at(-1));
+    const known = new Set(parsed.map(identity));
+    return [...parsed, ...this.#leaked.filter((call) => !known.has(identity(call)))];
   }
 
   #callsEndingReasoning(): RawCall[] {

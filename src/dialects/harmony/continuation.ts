@@ -13,7 +13,7 @@ export interface Continuation {
   /** What follows the conversation in the prompt. */
   text: string;
   /** Where that leaves the parser. */
-  start: Pick<ParserOptions, "header" | "within">;
+  start: Pick<ParserOptions, "header" | "within" | "requiresArguments">;
 }
 
 /** The turn so far, in clean Harmony whatever the model wrote, and then the opening. */
@@ -23,7 +23,9 @@ export function continuationOf({ kept, opening, allowsGrammar }: Plan): Continua
   if (last?.isOpen) return { text: written, start: { within: last } };
   const gate = opening.at === "call" && opening.grammar === "gated" && allowsGrammar ? GRAMMAR_GATE : "";
   const header = headerFor(opening);
-  return { text: written + gate + ASSISTANT + header, start: { header } };
+  // The model had arguments for this call the first time.
+  const requiresArguments = opening.at === "call" && opening.grammar !== undefined;
+  return { text: written + gate + ASSISTANT + header, start: { header, requiresArguments } };
 }
 
 function renderKept(message: Kept): string {

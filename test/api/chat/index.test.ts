@@ -51,11 +51,12 @@ describe("a request", () => {
     ];
     const messages = [
       { role: "developer", content: "Be brief." },
+      { role: "system", content: "Be kind." },
       { role: "user", content: parts, name: "ada" },
     ];
     await chat(edge, { model: QWEN, messages, reasoning_effort: "None", priority: 3, stop: "x" });
     const { body } = edge.origin.asks[0];
-    expect(body.messages).toEqual([{ role: "system", content: "Be brief." }, messages[1]]);
+    expect(body.messages).toEqual([{ role: "system", content: "Be brief.\n\nBe kind." }, messages[2]]);
     expect(body).toMatchObject({
       priority: 3,
       reasoning_effort: "low",
