@@ -10,6 +10,11 @@ export function cpuMs(pid) {
   return readEachThread(pid, "schedstat").reduce((total, line) => total + Number.parseInt(line, 10) / 1e6, 0);
 }
 
+/** How long the main thread has been ready to run with no core free for it. */
+export function starvedMs(pid) {
+  return Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[1]) / 1e6;
+}
+
 /** Resident memory now. */
 export function rssBytes(pid) {
   return 1024 * Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
