@@ -12,7 +12,7 @@ export class HarmonyParserStream extends TransformStream<string | readonly Delta
   constructor(options?: ParserOptions) {
     const parser = new HarmonyParser(options);
     let hasFinished = false;
-    super({
+    const transformer: Transformer<string | readonly Delta[], Piece[]> = {
       transform(chunk, controller): void {
         hasFinished ||= typeof chunk !== "string" && chunk.some(({ finish }) => finish);
         controller.enqueue(parser.push(chunk));
@@ -20,6 +20,8 @@ export class HarmonyParserStream extends TransformStream<string | readonly Delta
       flush(controller): void {
         if (!hasFinished) controller.enqueue(parser.push({ text: "", finish: "stop" }));
       },
-    });
+    };
+    // With no room on the readable side, back-pressure would be raised and lifted again for every chunk.
+    super(transformer, undefined, { highWaterMark: 2 });
   }
 }

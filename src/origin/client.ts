@@ -101,7 +101,8 @@ export class OriginClient {
 /** A client that cuts text in the middle of an emoji leaves half a character, which vLLM's tokenizer refuses. */
 function serialize(body: JsonObject): string {
   const json = JSON.stringify(body);
-  if (!json.includes("\\ud")) return json;
+  // `includes` would stop at every backslash, and a prompt is full of them.
+  if (!/\\ud[89a-f]/.test(json)) return json;
   return JSON.stringify(body, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value));
 }
 

@@ -1,7 +1,9 @@
 /** How long a read waits for more bytes, at the rate they have been coming. */
-const GATHER_MS = 20;
+const GATHER_MS = 30;
 /** If the origin stalls, this much text may wait with it. */
-const MAX_GATHER_BYTES = 2000;
+const MAX_GATHER_BYTES = 2400;
+/** The first token must not wait, and gpt-oss writes three of a header before it. */
+const UNGATHERED_READS = 4;
 const BUFFER_BYTES = 16 * 1024;
 
 /**
@@ -13,7 +15,8 @@ export class GatheredReader {
   readonly #decoder = new TextDecoder();
   #buffer = new ArrayBuffer(BUFFER_BYTES);
   #atLeast = 1;
-  #lastRead: number | undefined;
+  #reads = 0;
+  #lastRead = 0;
 
   constructor(body: ReadableStream) {
     this.#reader = body.getReader({ mode: "byob" });
@@ -25,7 +28,7 @@ export class GatheredReader {
     if (!value?.length) return undefined;
     this.#buffer = value.buffer as ArrayBuffer;
     const now = Date.now();
-    if (this.#lastRead !== undefined) {
+    if (++this.#reads >= UNGATHERED_READS) {
       const expected = (value.length * GATHER_MS) / Math.max(1, now - this.#lastRead);
       // Growing by steps keeps one burst from a slow origin from holding up the tokens after it.
       this.#atLeast = Math.ceil(Math.min(expected, 2 * value.length, MAX_GATHER_BYTES));

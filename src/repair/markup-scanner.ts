@@ -91,10 +91,14 @@ export class MarkupScanner {
   #inText(text: string): string {
     const opening = this.#hasText || this.#hasLiftedCall ? "" : text.trimStart();
     if (opening && RECIPIENT.startsWith(opening)) return this.#hold(text);
-    if (opening.startsWith(RECIPIENT)) this.#mode = "harmony";
-    else if (this.#jsonStart.test(opening)) this.#mode = "json";
-    if (this.#mode !== "text") return text;
-
+    if (opening.startsWith(RECIPIENT)) {
+      this.#mode = "harmony";
+      return ` ${opening}`;
+    }
+    if (this.#jsonStart.test(opening)) {
+      this.#mode = "json";
+      return text;
+    }
     const at = text.indexOf("<");
     if (at !== 0) return this.#pass(text, at < 0 ? text.length : at);
     if (this.#code.inCode()) return this.#pass(text, 1);

@@ -147,7 +147,7 @@ describe.each([true, false])("gpt-oss (stream: %s)", (stream) => {
   test("arguments that run on in white space are stopped, and asked for again", async () => {
     edge.origin.play(
       { text: `${callHeader("get_weather")}{"city":${"\n".repeat(ENDLESS)}`, finish: "length" },
-      { text: OSLO.arguments },
+      { text: `${OSLO.arguments}<|return|>` },
     );
     expect(await ask({ tools: [WEATHER] })).toMatchObject({ calls: [OSLO], repairs: ["filler", "invalid_arguments"] });
   });

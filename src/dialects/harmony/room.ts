@@ -1,8 +1,10 @@
 import { contextOverflow } from "../../turn/error.ts";
-import { estimateTokens, type Plan } from "../dialect.ts";
+import type { Plan } from "../dialect.ts";
 
 /** With less room than this by estimate, it is worth a round trip to count. */
 const TIGHT = 1024;
+/** Hopeful on purpose: a guess that is refused costs a round trip, which is no more than counting first would. */
+const USUAL_TOKEN_LENGTH = 4;
 /** More than any opening and note that a follow-up adds to the last prompt and its output. */
 const OPENING_TOKENS = 64;
 
@@ -33,7 +35,7 @@ export class Room {
   async limitFor(prompt: string, plan: Plan, count: () => Promise<number | undefined>): Promise<Limit> {
     const wanted = plan.maxTokens ?? Number.POSITIVE_INFINITY;
     // No character takes more than three tokens. Where that bound leaves little, half the likely room is safe enough.
-    const likely = this.#contextLength - estimateTokens(prompt);
+    const likely = this.#contextLength - Math.ceil(prompt.length / USUAL_TOKEN_LENGTH);
     const estimate = Math.max(this.#contextLength - 3 * prompt.length, Math.floor(likely / 2));
     if (!this.#mustCount && estimate >= Math.min(wanted, TIGHT)) {
       return { maxTokens: Math.min(wanted, estimate), isGuess: estimate < wanted };
