@@ -3,6 +3,7 @@ import { parseJson } from "../../repair/json-text.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 
 const MAX_QUOTE = 240;
+const CONNECTION_LOST = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 
 /** Header values shorter than this are no secret, and hiding them would garble the text around. */
 const MIN_SECRET = 4;
@@ -29,7 +30,17 @@ export class Endpoint {
   }
 
   /** A POST of `body`, or a GET without one. */
-  send(path: string, body?: JsonObject, timeoutMs = this.#timeoutMs): Promise<Response> {
+  async send(path: string, body?: JsonObject, timeoutMs = this.#timeoutMs): Promise<Response> {
+    try {
+      return await this.#fetch(path, body, timeoutMs);
+    } catch (thrown) {
+      // A server may close a kept connection just as it is used again. Clients try once more, so that is no fault.
+      if (!CONNECTION_LOST.includes(this.describeFailure(thrown))) throw thrown;
+      return this.#fetch(path, body, timeoutMs);
+    }
+  }
+
+  #fetch(path: string, body: JsonObject | undefined, timeoutMs: number): Promise<Response> {
     return fetch(this.url + path, {
       method: body ? "POST" : "GET",
       headers: { "content-type": "application/json", ...this.#headers },

@@ -100,6 +100,15 @@ describe("each defect is named, with what to change", () => {
     expect(await diagnose(await plainServer(() => {}), ["--timeout", "1"])).toMatch(/^fail reachable: .*too long/);
   });
 
+  test.each([
+    [1, /^fail models: /],
+    [2, /^fail reachable: /],
+  ])("the connection is lost %i times, and the first is forgiven", async (losses, expected) => {
+    let requests = 0;
+    const url = await plainServer((_, response) => (requests++ < losses ? response.destroy() : response.end()));
+    expect(await diagnose(url)).toMatch(expected);
+  });
+
   test("the key is wrong", async () => {
     const origin = await originWith(undefined, { apiKey: "right" });
     expect(await diagnose(origin.named, ["--api-key", "wrong"])).toMatch(/^fail key: .*401.*ORIGIN_API_KEY/);
