@@ -141,7 +141,7 @@ export class TurnRun {
       if (!this.#rescues.take("failover")) throw this.#rescues.giveUp(failure.code, failure.message);
     } else {
       // Nothing was generated, so this costs no follow-up: the number of origins bounds it.
-      if (!this.#rescues.isOn("failover") || !route.strike(result.member, failure)) throw failure;
+      if (!this.#rescues.isOn("failover") || !route.strike(result.member)) throw failure;
       // A grammar can crash an engine, and must not be given the chance to crash the next one too.
       const mayBeCause = failure.kind === "broken" || failure.kind === "silent" || this.#outbox.hasStarted;
       if (result.hasGrammar && mayBeCause) this.#allowsGrammar = false;

@@ -87,9 +87,11 @@ export class OriginClient {
     const { url, headers } = this.#origin;
     const method = body === undefined ? "GET" : "POST";
     try {
-      // Following a redirect would take the origin's key to another host.
       const init = { method, headers: { "content-type": "application/json", ...headers }, body, signal };
-      return await this.#fetch(url + path, { ...init, redirect: "manual" });
+      // Following a redirect would take the origin's key to another host.
+      const send = (): Promise<Response> => this.#fetch(url + path, { ...init, redirect: "manual" });
+      // A kept connection may be closed just as it is used again, which llama.cpp does after every stream.
+      return await send().catch(send);
     } catch {
       if (signal.reason instanceof TurnError) throw signal.reason;
       if (signal.aborted) throw new OriginFailure("silent", `did not answer ${path} in time.`);

@@ -1,6 +1,5 @@
 import { TurnError } from "../turn/error.ts";
 import { type Turn, textOf } from "../turn/turn.ts";
-import type { OriginFailure } from "./failure.ts";
 import type { Member } from "./member.ts";
 
 /** How much of each opening message is hashed, from either end. */
@@ -11,8 +10,7 @@ export class Route {
   readonly #members: readonly Member[];
   readonly #model: string;
   readonly #key: number;
-  /** How often each origin has failed this request before giving a token. */
-  readonly #strikes = new Map<Member, number>();
+  readonly #struck = new Set<Member>();
 
   constructor(members: readonly Member[], model: string, key: string) {
     this.#members = members;
@@ -32,17 +30,14 @@ export class Route {
     throw new TurnError("origin_unavailable", "No origin serves the model any more.");
   }
 
-  /**
-   * Rules out an origin that gave no token, and says whether any is left to ask. A lost connection may only have
-   * been an idle one, so its origin gets a second try.
-   */
-  strike(member: Member, { kind }: OriginFailure): boolean {
-    this.#strikes.set(member, (this.#strikes.get(member) ?? 0) + (kind === "unreachable" ? 1 : 2));
+  /** Rules out an origin that gave no token, and says whether any is left to ask. */
+  strike(member: Member): boolean {
+    this.#struck.add(member);
     return this.#candidates().length > 0;
   }
 
   #candidates(): Member[] {
-    return this.#members.filter((member) => member.serves(this.#model) && (this.#strikes.get(member) ?? 0) < 2);
+    return this.#members.filter((member) => member.serves(this.#model) && !this.#struck.has(member));
   }
 }
 

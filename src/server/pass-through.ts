@@ -22,7 +22,7 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
     } catch (error) {
       if (!(error instanceof OriginFailure) || signal.aborted) throw error;
       member.markFailed(error);
-      if (config.rescues.off.has("failover") || !route.strike(member, error)) throw error;
+      if (config.rescues.off.has("failover") || !route.strike(member)) throw error;
     }
   }
 }

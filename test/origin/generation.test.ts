@@ -56,6 +56,14 @@ test("a dead origin is named as such", async () => {
   });
 });
 
+test("one connection that is closed as it is used is no failure of the origin", async () => {
+  server.handle = (request) => {
+    server.handle = events(text(answer("Yes."), "stop"));
+    request.socket.destroy();
+  };
+  expect(await chat(proxy)).toMatchObject({ content: "Yes.", repairs: [], generations: 1 });
+});
+
 test("cached tokens are passed on", async () => {
   const usage = { prompt_tokens: 80, completion_tokens: 5, prompt_tokens_details: { cached_tokens: 64 } };
   server.handle = events(text(answer("Yes."), "stop"), { choices: [], usage }, "[DONE]");
