@@ -21,12 +21,12 @@ const ROLES = [
     count: 2,
     plan: (seed) => ({ reply: flood(seed), stopMs: 6000, api: "chat", isLate: true }),
   },
-  { role: "leaves in the text", count: 60, plan: (seed) => ({ reply: answerOf(ENDLESS, seed), leaveMs: 3000 }) },
-  { role: "leaves in a call", count: 24, plan: (seed) => ({ reply: callOf(ENDLESS, seed), leaveMs: 3000 }) },
+  { role: "leaves in the text", count: 60, plan: (seed) => ({ reply: answerOf(ENDLESS, seed), leaves: true }) },
+  { role: "leaves in a call", count: 24, plan: (seed) => ({ reply: callOf(ENDLESS, seed), leaves: true }) },
   {
     role: "leaves before a token",
     count: 24,
-    plan: (seed) => ({ reply: answerOf(ENDLESS, seed), queueMs: 2500, leaveMs: 2000 }),
+    plan: (seed) => ({ reply: answerOf(ENDLESS, seed), queueMs: 8000, leaves: true }),
   },
   {
     role: "origin fails once",

@@ -4,10 +4,13 @@ import { flawIn, post, readTurn } from "../../bench/client.mjs";
 
 const TIME_LIMIT_MS = 90_000;
 
-/** Plays one turn's client. Gives `{ ending }`, which is `exact`, `error` or `left`, or else `{ breach }`. */
-export async function playClient(url, turn) {
+/**
+ * Plays one turn's client, which goes at the `leaving` signal if it is one that leaves.
+ * Gives `{ ending }`, which is `exact`, `error` or `left`, or else `{ breach }`.
+ */
+export async function playClient(url, turn, leaving) {
   const api = APIS[turn.api];
-  const signal = AbortSignal.timeout(turn.leaveMs ?? TIME_LIMIT_MS);
+  const signal = turn.leaves ? leaving : AbortSignal.timeout(TIME_LIMIT_MS);
   const chunks = [];
   try {
     const response = await post(url + api.path, JSON.stringify(api.body({ ...turn, history: [] })), { signal });
@@ -21,7 +24,7 @@ export async function playClient(url, turn) {
     return judge(turn, { ...readTurn(api, []), error });
   } catch (error) {
     if (!signal.aborted) return { breach: `its reply could not be read: ${error.message}` };
-    if (!turn.leaveMs) return { breach: `it had not ended after ${TIME_LIMIT_MS / 1000} s` };
+    if (!turn.leaves) return { breach: `it had not ended after ${TIME_LIMIT_MS / 1000} s` };
     return judgePart(turn, readTurn(api, chunks), "left");
   }
 }

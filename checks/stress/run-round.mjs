@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { playClient } from "./play-client.mjs";
 
@@ -5,6 +6,8 @@ const ARRIVAL_GAP_MS = 1;
 /** Counted from when every steady turn has reached an origin. */
 const CRASH_AFTER_MS = 1500;
 const CRASH_FOR_MS = 1500;
+/** Clients leave after the crash, which would otherwise close the very requests that the proxy must close. */
+const LEAVE_AFTER_MS = 1000;
 /** A client that leaves during a held call is noticed at a heartbeat, of which there is one every 5 s. */
 const WAIT_MS = 12_000;
 
@@ -13,10 +16,13 @@ export async function runRound(url, origins, turns) {
   let open = 0;
   let concurrent = 0;
   const crash = crashUnder(turns, origins);
+  const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
+  crash.then(() => sleep(LEAVE_AFTER_MS)).then(() => leaving.abort());
   const play = async (turn, at) => {
     await (turn.isLate ? crash : sleep(at * ARRIVAL_GAP_MS));
     concurrent = Math.max(concurrent, ++open);
-    const result = await playClient(url, turn);
+    const result = await playClient(url, turn, leaving.signal);
     open--;
     return { turn, ...result };
   };
@@ -25,6 +31,7 @@ export async function runRound(url, origins, turns) {
 
   await waitFor(() => origins.running.size === 0);
   const forgotten = [...origins.running].map(({ turn }) => ({ turn, breach: "its origin request was left running" }));
+  origins.running.clear();
 
   const ended = (ending) => results.filter((result) => result.ending === ending);
   return {
