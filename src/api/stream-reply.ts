@@ -33,6 +33,7 @@ export function streamReply<Batch>(
     const writer = writable.getWriter();
     let unsent = encoder.open();
     let hasResponded = false;
+    let hasLeft = false;
     let lastWrite = Date.now();
     let timer = setTimeout(beat, HEARTBEAT_MS);
 
@@ -47,14 +48,19 @@ export function streamReply<Batch>(
 
     // One timer that looks back at the last write costs less than a timer for each write.
     function beat(): void {
-      // A failed write means that the client has left, which the pump learns from its turn.
-      if (Date.now() - lastWrite >= HEARTBEAT_MS) send(encoder.heartbeat()).catch(() => {});
+      if (Date.now() - lastWrite >= HEARTBEAT_MS) send(encoder.heartbeat()).catch(noteLeft);
       timer = setTimeout(beat, lastWrite + HEARTBEAT_MS - Date.now());
+    }
+
+    // The request's signal does not always fire, and while a call is held the pump has no write of its own to fail.
+    function noteLeft(): void {
+      hasLeft = true;
     }
 
     async function pump(): Promise<void> {
       try {
         for await (const batch of batches) {
+          if (hasLeft) return;
           const encoded = encoder.encode(batch);
           const text = typeof encoded === "string" ? encoded : await encoded;
           if (hasResponded ? text : encoder.starts(batch)) await send(text);
