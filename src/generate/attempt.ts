@@ -35,6 +35,7 @@ export async function* attempt(
   const result = { member, hasGrammar: ask.hasGrammar, usage: generation.usage };
   member.counts.generations++;
   draft.begin();
+  yield outbox.take();
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();

@@ -7,7 +7,7 @@ import type { TurnEvent } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
-import { type Attempt, attempt } from "./attempt.ts";
+import { type Attempt, type AttemptSetup, attempt } from "./attempt.ts";
 import { Draft, type Interruption, type Watch } from "./draft.ts";
 import { type Fault, judge, type Outcome } from "./judge.ts";
 import { Meter } from "./meter.ts";
@@ -52,7 +52,11 @@ export class TurnRun {
   async *run(): AsyncGenerator<TurnEvent[]> {
     let outcome: Outcome | undefined;
     try {
-      while (!outcome) outcome = this.#meter.tokensLeft === 0 ? CUT : this.#decide(yield* this.#attempt());
+      while (!outcome) {
+        const result = yield* attempt(await this.#prepare(), this.#draft, this.#outbox);
+        this.#meter.add(result.usage);
+        outcome = this.#decide(result) ?? (this.#meter.tokensLeft === 0 ? CUT : undefined);
+      }
     } catch (thrown) {
       // A follow-up that no longer fits the context is a reply that has run out of room.
       const isFull = this.#outbox.hasStarted && TurnError.from(thrown).code === "context_length_exceeded";
@@ -65,7 +69,7 @@ export class TurnRun {
     yield this.#finish(outcome.calls.length ? outcome : (this.#ownCall ?? outcome));
   }
 
-  async *#attempt(): AsyncGenerator<TurnEvent[], Attempt> {
+  async #prepare(): Promise<AttemptSetup> {
     const { dialect, route, timeouts, signal } = this.#setup;
     const member = route.best();
     const ask = await dialect.ask(
@@ -80,10 +84,7 @@ export class TurnRun {
     );
     const prompt = this.#turn.trace ? ask.describe() : undefined;
     this.#outbox.add({ type: "generation", origin: member.client.name, prompt });
-    yield this.#outbox.take();
-    const result = yield* attempt({ member, ask, watch: this.#watch(), timeouts, signal }, this.#draft, this.#outbox);
-    this.#meter.add(result.usage);
-    return result;
+    return { member, ask, watch: this.#watch(), timeouts, signal };
   }
 
   /** The proxy hangs up on a model that is merely slow or unconstrained only if a follow-up can do better. */

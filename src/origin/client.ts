@@ -102,10 +102,13 @@ export class OriginClient {
 
 /** A client that cuts text in the middle of an emoji leaves half a character, which vLLM's tokenizer refuses. */
 function serialize(body: JsonObject): string {
-  const json = JSON.stringify(body);
-  // `includes` would stop at every backslash, and a prompt is full of them.
-  if (!/\\ud[89a-f]/.test(json)) return json;
+  if (isWellFormed(body)) return JSON.stringify(body);
   return JSON.stringify(body, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value));
+}
+
+function isWellFormed(value: unknown): boolean {
+  if (typeof value === "string") return value.isWellFormed();
+  return typeof value !== "object" || value === null || Object.values(value).every(isWellFormed);
 }
 
 function jsonOf(response: Response): Promise<unknown> {

@@ -1,7 +1,7 @@
 /** How long a read waits for more bytes, at the rate they have been coming. */
-const GATHER_MS = 30;
+const GATHER_MS = 25;
 /** If the origin stalls, this much text may wait with it. */
-const MAX_GATHER_BYTES = 2400;
+const MAX_GATHER_BYTES = 2000;
 /** The first token must not wait, and gpt-oss writes three of a header before it. */
 const UNGATHERED_READS = 4;
 const BUFFER_BYTES = 16 * 1024;
@@ -23,8 +23,12 @@ export class GatheredReader {
   }
 
   /** The next text, or undefined at the end of the body. */
-  async read(): Promise<string | undefined> {
-    const { value } = await this.#reader.readAtLeast(this.#atLeast, new Uint8Array(this.#buffer)).catch(dropStack);
+  read(): Promise<string | undefined> {
+    const view = new Uint8Array(this.#buffer);
+    return this.#reader.readAtLeast(this.#atLeast, view).then(({ value }) => this.#took(value), dropStack);
+  }
+
+  #took(value: Uint8Array | undefined): string | undefined {
     if (!value?.length) return undefined;
     this.#buffer = value.buffer as ArrayBuffer;
     const now = Date.now();

@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { parseJson } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
@@ -39,7 +40,15 @@ export class Generation {
   finish: Chunk["finish"] | "paused";
   readonly #request: GenerationRequest;
   readonly #abort = new AbortController();
-  #chunks: Chunk[] = [];
+  readonly #events = createParser({
+    maxBufferSize: LIMITS.originLine,
+    onEvent: ({ data }) => this.#onEvent(data),
+    onError: ({ type }) => {
+      if (type !== "max-buffer-size-exceeded") return;
+      this.#error ??= new OriginFailure("broken", `sent an event of more than ${LIMITS.originLine} characters.`);
+    },
+  });
+  readonly #chunks: Chunk[] = [];
   #error: TurnError | undefined;
   #deadline = Number.POSITIVE_INFINITY;
   #timer: ReturnType<typeof setTimeout> | null = null;
@@ -63,7 +72,18 @@ export class Generation {
     try {
       const { path, body } = this.#request;
       const response = await origin.post(path, { ...body, ...STREAMING }, this.#abort.signal);
-      if (response.body) yield* this.#readBody(response.body, timeouts);
+      const reader = new GatheredReader(response.body ?? new Blob([]).stream());
+      for (let text = await reader.read(); text !== undefined; text = await reader.read()) {
+        this.#events.feed(text);
+        // An event with no token, such as the one that gives the role, may still be followed by a refusal.
+        if (this.#chunks.length && (this.hasTokens || this.finish)) {
+          // A slow client is no fault of the origin's, so the clock stops while it reads.
+          this.#deadline = Number.POSITIVE_INFINITY;
+          yield this.#chunks.splice(0);
+          this.#deadline = Date.now() + timeouts.stallMs;
+        }
+        if (this.#error) throw this.#error;
+      }
       isDrained = true;
       if (!this.finish) throw endedEarly(response);
     } catch (thrown) {
@@ -76,31 +96,6 @@ export class Generation {
       clearTimeout(this.#timer);
       signal.removeEventListener("abort", leave);
       if (!isDrained) this.#abort.abort();
-    }
-  }
-
-  async *#readBody(body: ReadableStream, { stallMs }: Timeouts): AsyncGenerator<Chunk[]> {
-    const reader = new GatheredReader(body);
-    const parser = createParser({
-      maxBufferSize: LIMITS.originLine,
-      onEvent: ({ data }) => this.#onEvent(data),
-      onError: ({ type }) => {
-        if (type !== "max-buffer-size-exceeded") return;
-        this.#error ??= new OriginFailure("broken", `sent an event of more than ${LIMITS.originLine} characters.`);
-      },
-    });
-    for (let text = await reader.read(); text !== undefined; text = await reader.read()) {
-      parser.feed(text);
-      // An event with no token, such as the one that gives the role, may still be followed by a refusal.
-      if (this.#chunks.length && (this.hasTokens || this.finish)) {
-        const chunks = this.#chunks;
-        this.#chunks = [];
-        // A slow client is no fault of the origin's, so the clock stops while it reads.
-        this.#deadline = Number.POSITIVE_INFINITY;
-        yield chunks;
-        this.#deadline = Date.now() + stallMs;
-      }
-      if (this.#error) throw this.#error;
     }
   }
 
@@ -118,8 +113,8 @@ export class Generation {
 
   #onEvent(data: string): void {
     if (this.#error || data === "[DONE]" || !data) return;
-    const event = parseEvent(data);
-    if (!event) this.#error = new OriginFailure("broken", "sent an event that is not a JSON object.");
+    const event = parseJson(data);
+    if (!isObject(event)) this.#error = new OriginFailure("broken", "sent an event that is not a JSON object.");
     else if (event.error || event.object === "error") this.#error = errorForEvent(event, this.hasTokens);
     else this.#onChunk(event);
   }
@@ -147,15 +142,6 @@ export class Generation {
     if (typeof prompt_tokens === "number") this.usage.input = prompt_tokens;
     if (typeof completion_tokens === "number") this.usage.output = completion_tokens;
     if (isObject(details) && typeof details.cached_tokens === "number") this.usage.cached = details.cached_tokens;
-  }
-}
-
-function parseEvent(data: string): JsonObject | undefined {
-  try {
-    const event: unknown = JSON.parse(data);
-    return isObject(event) ? event : undefined;
-  } catch {
-    return undefined;
   }
 }
 

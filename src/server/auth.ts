@@ -1,13 +1,20 @@
 import type { Next } from "hono";
+import type { ClientKey } from "../config/index.ts";
 import { TurnError } from "../turn/error.ts";
-import type { AppContext, Client, Site } from "./env.ts";
+import type { AppContext, Client, KnownKey, Site } from "./env.ts";
 
 const CLOSED =
   "This proxy is closed until it has client keys. Set them with `wrangler secret put API_KEYS`, or set ALLOW_ANONYMOUS to true.";
 
 /** Keys are compared as digests, which have one length, so that the comparison can take constant time. */
-export function digest(key: string): Promise<ArrayBuffer> {
+function digest(key: string): Promise<ArrayBuffer> {
   return crypto.subtle.digest("SHA-256", new TextEncoder().encode(key));
+}
+
+/** What is kept of a client's key, to know it by. */
+export async function knownKey({ label, key }: ClientKey): Promise<KnownKey> {
+  const bytes = await digest(key);
+  return { digest: bytes, client: { label, owner: hex(bytes) } };
 }
 
 /** Lets a request through only with a client key, and within that key's rate limit. */
@@ -26,16 +33,15 @@ export async function authenticate(c: AppContext, next: Next): Promise<void> {
   await next();
 }
 
-async function identify(offered: string[], { config, keyDigests }: Site): Promise<Client> {
+async function identify(offered: string[], { config, keys }: Site): Promise<Client> {
   if (!config.keys.length) {
     if (!config.allowAnonymous) throw new TurnError("misconfigured", CLOSED);
     return { label: "anonymous", owner: hex(await digest(offered[0] ?? "")) };
   }
   for (const key of offered) {
     const given = await digest(key);
-    const matches = keyDigests.map((known) => crypto.subtle.timingSafeEqual(known, given));
-    const match = config.keys[matches.indexOf(true)];
-    if (match) return { label: match.label, owner: hex(given) };
+    const [match] = keys.filter((known) => crypto.subtle.timingSafeEqual(known.digest, given));
+    if (match) return match.client;
   }
   const problem = offered.length ? "The API key is not one of this proxy's." : "The request has no API key.";
   throw new TurnError("invalid_api_key", `${problem} Send one as "Authorization: Bearer KEY" or "x-api-key: KEY".`);

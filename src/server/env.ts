@@ -15,8 +15,12 @@ export interface Env extends Settings {
 export interface Site {
   config: Config;
   pool: Pool;
-  /** The SHA-256 of each of `config.keys`. */
-  keyDigests: ArrayBuffer[];
+  keys: KnownKey[];
+}
+
+export interface KnownKey {
+  digest: ArrayBuffer;
+  client: Client;
 }
 
 export interface Client {

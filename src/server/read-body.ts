@@ -51,8 +51,9 @@ function parse(text: string): unknown {
   }
 }
 
-/** Counting every bracket is quick. Only when there are too many is it worth telling those in strings apart. */
+/** Each takes two characters, and counting brackets is quick. Only then is it worth telling those in strings apart. */
 function hasTooManyContainers(text: string): boolean {
+  if (text.length <= 2 * LIMITS.bodyContainers) return false;
   if (occurrences(text, "{") + occurrences(text, "[") <= LIMITS.bodyContainers) return false;
   const nesting = new JsonNesting();
   let count = 0;

@@ -4,7 +4,7 @@ import { wrongSetting } from "../config/values.ts";
 import { type Fetch, OriginClient } from "../origin/client.ts";
 import type { Origin } from "../origin/origin.ts";
 import { Pool } from "../origin/pool.ts";
-import { digest } from "./auth.ts";
+import { knownKey } from "./auth.ts";
 import type { Env, Site } from "./env.ts";
 
 /** By the settings' values, since a Worker that mounts the app may build a new `env` for each request. */
@@ -18,8 +18,8 @@ export async function siteFor(env: Env): Promise<Site> {
   if (known) return known;
   const config = readConfig(env);
   const clients = config.origins.map((origin) => new OriginClient(origin, fetchFor(origin, env)));
-  const keyDigests = await Promise.all(config.keys.map(({ key }) => digest(key)));
-  const site = sites.get(key) ?? { config, keyDigests, pool: new Pool(clients, config.models) };
+  const keys = await Promise.all(config.keys.map(knownKey));
+  const site = sites.get(key) ?? { config, keys, pool: new Pool(clients, config.models) };
   if (sites.size >= MAX_SITES) sites.clear();
   sites.set(key, site);
   return site;

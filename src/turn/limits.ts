@@ -2,7 +2,7 @@
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
   /** Objects and arrays in a body, which take far more memory than their two bytes each. */
-  bodyContainers: 200_000,
+  bodyContainers: 300_000,
   bodyDepth: 128,
   messages: 10_000,
   tools: 1024,

@@ -29,6 +29,11 @@ function withSeedStepped(turn: Turn, step: number): Turn {
 
 /** Yields each stream's batches as they come. No stream is read ahead, so a slow client slows them all. */
 async function* interleave(streams: TurnStream[], siblings?: AbortController): AsyncGenerator<ChoiceBatch> {
+  const [only] = streams;
+  if (only && streams.length === 1) {
+    for await (const events of only) yield { index: 0, events };
+    return;
+  }
   const iterators = streams.map((stream) => stream[Symbol.asyncIterator]());
   const pending = new Map<number, Promise<{ index: number; events?: ChoiceBatch["events"] }>>();
   const pull = (index: number): void => {

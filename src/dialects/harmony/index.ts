@@ -126,8 +126,9 @@ function readerFor(options: ParserOptions, hasIds: boolean): Ask["read"] {
     tokens,
     finish,
   });
-  return async (chunks) => {
-    const [{ value }] = await Promise.all([reader.read(), writer.write(chunks.map(toDelta))]);
-    return value ?? [];
+  return (chunks) => {
+    // If the write fails, so does the read.
+    void writer.write(chunks.map(toDelta));
+    return reader.read().then(({ value }) => value ?? []);
   };
 }
