@@ -1,7 +1,7 @@
 /** How long a read waits for more bytes, at the rate they have been coming. */
-const GATHER_MS = 25;
+const GATHER_MS = 30;
 /** If the origin stalls, this much text may wait with it. */
-const MAX_GATHER_BYTES = 2000;
+const MAX_GATHER_BYTES = 2400;
 /** The first token must not wait, and gpt-oss writes three of a header before it. */
 const UNGATHERED_READS = 4;
 const BUFFER_BYTES = 16 * 1024;
