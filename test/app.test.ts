@@ -71,6 +71,7 @@ describe("requests as people send them", () => {
   test.each([
     ["{not json", "not valid JSON"],
     ["", "not valid JSON"],
+    [Buffer.from(BODY.replace("Hello", "Tromsø"), "latin1"), "not UTF-8"],
     ["[]", "must be a JSON object"],
     [JSON.stringify({ model: "nope", messages: HELLO }), `nope. Served: ${GPT_OSS}`],
   ])("%j names its fault", async (body, cause) => {

@@ -25,6 +25,7 @@ export interface Config {
   corsOrigins: string[];
 }
 
+const KEYS_FORM = 'List keys with commas between them, or give labels as JSON: {"ci": "the-key"}.';
 const DAY_SECONDS = 86_400;
 
 const modelSetting = z.preprocess(
@@ -66,13 +67,16 @@ export function readConfig(settings: Settings): Config {
 function readKeys(settings: Settings): ClientKey[] {
   if (!readText(settings, "API_KEYS").startsWith("{")) {
     const keys = readList(settings, "API_KEYS").filter((key) => key.toLowerCase() !== "bearer");
-    return keys.map((key, index) => ({ label: `key-${index + 1}`, key }));
+    // A stray word of a label, a comment or some JSON would otherwise become a key that anyone can guess.
+    const stray = keys.findIndex((key) => /[[\]{}"']|^[#=]|:$|^API_KEYS/.test(key));
+    if (stray < 0) return keys.map((key, index) => ({ label: `key-${index + 1}`, key }));
+    throw wrongSetting("API_KEYS", `has something other than a key as entry ${stray + 1}. ${KEYS_FORM}`);
   }
   // Zod's own message would name the entry, and so show a key that was typed where its label belongs.
   const labelled = Object.entries(readJson(settings, "API_KEYS", z.record(z.string(), z.unknown())));
   return labelled.map(([label, key]) => {
-    if (typeof key === "string" && key.trim()) return { label, key: key.trim() };
-    throw wrongSetting("API_KEYS", 'must map each label to a key, as in {"ci": "the-key"}.');
+    if (typeof key === "string" && key.trim()) return { label, key: key.trim().replace(/^Bearer\s+/i, "") };
+    throw wrongSetting("API_KEYS", `has a label with no key. ${KEYS_FORM}`);
   });
 }
 

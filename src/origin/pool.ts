@@ -1,7 +1,8 @@
 import { TurnError } from "../turn/error.ts";
 import type { OriginClient } from "./client.ts";
+import { findModel, type Model } from "./find-model.ts";
 import { Member } from "./member.ts";
-import { type DialectName, dialectOf, type ListedModel, type ModelSetting } from "./origin.ts";
+import type { ListedModel, ModelSetting } from "./origin.ts";
 import { Route } from "./route.ts";
 
 const LIST_FRESH_MS = 60_000;
@@ -13,12 +14,6 @@ const GRACE_MS = 100;
 const WILDCARD_GRACE_MS = 1000;
 
 export type WaitUntil = (work: Promise<unknown>) => void;
-
-/** A model as the origins know it, with the operator's settings applied. */
-export interface Model extends ListedModel {
-  dialect: DialectName;
-  reasoningBudget?: number;
-}
 
 /** The origins and their models. One lives as long as its isolate, and shares nothing with others. */
 export class Pool {
@@ -45,8 +40,8 @@ export class Pool {
   /** The model that a client means by a name. */
   async resolve(name: string, waitUntil: WaitUntil): Promise<Model> {
     const grace = (): number | undefined => {
-      if (this.#match(this.#settings.get(name.toLowerCase())?.model ?? name)) return GRACE_MS;
-      return this.#find(name) && WILDCARD_GRACE_MS;
+      const found = this.#find(name);
+      return found && (found.isStandIn ? WILDCARD_GRACE_MS : GRACE_MS);
     };
     await this.#learn(grace, waitUntil);
     const model = this.#find(name);
@@ -100,23 +95,7 @@ export class Pool {
   }
 
   #find(name: string): Model | undefined {
-    const own = this.#settings.get(name.toLowerCase());
-    const general = this.#settings.get("*");
-    const target = own?.model ?? name;
-    const listed = this.#match(target) ?? (general?.model && !own?.model ? this.#match(general.model) : undefined);
-    if (!listed) return undefined;
-    const setting = { ...general, ...this.#settings.get(listed.id.toLowerCase()), ...own };
-    return { ...listed, dialect: setting.dialect ?? dialectOf(listed), reasoningBudget: setting.reasoningBudget };
-  }
-
-  /** Letter case and a missing publisher are forgiven when only one model fits. Origins may differ in context length. */
-  #match(name: string): ListedModel | undefined {
-    const listed = this.#listed().sort((a, b) => (a.contextLength ?? 0) - (b.contextLength ?? 0));
-    const exact = listed.find(({ id }) => id === name);
-    if (exact) return exact;
-    const wanted = `/${name.toLowerCase()}`;
-    const near = listed.filter(({ id }) => `/${id.toLowerCase()}`.endsWith(wanted));
-    return new Set(near.map(({ id }) => id)).size === 1 ? near[0] : undefined;
+    return findModel(name, this.#listed(), this.#settings);
   }
 
   #noList(): TurnError {

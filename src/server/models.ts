@@ -1,4 +1,4 @@
-import type { Model } from "../origin/pool.ts";
+import type { Model } from "../origin/find-model.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 

@@ -6,10 +6,11 @@ import type { AppContext } from "./env.ts";
 
 /** How long an unwanted body is read for, so that its sender can finish and hear the refusal. */
 const DISCARD_MS = 1000;
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 
 /** The request's body as JSON, whatever its content type says. */
 export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyBytes): Promise<unknown> {
-  const text = await readText(c.req.raw, maxBytes);
+  const text = decode(await readBytes(c.req.raw, maxBytes));
   if (hasTooManyContainers(text)) {
     throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
   }
@@ -25,14 +26,14 @@ export async function discardBody({ body }: Request): Promise<void> {
 }
 
 /** Refuses an oversized body by its stated length or, if it states none, as soon as too much has been read. */
-async function readText(request: Request, maxBytes: number): Promise<string> {
+async function readBytes(request: Request, maxBytes: number): Promise<ArrayBuffer> {
   const check = (bytes: number): void => {
     if (bytes > maxBytes)
       throw new TurnError("request_too_large", `The request body is larger than ${maxBytes} bytes.`);
   };
   const stated = request.headers.get("content-length");
   check(Number(stated));
-  if (stated || !request.body) return request.text();
+  if (stated || !request.body) return request.arrayBuffer();
   const parts: Uint8Array[] = [];
   let bytes = 0;
   for await (const part of request.body.values({ preventCancel: true })) {
@@ -40,14 +41,22 @@ async function readText(request: Request, maxBytes: number): Promise<string> {
     check(bytes);
     parts.push(part);
   }
-  return new Response(new Blob(parts)).text();
+  return new Blob(parts).arrayBuffer();
+}
+
+function decode(bytes: ArrayBuffer): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new TurnError("invalid_request", "The request body is not UTF-8. If it is a file, save it as UTF-8.");
+  }
 }
 
 function parse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new TurnError("invalid_request", `The request body is not valid JSON in UTF-8: ${(error as Error).message}`);
+    throw new TurnError("invalid_request", `The request body is not valid JSON: ${(error as Error).message}`);
   }
 }
 

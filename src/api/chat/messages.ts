@@ -17,7 +17,12 @@ const fields = {
 };
 
 /** One entry of a Chat request's `messages`. */
-export const chatMessage = z.looseObject(fields);
+export const chatMessage = z
+  .looseObject(fields)
+  .refine(({ role, content }) => role !== "user" || content !== undefined, {
+    path: ["content"],
+    error: "a user message needs content",
+  });
 
 type ChatMessage = z.output<typeof chatMessage>;
 

@@ -13,7 +13,8 @@ export function playHarmony({ prompt, body }: Ask): Play {
   const scene = sceneOf(prompt);
   if (body.guided_json) return { text: JSON.stringify(sampleValue(body.guided_json, cityOf(scene))) + RETURN };
   const opening = prompt.slice(prompt.lastIndexOf(ASSISTANT) + ASSISTANT.length);
-  return opening ? { text: restAfter(opening, scene, prompt) } : firstAttempt(scene, prompt);
+  const isResumed = opening !== "" || prompt.endsWith(reasoningOf(scene) + NEXT);
+  return isResumed ? { text: restAfter(opening, scene, prompt) } : firstAttempt(scene, prompt);
 }
 
 function sceneOf(prompt: string): Scene {

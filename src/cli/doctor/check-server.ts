@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import * as z from "zod";
-import { type DialectName, dialectOf, type ModelSetting } from "../../origin/origin.ts";
+import { findModel } from "../../origin/find-model.ts";
+import type { DialectName, ModelSetting } from "../../origin/origin.ts";
 import { parseJson } from "../../repair/json-text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
@@ -8,6 +9,7 @@ import { type Finding, fail, ok, warn } from "./finding.ts";
 export interface Model {
   id: string;
   dialect: DialectName;
+  reasoningBudget?: number;
 }
 
 export interface ServerCheck {
@@ -71,23 +73,18 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
   }
 
   const key = ok("key", "The request is accepted.");
-  const models = listed.map(({ id, root }) => ({
-    id,
-    dialect: settingFor(id, wanted.settings)?.dialect ?? dialectOf({ id, root: root ?? undefined }),
-  }));
+  const served = listed.map(({ id, root }) => ({ id, root: root ?? undefined }));
+  // An alias that shares a served model's name would send the two arms to different models.
+  const ids = new Set(served.map(({ id }) => id.toLowerCase()));
+  const settings = new Map([...wanted.settings].filter(([name, { model }]) => !model || !ids.has(name)));
+  const models = served.flatMap(({ id }) => findModel(id, served, settings) ?? []);
   const names = models.map(({ id, dialect }) => `${origin.quote(id)} (${dialect})`).join(", ") || "no models";
-  const name = wanted.name?.trim().toLowerCase();
-  const model = name ? models.find(({ id }) => id.toLowerCase() === name) : models[0];
-  if (!model) {
+  const model = wanted.name ? findModel(wanted.name.trim(), served, settings) : models[0];
+  if (!model || model.isStandIn) {
     const advice = models.length ? "Give --model one of those names." : "Start it with a model.";
     return stopAt(key, fail("models", `The server lists ${names}.`, advice));
   }
   const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
-  return { findings: [reachable, key, ok("models", `${names}.${choice}`)], model };
-}
-
-/** The entry of `MODELS` that governs one of the server's models. */
-export function settingFor(id: string, settings: Map<string, ModelSetting>): ModelSetting | undefined {
-  const candidates = [settings.get(id.toLowerCase()), settings.get("*")];
-  return candidates.find((setting) => setting && (setting.model ?? id).toLowerCase() === id.toLowerCase());
+  const { id, dialect, reasoningBudget } = model;
+  return { findings: [reachable, key, ok("models", `${names}.${choice}`)], model: { id, dialect, reasoningBudget } };
 }

@@ -2,7 +2,7 @@ import { newId } from "../../turn/id.ts";
 import { BUNDLE } from "../bundle.ts";
 import { startWorker } from "../start-worker.ts";
 import { checkModel } from "./check-model.ts";
-import { checkAddress, checkServer, type Model, settingFor } from "./check-server.ts";
+import { checkAddress, checkServer, type Model } from "./check-server.ts";
 import { compare } from "./compare.ts";
 import { Endpoint } from "./endpoint.ts";
 import { hasFailure } from "./finding.ts";
@@ -39,10 +39,13 @@ function endpointAt(url: string, headers: Record<string, string>, options: Docto
 }
 
 /** Runs the trials, with the real Worker in workerd as the proxy. */
-async function measure(origin: Endpoint, { id, dialect }: Model, options: DoctorOptions): Promise<Trial[]> {
+async function measure(
+  origin: Endpoint,
+  { id, dialect, reasoningBudget }: Model,
+  options: DoctorOptions,
+): Promise<Trial[]> {
   const key = newId("doctor-");
   // The user's aliases are left out, or the two arms might reach different models.
-  const reasoningBudget = settingFor(id, options.config.models)?.reasoningBudget;
   const settings = {
     ...options.settings,
     API_KEYS: key,

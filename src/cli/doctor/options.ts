@@ -1,4 +1,6 @@
 import { type Config, readConfig } from "../../config/index.ts";
+import { readOrigins } from "../../config/origins.ts";
+import { readText } from "../../config/values.ts";
 import { readFlags, readInteger, readOriginUrl } from "../flags.ts";
 import { type LocalSettings, readLocalSettings } from "../local-settings.ts";
 import { UsageError } from "../usage-error.ts";
@@ -52,8 +54,13 @@ export function readDoctorOptions(args: string[]): DoctorOptions {
   const [origin, ...others] = flags.origin ?? [];
   if (origin === undefined || others.length) throw new UsageError("doctor needs one --origin URL. See --help.");
   const url = readOriginUrl(origin);
-  const entry = { url, apiKey: flags["api-key"], headers: Object.fromEntries((flags.header ?? []).map(readHeader)) };
-  const settings = { ...readLocalSettings(), ORIGINS: JSON.stringify([entry]) };
+  const local = readLocalSettings();
+  // The operator's own entry for this server has the key and headers that it needs, unless flags give others.
+  const known = readOrigins(local).find((candidate) => candidate.url === url);
+  const apiKey = readText({ ORIGIN_API_KEY: flags["api-key"] }, "ORIGIN_API_KEY") || undefined;
+  const inherited = Object.entries(known?.headers ?? {}).filter(([name]) => !apiKey || name !== "authorization");
+  const headers = Object.fromEntries([...inherited, ...(flags.header ?? []).map(readHeader)]);
+  const settings = { ...local, ORIGINS: JSON.stringify([{ url, apiKey, headers }]) };
   const config = readConfig(settings);
   return {
     url,
@@ -74,6 +81,6 @@ export function readDoctorOptions(args: string[]): DoctorOptions {
 
 function readHeader(text: string): [string, string] {
   const [, name, value] = /^\s*([\w-]+)\s*:\s*(.*?)\s*$/.exec(text) ?? [];
-  if (name && value) return [name, value];
+  if (name && value) return [name.toLowerCase(), value];
   throw new UsageError('--header needs a name, a colon and a value, as in --header "CF-Access-Client-Id: 123".');
 }

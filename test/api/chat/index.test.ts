@@ -11,6 +11,7 @@ describe("a request", () => {
     [{ messages: undefined }, "messages"],
     [{ messages: [{ role: "robot", content: "x" }] }, "messages[0].role"],
     [{ messages: [{ role: "user", content: 7 }] }, "messages[0].content"],
+    [{ messages: [{ role: "user", contnet: "x" }] }, "messages[0].content"],
     [{ temperature: "warm" }, "temperature"],
     [{ max_tokens: 0 }, "max_tokens"],
     [{ tools: [{ type: "function", function: {} }] }, "tools[0].function.name"],

@@ -49,6 +49,11 @@ test.each(EXAMPLES)("$words: $title", async ({ words, request }) => {
   expect(await ask(request)).toMatchObject({ said, repairs: expect.arrayContaining(repairs), generations });
 });
 
+test.each(EXAMPLES)("$words in the printed request gives a well-formed turn", async ({ words }) => {
+  const request = JSON.parse(JSON.stringify(EXAMPLES[0].request).replace(EXAMPLES[0].words, words));
+  expect((await ask(request)).said).toEqual(CALL);
+});
+
 describe.each([DEMO_GPT_OSS, DEMO_QWEN])("%s", (model) => {
   const user = (content) => [{ role: "user", content }];
 
