@@ -90,6 +90,7 @@ export class MarkupScanner {
 
   #inText(text: string): string {
     const opening = this.#hasText || this.#hasLiftedCall ? "" : text.trimStart();
+    if (opening && opening !== text) return this.#pass(text, text.length - opening.length);
     if (opening && RECIPIENT.startsWith(opening)) return this.#hold(text);
     if (opening.startsWith(RECIPIENT)) {
       this.#mode = "harmony";

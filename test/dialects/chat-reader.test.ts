@@ -86,6 +86,11 @@ describe("leaked calls", () => {
     expect(calls[0].arguments).toBe('{"id":12345678901234567890,"on":true,"tags":["a",1],"code":"  007\\n"}');
   });
 
+  test("white space before a leaked recipient is read the same however it is split", async () => {
+    const content = `${" ".repeat(20)}to=functions.${think("Hm.")}<|channel|>final<|message|>Yes.`;
+    expect((await read({ content })).content.trim()).toBe("Yes.");
+  });
+
   test("leaked Harmony keeps its reasoning out of the answer", async () => {
     const content = `${think("Hm.")}<|channel|>final<|message|>Yes.<|return|>`;
     expect(await read({ content })).toMatchObject({ reasoning: "Hm.", content: "Yes.", repairs: ["leaked_harmony"] });
