@@ -1,0 +1,33 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { SETTING_NAMES } from "../src/config/names.ts";
+import { REPAIRS, RESCUES } from "../src/turn/repairs.ts";
+import { WEATHER } from "./support/harmony.ts";
+import { readHarmony } from "./support/offline.ts";
+
+const ROOT = new URL("../", import.meta.url);
+const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
+const PAGES = readdirSync(new URL("docs", ROOT)).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
+
+test.each([
+  ["docs/repairs.md", REPAIRS],
+  ["docs/rescues.md", RESCUES],
+  ["docs/settings.md", SETTING_NAMES],
+])("%s has a row for every name", (page, names) => {
+  expect(names.filter((name) => !read(page).includes(`\n| \`${name}\` |`))).toEqual([]);
+});
+
+test("the README's example is what the pipeline makes of it", () => {
+  const [, written, shown] = /```\n(<\|channel.*)\n```[^`]*```json\n(.*)\n```/.exec(read("README.md"));
+  const { calls, finish } = readHarmony([written], { tools: [WEATHER] });
+  expect({ tool_calls: calls.map((call) => ({ function: call })), finish_reason: finish }).toEqual(JSON.parse(shown));
+});
+
+test("the README lists every page", () => {
+  expect(PAGES.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test.each(["README.md", ...PAGES])("every link in %s leads to a file", (page) => {
+  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
+  expect(targets.filter((target) => !existsSync(new URL(target, new URL(page, ROOT))))).toEqual([]);
+});
