@@ -20,6 +20,13 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknow
   throw new TurnError("invalid_request", `${param}: ${message}`, param);
 }
 
+/** Refuses, by name and with its reason, the first of some fields that a body sets. */
+export function refuseUnsupported(body: JsonObject, reasons: ReadonlyMap<string, string>): void {
+  for (const [field, reason] of reasons) {
+    if (body[field]) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
+  }
+}
+
 /** A union fails in every branch. The branch that got furthest is the one the client meant. */
 function deepestIssue(issues: z.core.$ZodIssue[], base: PropertyKey[]): { path: PropertyKey[]; message: string } {
   const [issue] = issues;

@@ -1,7 +1,14 @@
 import { compact, parseJson } from "../repair/json-text.ts";
 import { bareName } from "../repair/tool-name.ts";
 import type { Written } from "../turn/piece.ts";
-import { type AssistantMessage, type Message, type ToolMessage, type Turn, textOf } from "../turn/turn.ts";
+import {
+  type AssistantMessage,
+  lastAnswerIndex,
+  type Message,
+  type ToolMessage,
+  type Turn,
+  textOf,
+} from "../turn/turn.ts";
 import { renderTools } from "./render-tools.ts";
 import { CALL, CHANNEL, CONSTRAIN, END, escapeSpellings, MESSAGE, START } from "./tokens.ts";
 
@@ -84,9 +91,7 @@ function developerText({ tools, format }: Conversation, leading: Message[]): str
 }
 
 function renderMessages(messages: Message[]): string {
-  const lastAnswer = messages.findLastIndex(
-    (entry) => entry.role === "assistant" && !entry.calls.length && entry.content,
-  );
+  const lastAnswer = lastAnswerIndex(messages);
   const results = pairResults(messages);
   const paired = new Set(results.values());
   let out = "";

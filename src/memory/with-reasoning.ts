@@ -1,6 +1,6 @@
 import type { TurnEvent, TurnStream } from "../turn/events.ts";
 import type { PastTurn, Store } from "../turn/store.ts";
-import type { Message, Turn } from "../turn/turn.ts";
+import { lastAnswerIndex, type Message, type Turn } from "../turn/turn.ts";
 
 /** The ids that the proxy gives its calls. No other id can have a record. */
 const OWN_CALL_ID = /^call_[0-9a-f]{32}$/;
@@ -27,7 +27,7 @@ export async function* withReasoning(turn: Turn, store: Store, run: Run): AsyncG
 
 /** Puts stored reasoning into the steps since the last answer. It replaces the client's, which may be cut short. */
 export async function restoreReasoning(turn: Turn, store: Store): Promise<Turn> {
-  const lastAnswer = turn.messages.findLastIndex(isAnswer);
+  const lastAnswer = lastAnswerIndex(turn.messages);
   const ids = turn.messages.slice(lastAnswer + 1).flatMap(idsToLookUp);
   if (!ids.length) return turn;
   const records = await store.read([...new Set(ids)]).catch(() => undefined);
@@ -42,10 +42,6 @@ export async function restoreReasoning(turn: Turn, store: Store): Promise<Turn> 
     return { ...message, reasoning };
   });
   return { ...turn, messages };
-}
-
-function isAnswer(message: Message): boolean {
-  return message.role === "assistant" && !message.calls.length && message.content !== "";
 }
 
 /** Every call is tried, since a client may reorder the calls of one step. */

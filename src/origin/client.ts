@@ -95,7 +95,7 @@ export class OriginClient {
     } catch {
       if (signal.reason instanceof TurnError) throw signal.reason;
       if (signal.aborted) throw new OriginFailure("silent", `did not answer ${path} in time.`);
-      throw new OriginFailure("unreachable", "could not be reached.");
+      throw new OriginFailure("refused", "could not be reached.");
     }
   }
 }

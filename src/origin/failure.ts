@@ -2,12 +2,11 @@ import { contextOverflow, type ErrorCode, TurnError } from "../turn/error.ts";
 import { isObject } from "../turn/turn.ts";
 
 /**
- * - `unreachable`: no answer came at all.
- * - `refused`: an HTTP status that is no fault of the request.
+ * - `refused`: no connection, or an HTTP status that is no fault of the request.
  * - `broken`: an error of the server's own, or a stream that did not end properly.
  * - `silent`: a time limit passed.
  */
-export type FailureKind = "unreachable" | "refused" | "broken" | "silent";
+export type FailureKind = "refused" | "broken" | "silent";
 
 /** A failure of one origin, where another might succeed. A fault of the request is a plain `TurnError`. */
 export class OriginFailure extends TurnError {

@@ -108,6 +108,13 @@ export function allowedTools({ tools, toolChoice }: Pick<Turn, "tools" | "toolCh
   return typeof toolChoice === "object" ? tools.filter(({ name }) => name === toolChoice.name) : tools;
 }
 
+/** Where the last answer stands, or -1. Only the reasoning after it goes back to the model. */
+export function lastAnswerIndex(messages: readonly Message[]): number {
+  return messages.findLastIndex(
+    (message) => message.role === "assistant" && !message.calls.length && message.content !== "",
+  );
+}
+
 /** A message's text for a model that reads nothing else: media becomes a note that it was left out. */
 export function textOf(content: Content): string {
   if (typeof content === "string") return content;

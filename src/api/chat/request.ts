@@ -2,8 +2,9 @@ import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
-import { type AnswerFormat, isObject, type JsonObject, type Tool, type Turn } from "../../turn/turn.ts";
-import { jsonObject, parseBody, word } from "../parse-body.ts";
+import { isObject, type JsonObject, type Tool, type Turn } from "../../turn/turn.ts";
+import { formatType, readAnswerFormat, samplingFields, schemaFormat } from "../openai-fields.ts";
+import { jsonObject, parseBody, refuseUnsupported, word } from "../parse-body.ts";
 import { chatMessage, toMessage } from "./messages.ts";
 
 const named = z.object({ function: z.object({ name: z.string().trim() }) });
@@ -24,29 +25,9 @@ const toolChoice = z.union([
   z.object({ allowed_tools: z.object({ mode: word(["auto", "required"]), tools: z.array(named) }) }),
 ]);
 
-const responseFormat = z.object({
-  type: word(["text", "json_object", "json_schema"]),
-  json_schema: z
-    .object({
-      name: z.string().nullish(),
-      description: z.string().nullish(),
-      schema: jsonObject.nullish(),
-      strict: z.boolean().nullish(),
-    })
-    .nullish(),
-});
+const responseFormat = z.object({ type: formatType, json_schema: schemaFormat.nullish() });
 
-const sampling = {
-  temperature: z.number().optional(),
-  top_p: z.number().optional(),
-  top_k: z.number().optional(),
-  min_p: z.number().optional(),
-  seed: z.number().optional(),
-  presence_penalty: z.number().optional(),
-  frequency_penalty: z.number().optional(),
-  repetition_penalty: z.number().optional(),
-  logit_bias: z.record(z.string(), z.number()).optional(),
-};
+const sampling = { ...samplingFields, logit_bias: z.record(z.string(), z.number()).optional() };
 
 const chatRequest = z.looseObject({
   model: z.string().trim().min(1),
@@ -98,9 +79,7 @@ export interface ChatRequest {
 /** Reads the body of `POST /v1/chat/completions`. */
 export function readChatRequest(input: unknown): ChatRequest {
   const body = parseBody(chatRequest, input);
-  for (const [field, reason] of UNSUPPORTED) {
-    if (body[field]) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
-  }
+  refuseUnsupported(body, UNSUPPORTED);
   return {
     turn: toTurn(body),
     choices: body.n,
@@ -112,13 +91,13 @@ export function readChatRequest(input: unknown): ChatRequest {
 
 function toTurn(body: ChatBody): Turn {
   const fields = Object.entries(body);
-  const budget = body.thinking_token_budget;
+  const { response_format: format, thinking_token_budget: budget } = body;
   return {
     model: body.model,
     ...readConversation(body),
     ...readTools(body),
     parallelCalls: body.parallel_tool_calls,
-    format: readFormat(body),
+    format: readAnswerFormat(format?.type, format?.json_schema, "response_format.json_schema.schema"),
     effort: readEffort(body.reasoning_effort ?? effortIn(body.reasoning) ?? effortIn(body.chat_template_kwargs)),
     reasoningBudget: budget === -1 ? Number.POSITIVE_INFINITY : budget,
     maxTokens: body.max_completion_tokens ?? body.max_tokens,
@@ -156,15 +135,4 @@ function readTools({ tools: declared, tool_choice: choice }: ChatBody): Pick<Tur
   if ("function" in choice) return { tools, toolChoice: { name: choice.function.name } };
   const allowed = new Set(choice.allowed_tools.tools.map((entry) => entry.function.name));
   return { tools: tools.filter(({ name }) => allowed.has(name)), toolChoice: choice.allowed_tools.mode };
-}
-
-function readFormat({ response_format: format }: ChatBody): AnswerFormat | undefined {
-  if (!format || format.type === "text") return undefined;
-  if (format.type === "json_object") return { name: "answer", strict: false };
-  if (!format.json_schema?.schema) {
-    const param = "response_format.json_schema.schema";
-    throw new TurnError("invalid_request", `${param}: a json_schema format needs a schema.`, param);
-  }
-  const { name, description, schema, strict } = format.json_schema;
-  return { name: name ?? "answer", description: description ?? undefined, schema, strict: strict ?? false };
 }

@@ -1,29 +1,12 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
-import { TurnError } from "../../turn/error.ts";
-import type { AnswerFormat, JsonObject, Message, Turn } from "../../turn/turn.ts";
-import { jsonObject, parseBody, word } from "../parse-body.ts";
+import type { JsonObject, Message, Turn } from "../../turn/turn.ts";
+import { formatType, readAnswerFormat, samplingFields, schemaFormat } from "../openai-fields.ts";
+import { parseBody, refuseUnsupported } from "../parse-body.ts";
 import { type InputItem, type Item, inputItem, toMessages } from "./input.ts";
 import { declaredTool, Toolbox, toolChoice } from "./tools.ts";
 
-const textFormat = z.object({
-  type: word(["text", "json_object", "json_schema"]),
-  name: z.string().nullish(),
-  description: z.string().nullish(),
-  schema: jsonObject.nullish(),
-  strict: z.boolean().nullish(),
-});
-
-const sampling = {
-  temperature: z.number().optional(),
-  top_p: z.number().optional(),
-  top_k: z.number().optional(),
-  min_p: z.number().optional(),
-  seed: z.number().optional(),
-  presence_penalty: z.number().optional(),
-  frequency_penalty: z.number().optional(),
-  repetition_penalty: z.number().optional(),
-};
+const textFormat = z.object({ type: formatType, ...schemaFormat.shape });
 
 const responsesRequest = z.looseObject({
   model: z.string().trim().min(1),
@@ -40,7 +23,7 @@ const responsesRequest = z.looseObject({
   store: z.boolean().default(true),
   prompt_cache_key: z.string().optional(),
   metadata: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])).default({}),
-  ...sampling,
+  ...samplingFields,
 });
 
 type ResponsesBody = z.output<typeof responsesRequest>;
@@ -68,19 +51,17 @@ export interface ResponsesRequest {
 /** Reads the body of `POST /v1/responses`. */
 export function readResponsesRequest(sent: unknown): ResponsesRequest {
   const body = parseBody(responsesRequest, sent);
-  for (const [field, reason] of UNSUPPORTED) {
-    if (body[field]) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
-  }
+  refuseUnsupported(body, UNSUPPORTED);
   const toolbox = new Toolbox(body.tools);
   const settings = {
     model: body.model,
     ...toolbox.choose(body.tool_choice),
     parallelCalls: body.parallel_tool_calls,
-    format: readFormat(body),
+    format: readAnswerFormat(body.text?.format?.type, body.text?.format, "text.format.schema"),
     effort: readEffort(body.reasoning?.effort),
     maxTokens: body.max_output_tokens,
     stop: [],
-    sampling: Object.fromEntries(Object.entries(body).filter(([field]) => Object.hasOwn(sampling, field))),
+    sampling: Object.fromEntries(Object.entries(body).filter(([field]) => Object.hasOwn(samplingFields, field))),
     cacheKey: body.prompt_cache_key,
     store: body.store,
     extra: {},
@@ -100,17 +81,6 @@ export function readResponsesRequest(sent: unknown): ResponsesRequest {
 export function toTurn({ settings, instructions, toolbox }: ResponsesRequest, items: Item[]): Turn {
   const leading: Message[] = instructions ? [{ role: "system", content: instructions }] : [];
   return { ...settings, messages: [...leading, ...toMessages(items, toolbox)] };
-}
-
-function readFormat({ text }: ResponsesBody): AnswerFormat | undefined {
-  if (!text?.format || text.format.type === "text") return undefined;
-  const { type, name, description, schema, strict } = text.format;
-  if (type === "json_object") return { name: "answer", strict: false };
-  if (!schema) {
-    const param = "text.format.schema";
-    throw new TurnError("invalid_request", `${param}: a json_schema format needs a schema.`, param);
-  }
-  return { name: name ?? "answer", description: description ?? undefined, schema, strict: strict ?? false };
 }
 
 function echoOf(body: ResponsesBody, { effort }: Pick<Turn, "effort">): JsonObject {
