@@ -25,7 +25,7 @@ export async function generate(ask, response) {
 
 async function sendPaced(events, { rate, sent }, response) {
   const start = performance.now();
-  for (const [at, { data, token }] of events.entries()) {
+  for (const { at, data, token } of events) {
     const wait = start + ((at + 1) * 1000) / rate - performance.now();
     if (wait > 0) await sleep(wait);
     if (token) sent.push({ token, at: performance.now() });
@@ -35,11 +35,14 @@ async function sendPaced(events, { rate, sent }, response) {
 }
 
 async function sendBursts(events, response) {
-  for (let at = 0; at < events.length; at += EVENTS_PER_BURST) {
-    const burst = events.slice(at, at + EVENTS_PER_BURST).map(({ data }) => data);
-    if (!response.write(burst.join(""))) await once(response, "drain");
+  let burst = "";
+  for (const { at, data } of events) {
+    burst += data;
+    if ((at + 1) % EVENTS_PER_BURST) continue;
+    if (!response.write(burst)) await once(response, "drain");
+    burst = "";
   }
-  response.end();
+  response.end(burst);
 }
 
 /** The client's side: one turn through an arm. The reply is only recorded here, to keep this process's load low. */

@@ -30,30 +30,35 @@ export function chatSteps({ reasoning, text, args }) {
   ];
 }
 
-/** Gives each step its event as `data`. Usage is in it only as far as the request asked. */
-export function withEvents(steps, { body, promptTokens: input }) {
+/**
+ * Gives each step its event as `data`. Usage is in it only as far as the request asked. Each is printed when it is due:
+ * printing a whole reply at once would pause every other stream, and be taken for the proxy's delay.
+ */
+export function* withEvents(steps, { body, promptTokens: input }) {
   const object = body.messages ? "chat.completion.chunk" : "text_completion";
-  const head = { id: "cmpl-5b0c7a1e9d2f4c68a3e1b7d94f06c2aa", object, created: 1_760_000_000, model: body.model };
-  const event = (fields) => `data: ${JSON.stringify({ ...head, ...fields })}\n\n`;
+  const id = "cmpl-5b0c7a1e9d2f4c68a3e1b7d94f06c2aa";
+  const event = (choices, usage) =>
+    `data: ${JSON.stringify({ id, object, created: 1_760_000_000, model: body.model, choices, usage })}\n\n`;
   const usage = (output) => ({ prompt_tokens: input, total_tokens: input + output, completion_tokens: output });
   const { include_usage, continuous_usage_stats } = body.stream_options ?? {};
-  const ids = body.messages ? { token_ids: null } : { stop_reason: null, prompt_token_ids: null, token_ids: null };
+  const choiceOf = body.messages ? chatChoice : completionChoice;
   const finish = steps.some(({ fields }) => fields.delta?.tool_calls) ? "tool_calls" : "stop";
 
   let output = 0;
-  const events = steps.map(({ fields, token }, at) => {
+  for (const [at, { fields, token }] of steps.entries()) {
     if (!fields.delta?.role) output++;
-    const choice = {
-      index: 0,
-      ...fields,
-      logprobs: null,
-      finish_reason: at === steps.length - 1 ? finish : null,
-      ...ids,
-    };
+    const isLast = at === steps.length - 1;
     const soFar = include_usage && continuous_usage_stats ? usage(output) : undefined;
-    return { token, data: event({ choices: [choice], usage: soFar }) };
-  });
-  if (include_usage) events.at(-1).data += event({ choices: [], usage: usage(output) });
-  events.at(-1).data += "data: [DONE]\n\n";
-  return events;
+    let data = event([choiceOf(fields, isLast ? finish : null)], soFar);
+    if (isLast) data += `${include_usage ? event([], usage(output)) : ""}data: [DONE]\n\n`;
+    yield { at, token, data };
+  }
+}
+
+function chatChoice({ delta }, finish_reason) {
+  return { index: 0, delta, logprobs: null, finish_reason, token_ids: null };
+}
+
+function completionChoice({ text }, finish_reason) {
+  return { index: 0, text, logprobs: null, finish_reason, stop_reason: null, prompt_token_ids: null, token_ids: null };
 }

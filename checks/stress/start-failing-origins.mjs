@@ -40,7 +40,7 @@ async function play(turn, ask, response) {
   const events = withEvents(stepsLeft(turn, ask.body), ask);
   response.flushHeaders();
   await sleep(turn.queueMs ?? 0);
-  for (const [at, { data }] of events.entries()) {
+  for (const { at, data } of events) {
     if (response.destroyed) return;
     if (at === fault?.after) return fail(fault.kind, response);
     await new Promise((written) => response.write(data, written));
