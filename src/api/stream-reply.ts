@@ -1,4 +1,5 @@
-import { TurnError } from "../turn/error.ts";
+import { clientLeft, TurnError } from "../turn/error.ts";
+import type { TurnStream } from "../turn/events.ts";
 import type { Services } from "./services.ts";
 
 /** Clients and the proxies in between give up on a silent stream, and a client that left is noticed only at a write. */
@@ -24,7 +25,7 @@ export interface StreamEncoder<Batch> {
  * so a failure before then rejects and keeps its HTTP status. A later failure ends the stream with an error event.
  */
 export function streamReply<Batch>(
-  batches: AsyncIterable<Batch>,
+  stream: TurnStream<Batch>,
   encoder: StreamEncoder<Batch>,
   services: Pick<Services, "waitUntil">,
 ): Promise<Response> {
@@ -43,29 +44,31 @@ export function streamReply<Batch>(
       lastWrite = Date.now();
       const bytes = utf8.encode(unsent + text);
       unsent = "";
-      return writer.write(bytes);
+      return writer.write(bytes).catch(noteLeft);
     }
 
     // One timer that looks back at the last write costs less than a timer for each write.
     function beat(): void {
-      if (Date.now() - lastWrite >= HEARTBEAT_MS) send(encoder.heartbeat()).catch(noteLeft);
+      if (Date.now() - lastWrite >= HEARTBEAT_MS) void send(encoder.heartbeat());
       timer = setTimeout(beat, lastWrite + HEARTBEAT_MS - Date.now());
     }
 
-    // The request's signal does not always fire, and while a call is held the pump has no write of its own to fail.
+    // The request's signal does not always fire, so a write that failed ends the turn at its next batch.
     function noteLeft(): void {
       hasLeft = true;
     }
 
+    function take(batch: Batch): void | Promise<void> {
+      if (hasLeft) throw clientLeft();
+      const text = encoder.encode(batch);
+      if (typeof text !== "string") return text.then(send);
+      if (hasResponded ? text : encoder.starts(batch)) return send(text);
+      unsent += text;
+    }
+
     async function pump(): Promise<void> {
       try {
-        for await (const batch of batches) {
-          if (hasLeft) return;
-          const encoded = encoder.encode(batch);
-          const text = typeof encoded === "string" ? encoded : await encoded;
-          if (hasResponded ? text : encoder.starts(batch)) await send(text);
-          else unsent += text;
-        }
+        await stream(take);
       } catch (thrown) {
         if (!hasResponded) return refuse(thrown);
         await send(encoder.fail(TurnError.from(thrown)));
@@ -73,10 +76,9 @@ export function streamReply<Batch>(
         clearTimeout(timer);
       }
       if (unsent) await send("");
-      await writer.close();
+      await writer.close().catch(noteLeft);
     }
 
-    // Only a write can fail here, and then nobody is left to tell.
-    services.waitUntil(pump().catch(() => {}));
+    services.waitUntil(pump());
   });
 }

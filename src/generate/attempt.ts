@@ -3,7 +3,6 @@ import { Generation } from "../origin/generation.ts";
 import type { Member } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import { TurnError } from "../turn/error.ts";
-import type { TurnEvent } from "../turn/events.ts";
 import type { Draft, Interruption, Watch } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -24,30 +23,26 @@ export interface Attempt {
   ending: "stop" | "length" | "paused" | Interruption | TurnError;
 }
 
-/** Runs one generation into the draft, yielding what can go out after each read. A failure is an ending like any other. */
-export async function* attempt(
-  setup: AttemptSetup,
-  draft: Draft,
-  outbox: Outbox,
-): AsyncGenerator<TurnEvent[], Attempt> {
+/** Runs one generation into the draft, sending what can go out after each read. A failure is an ending like any other. */
+export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox): Promise<Attempt> {
   const { member, ask, watch, timeouts, signal } = setup;
   const generation = new Generation(ask);
   const result = { member, hasGrammar: ask.hasGrammar, usage: generation.usage };
   member.counts.generations++;
   draft.begin();
-  yield outbox.take();
+  await outbox.send();
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();
       const interruption = draft.take(await ask.read(chunks), watch);
       if (interruption) return { ...result, ending: interruption };
-      yield outbox.take();
+      await outbox.send();
     }
     member.markWell();
   } catch (thrown) {
-    if (!(thrown instanceof TurnError)) throw thrown;
+    if (!(thrown instanceof TurnError) || thrown.code === "client_left") throw thrown;
     // A stream that breaks after the turn is whole has lost nothing.
-    return { ...result, ending: draft.isWhole && !signal.aborted ? "stop" : thrown };
+    return { ...result, ending: draft.isWhole ? "stop" : thrown };
   }
   return { ...result, ending: draft.hasEnded ? "stop" : (generation.finish ?? "stop") };
 }

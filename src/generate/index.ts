@@ -4,7 +4,7 @@ import type { Timeouts } from "../origin/origin.ts";
 import type { Pool, WaitUntil } from "../origin/pool.ts";
 import { conversationKey } from "../origin/route.ts";
 import { checkTurn } from "../turn/check-turn.ts";
-import type { TurnEvent } from "../turn/events.ts";
+import type { TurnStream } from "../turn/events.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
 import { type RunSetup, TurnRun } from "./turn-run.ts";
@@ -21,9 +21,11 @@ export interface GenerateOptions {
 }
 
 /** Runs a turn to its `finish` event, or throws a `TurnError`. */
-export async function* generate(turn: Turn, options: GenerateOptions): AsyncGenerator<TurnEvent[]> {
-  const { reasoningBudget, ...setup } = await prepare(turn, options);
-  yield* new TurnRun({ ...turn, reasoningBudget }, setup).run();
+export function generate(turn: Turn, options: GenerateOptions): TurnStream {
+  return async (sink) => {
+    const { reasoningBudget, ...setup } = await prepare(turn, options);
+    await new TurnRun({ ...turn, reasoningBudget }, setup, sink).run();
+  };
 }
 
 /** The length of a turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */

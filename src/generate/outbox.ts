@@ -1,4 +1,4 @@
-import type { TurnEvent } from "../turn/events.ts";
+import type { Sink, TurnEvent } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
 
 /** The events that are waiting to go out. The deltas of one read leave as one event, which is what makes gathering pay. */
@@ -7,7 +7,12 @@ export class Outbox {
   readonly repairs = new Set<RepairName>();
   /** Whether any origin has begun to answer. */
   hasStarted = false;
+  readonly #sink: Sink;
   #events: TurnEvent[] = [];
+
+  constructor(sink: Sink) {
+    this.#sink = sink;
+  }
 
   start(): void {
     if (!this.hasStarted) this.#events.push({ type: "start" });
@@ -29,9 +34,9 @@ export class Outbox {
     this.#events.push({ type: "repair", name });
   }
 
-  take(): TurnEvent[] {
+  send(): void | Promise<void> {
     const events = this.#events;
     this.#events = [];
-    return events;
+    return this.#sink(events);
   }
 }

@@ -3,7 +3,7 @@ import { OriginFailure } from "../origin/failure.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import type { Route } from "../origin/route.ts";
 import { TurnError } from "../turn/error.ts";
-import type { TurnEvent } from "../turn/events.ts";
+import type { Sink } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
@@ -31,7 +31,7 @@ const CUT: Outcome = { reason: "length", calls: [] };
 export class TurnRun {
   readonly #turn: Turn;
   readonly #setup: RunSetup;
-  readonly #outbox = new Outbox();
+  readonly #outbox: Outbox;
   readonly #rescues: Rescues;
   readonly #draft: Draft;
   readonly #meter: Meter;
@@ -41,32 +41,34 @@ export class TurnRun {
   #ownCall: Outcome | undefined;
   #allowsGrammar = true;
 
-  constructor(turn: Turn, setup: RunSetup) {
+  constructor(turn: Turn, setup: RunSetup, sink: Sink) {
     this.#turn = turn;
     this.#setup = setup;
+    this.#outbox = new Outbox(sink);
     this.#rescues = new Rescues(turn, setup.rescues);
     this.#draft = new Draft(turn, this.#outbox, this.#rescues.isOn("filler"));
     this.#meter = new Meter(turn.maxTokens);
   }
 
-  async *run(): AsyncGenerator<TurnEvent[]> {
+  async run(): Promise<void> {
     let outcome: Outcome | undefined;
     try {
       while (!outcome) {
-        const result = yield* attempt(await this.#prepare(), this.#draft, this.#outbox);
+        const result = await attempt(await this.#prepare(), this.#draft, this.#outbox);
         this.#meter.add(result.usage);
         outcome = this.#decide(result) ?? (this.#meter.tokensLeft === 0 ? CUT : undefined);
       }
     } catch (thrown) {
+      const { code } = TurnError.from(thrown);
       // A follow-up that no longer fits the context is a reply that has run out of room.
-      const isFull = this.#outbox.hasStarted && TurnError.from(thrown).code === "context_length_exceeded";
-      outcome = isFull ? CUT : this.#ownCall;
-      if (!outcome || this.#setup.signal.aborted) {
-        yield this.#outbox.take();
+      outcome = code === "context_length_exceeded" && this.#outbox.hasStarted ? CUT : this.#ownCall;
+      if (!outcome || code === "client_left") {
+        await this.#outbox.send();
         throw thrown;
       }
     }
-    yield this.#finish(outcome.calls.length ? outcome : (this.#ownCall ?? outcome));
+    this.#finish(outcome.calls.length ? outcome : (this.#ownCall ?? outcome));
+    await this.#outbox.send();
   }
 
   async #prepare(): Promise<AttemptSetup> {
@@ -169,7 +171,7 @@ export class TurnRun {
     this.#allowsGrammar = false;
   }
 
-  #finish({ reason, calls, repair }: Outcome): TurnEvent[] {
+  #finish({ reason, calls, repair }: Outcome): void {
     const outbox = this.#outbox;
     const { answer, reasoningTokens } = this.#draft;
     const { usage, generations } = this.#meter;
@@ -184,6 +186,5 @@ export class TurnRun {
       usage: { ...usage, reasoning: Math.min(reasoningTokens, usage.output) },
       report: { repairs: [...outbox.repairs], generations },
     });
-    return outbox.take();
   }
 }

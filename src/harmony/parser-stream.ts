@@ -21,7 +21,7 @@ export class HarmonyParserStream extends TransformStream<string | readonly Delta
         if (!hasFinished) controller.enqueue(parser.push({ text: "", finish: "stop" }));
       },
     };
-    // With no room on the readable side, back-pressure would be raised and lifted again for every chunk.
-    super(transformer, undefined, { highWaterMark: 2 });
+    // With less room on either side, back-pressure would be raised and lifted again for every chunk.
+    super(transformer, { highWaterMark: 2 }, { highWaterMark: 2 });
   }
 }

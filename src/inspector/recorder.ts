@@ -11,18 +11,15 @@ export class Recorder {
   record(stream: TurnStream): TurnStream {
     const trace: TurnTrace = { generations: [], reasoning: "", text: "", calls: [] };
     this.inspection.turns.push(trace);
-    return this.#tap(stream, trace);
+    return (sink) =>
+      stream((batch) => {
+        for (const event of batch) this.#take(event, trace);
+        return sink(batch);
+      });
   }
 
   fail({ status, code, message }: TurnError): void {
     this.inspection.error = { status, code, message };
-  }
-
-  async *#tap(stream: TurnStream, trace: TurnTrace): TurnStream {
-    for await (const batch of stream) {
-      for (const event of batch) this.#take(event, trace);
-      yield batch;
-    }
   }
 
   #take(event: TurnEvent, trace: TurnTrace): void {

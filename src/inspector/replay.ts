@@ -3,7 +3,7 @@ import { readChatRequest } from "../api/chat/request.ts";
 import { generate } from "../generate/index.ts";
 import type { AppContext } from "../server/env.ts";
 import { readBody } from "../server/read-body.ts";
-import { TurnError } from "../turn/error.ts";
+import { clientLeft, TurnError } from "../turn/error.ts";
 import type { Inspection, ReplayInspection } from "./inspection.ts";
 import { type PastedOutput, readPastedOutput } from "./pasted-output.ts";
 import { Recorder } from "./recorder.ts";
@@ -40,13 +40,13 @@ export async function replayOutput(c: AppContext): Promise<Response> {
   );
   const { inspection } = recorder;
   try {
-    for await (const _ of recorder.record(stream)) {
+    await recorder.record(stream)(() => {
       // A generation is announced before it is asked for, so this sees the follow-up's prompt and never runs it.
-      if (inspection.turns[0]?.generations[1]) break;
-    }
+      if (inspection.turns[0]?.generations[1]) throw clientLeft();
+    });
   } catch (thrown) {
     if (inspection.prompt === undefined || !(thrown instanceof TurnError)) throw thrown;
-    recorder.fail(thrown);
+    if (thrown.code !== "client_left") recorder.fail(thrown);
   }
   return Response.json(asReplay(inspection, pasted));
 }

@@ -1,4 +1,4 @@
-import type { TurnEvent, TurnStream } from "../turn/events.ts";
+import type { TurnStream } from "../turn/events.ts";
 import type { PastTurn, Store } from "../turn/store.ts";
 import { lastAnswerIndex, type Message, type Turn } from "../turn/turn.ts";
 
@@ -11,18 +11,22 @@ type Run = (turn: Turn) => TurnStream;
  * Runs a turn with the reasoning that its client dropped, and keeps the turn's own reasoning under its first call's id.
  * Storage that fails costs the model its earlier thoughts, and nothing more.
  */
-export async function* withReasoning(turn: Turn, store: Store, run: Run): AsyncGenerator<TurnEvent[]> {
-  let reasoning = "";
-  for await (const batch of run(await restoreReasoning(turn, store))) {
-    let callId: string | undefined;
-    for (const event of batch) {
-      if (event.type === "reasoning") reasoning += event.text;
-      else if (event.type === "call") callId ??= event.call.id;
-    }
-    // A client may answer a call the moment it sees it, so the record must be there first.
-    if (callId && reasoning && turn.store) await store.write([{ id: callId, value: reasoning }]).catch(() => {});
-    yield batch;
-  }
+export function withReasoning(turn: Turn, store: Store, run: Run): TurnStream {
+  return async (sink) => {
+    let reasoning = "";
+    const stream = run(await restoreReasoning(turn, store));
+    await stream((batch) => {
+      let callId: string | undefined;
+      for (const event of batch) {
+        if (event.type === "reasoning") reasoning += event.text;
+        else if (event.type === "call") callId ??= event.call.id;
+      }
+      if (!callId || !reasoning || !turn.store) return sink(batch);
+      // A client may answer a call the moment it sees it, so the record must be there first.
+      const written = store.write([{ id: callId, value: reasoning }]).catch(() => {});
+      return written.then(() => sink(batch));
+    });
+  };
 }
 
 /** Puts stored reasoning into the steps since the last answer. It replaces the client's, which may be cut short. */

@@ -1,9 +1,5 @@
-/** How long a read waits for more bytes, at the rate they have been coming. */
-const GATHER_MS = 30;
-/** If the origin stalls, this much text may wait with it. */
-const MAX_GATHER_BYTES = 2400;
-/** The first token must not wait, and gpt-oss writes three of a header before it. */
-const UNGATHERED_READS = 4;
+import { GatherSize } from "./gather-size.ts";
+
 const BUFFER_BYTES = 16 * 1024;
 
 /**
@@ -13,10 +9,8 @@ const BUFFER_BYTES = 16 * 1024;
 export class GatheredReader {
   readonly #reader: ReadableStreamBYOBReader;
   readonly #decoder = new TextDecoder();
+  readonly #size = new GatherSize();
   #buffer = new ArrayBuffer(BUFFER_BYTES);
-  #atLeast = 1;
-  #reads = 0;
-  #lastRead = 0;
 
   constructor(body: ReadableStream) {
     this.#reader = body.getReader({ mode: "byob" });
@@ -25,19 +19,13 @@ export class GatheredReader {
   /** The next text, or undefined at the end of the body. */
   read(): Promise<string | undefined> {
     const view = new Uint8Array(this.#buffer);
-    return this.#reader.readAtLeast(this.#atLeast, view).then(({ value }) => this.#took(value), dropStack);
+    return this.#reader.readAtLeast(this.#size.bytes, view).then(({ value }) => this.#took(value), dropStack);
   }
 
   #took(value: Uint8Array | undefined): string | undefined {
     if (!value?.length) return undefined;
     this.#buffer = value.buffer as ArrayBuffer;
-    const now = Date.now();
-    if (++this.#reads >= UNGATHERED_READS) {
-      const expected = (value.length * GATHER_MS) / Math.max(1, now - this.#lastRead);
-      // Growing by steps keeps one burst from a slow origin from holding up the tokens after it.
-      this.#atLeast = Math.ceil(Math.min(expected, 2 * value.length, MAX_GATHER_BYTES));
-    }
-    this.#lastRead = now;
+    this.#size.took(value.length, Date.now());
     return this.#decoder.decode(value, { stream: true });
   }
 }

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../repair/json-text.ts";
-import { TurnError } from "../turn/error.ts";
+import { clientLeft, TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { OriginClient } from "./client.ts";
@@ -63,7 +63,7 @@ export class Generation {
 
   /** Yields the chunks of each gathered read. Leaving early closes the connection, which stops the origin. */
   async *read(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal): AsyncGenerator<Chunk[]> {
-    const leave = (): void => this.#abort.abort(new TurnError("client_left", "The client closed the connection."));
+    const leave = (): void => this.#abort.abort(clientLeft());
     signal.addEventListener("abort", leave);
     if (signal.aborted) leave();
     this.#deadline = Date.now() + timeouts.firstEventMs;

@@ -1,5 +1,5 @@
 import { TurnError } from "../turn/error.ts";
-import type { Finish, TurnEvent, TurnStream } from "../turn/events.ts";
+import type { Finish, Sink, TurnStream } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
 
 export interface TurnLabels {
@@ -11,7 +11,11 @@ export interface TurnLabels {
 }
 
 /** Passes a turn on, and writes one line of JSON when it ends: names and numbers, never anyone's text. */
-export async function* logged(stream: TurnStream, labels: TurnLabels): AsyncGenerator<TurnEvent[]> {
+export function logged(stream: TurnStream, labels: TurnLabels): TurnStream {
+  return (sink) => runLogged(stream, sink, labels);
+}
+
+async function runLogged(stream: TurnStream, sink: Sink, labels: TurnLabels): Promise<void> {
   const began = Date.now();
   const origins: string[] = [];
   const repairs = new Set<RepairName>();
@@ -19,15 +23,15 @@ export async function* logged(stream: TurnStream, labels: TurnLabels): AsyncGene
   let finish: Finish | undefined;
   let error: TurnError | undefined;
   try {
-    for await (const batch of stream) {
+    await stream((batch) => {
       for (const event of batch) {
         if (event.type === "generation") origins.push(event.origin);
         else if (event.type === "start") firstToken = Date.now() - began;
         else if (event.type === "repair") repairs.add(event.name);
         else if (event.type === "finish") finish = event;
       }
-      yield batch;
-    }
+      return sink(batch);
+    });
   } catch (thrown) {
     error = TurnError.from(thrown);
     throw error;
@@ -38,7 +42,7 @@ export async function* logged(stream: TurnStream, labels: TurnLabels): AsyncGene
       // A name that no origin serves is only the client's text.
       model: origins.length ? labels.model.slice(0, 200) : undefined,
       origin: origins.at(-1),
-      outcome: finish?.reason ?? error?.code ?? "client_left",
+      outcome: finish?.reason ?? error?.code,
       first_token_ms: firstToken,
       duration_ms: Date.now() - began,
       tokens: finish?.usage,

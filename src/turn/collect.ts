@@ -13,13 +13,15 @@ export async function collect(stream: TurnStream): Promise<Reply> {
   let reasoning = "";
   let text = "";
   const calls: ToolCall[] = [];
-  for await (const batch of stream) {
+  let finish: Finish | undefined;
+  await stream((batch) => {
     for (const event of batch) {
       if (event.type === "reasoning") reasoning += event.text;
       else if (event.type === "text") text += event.text;
       else if (event.type === "call") calls.push(event.call);
-      else if (event.type === "finish") return { reasoning, text, calls, finish: event };
+      else if (event.type === "finish") finish = event;
     }
-  }
-  throw new Error("The turn ended with no finish event.");
+  });
+  if (!finish) throw new Error("The turn ended with no finish event.");
+  return { reasoning, text, calls, finish };
 }

@@ -51,3 +51,8 @@ export function contextOverflow(detail: string): TurnError {
   const message = `The prompt is too long for this model's maximum context length. ${detail}`;
   return new TurnError("context_length_exceeded", message, "messages");
 }
+
+/** What ends a turn that nobody waits for any more. */
+export function clientLeft(): TurnError {
+  return new TurnError("client_left", "The client closed the connection.");
+}

@@ -42,5 +42,11 @@ export type TurnEvent =
   | { type: "repair"; name: RepairName }
   | Finish;
 
-/** A turn's events, in one batch for each read from the origin. */
-export type TurnStream = AsyncIterable<TurnEvent[]>;
+/** Takes one batch for each read from the origin. The turn waits for it, and ends if it throws `client_left`. */
+export type Sink<Batch = TurnEvent[]> = (batch: Batch) => void | Promise<void>;
+
+/**
+ * Runs a turn into a sink, and settles when the turn is over. Stages wrap the sink and so run synchronously, where
+ * each layer of async iterators would add its own promises to every read.
+ */
+export type TurnStream<Batch = TurnEvent[]> = (sink: Sink<Batch>) => Promise<void>;

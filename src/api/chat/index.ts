@@ -13,7 +13,7 @@ export async function createChatCompletion(body: unknown, services: Services): P
   const streams = Array.from({ length: request.choices }, (_, index) =>
     services.run(withSeedStepped(request.turn, index), siblings?.signal),
   );
-  if (request.stream) return streamReply(interleave(streams, siblings), new ChunkEncoder(request), services);
+  if (request.stream) return streamReply(together(streams, siblings), new ChunkEncoder(request), services);
   try {
     return Response.json(chatCompletion(request, await Promise.all(streams.map(collect))));
   } finally {
@@ -27,33 +27,15 @@ function withSeedStepped(turn: Turn, step: number): Turn {
   return seed === undefined ? turn : { ...turn, sampling: { ...turn.sampling, seed: seed + step } };
 }
 
-/** Yields each stream's batches as they come. No stream is read ahead, so a slow client slows them all. */
-async function* interleave(streams: TurnStream[], siblings?: AbortController): AsyncGenerator<ChoiceBatch> {
-  const [only] = streams;
-  if (only && streams.length === 1) {
-    for await (const events of only) yield { index: 0, events };
-    return;
-  }
-  const iterators = streams.map((stream) => stream[Symbol.asyncIterator]());
-  const pending = new Map<number, Promise<{ index: number; events?: ChoiceBatch["events"] }>>();
-  const pull = (index: number): void => {
-    const next = iterators[index]?.next().then(({ done, value }) => ({ index, events: done ? undefined : value }));
-    // A failure waits here until the race below takes it up.
-    next?.catch(() => {});
-    if (next) pending.set(index, next);
-  };
-  try {
-    for (const index of iterators.keys()) pull(index);
-    while (pending.size) {
-      const { index, events } = await Promise.race(pending.values());
-      // Deleting first sends this stream to the back of the race, so that none starves the others.
-      pending.delete(index);
-      if (!events) continue;
-      yield { index, events };
-      pull(index);
+/** Runs the choices side by side into one sink. The first failure is thrown once the others have stopped. */
+function together(streams: TurnStream[], siblings: AbortController | undefined): TurnStream<ChoiceBatch> {
+  return async (sink) => {
+    const runs = streams.map((stream, index) => stream((events) => sink({ index, events })));
+    try {
+      await Promise.all(runs);
+    } finally {
+      siblings?.abort();
+      await Promise.allSettled(runs);
     }
-  } finally {
-    siblings?.abort();
-    await Promise.allSettled(iterators.map((iterator) => iterator.return?.()));
-  }
+  };
 }
