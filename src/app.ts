@@ -44,13 +44,13 @@ app.onError(refuse);
 async function openRequest(c: AppContext, next: Next): Promise<Response | undefined> {
   c.set("requestId", newId("req_"));
   c.set("site", await siteFor(c.env));
-  const { corsOrigins } = c.var.site.config;
+  const { corsOrigins } = c.get("site").config;
   const origin = corsOrigins.includes("*") ? "*" : corsOrigins;
   const preflight = await (origin.length
     ? cors({ origin, exposeHeaders: ["x-request-id"], maxAge: 86_400 })(c, next)
     : next());
   if (preflight instanceof Response) return preflight;
-  c.res.headers.set("x-request-id", c.var.requestId);
+  c.res.headers.set("x-request-id", c.get("requestId"));
   return undefined;
 }
 
@@ -58,7 +58,7 @@ async function openRequest(c: AppContext, next: Next): Promise<Response | undefi
 async function refuse(thrown: unknown, c: AppContext): Promise<Response> {
   await discardBody(c.req.raw);
   const error = TurnError.from(thrown);
-  if (error !== thrown) logBug(c.var.requestId, error);
+  if (error !== thrown) logBug(c.get("requestId"), error);
   const headers = new Headers();
   if (error.code === "misconfigured") headers.set("x-should-retry", "false");
   if (error.status === 429) headers.set("retry-after", "10");

@@ -10,6 +10,14 @@ export function word<const Words extends readonly [string, ...string[]]>(words: 
   return z.string().trim().toLowerCase().pipe(z.enum(words));
 }
 
+/**
+ * The schema of a whole request, compiled to one function, which is several times quicker. Call this at a module's top
+ * level: a Worker may compile code only while it starts. Where it may not, zod goes on interpreting the schema.
+ */
+export function requestSchema<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
+  return z.compile(z.looseObject(shape));
+}
+
 /** Parses a request body, in which null means absent. A failure names the field and what is wrong with it. */
 export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   if (!isObject(body)) throw new TurnError("invalid_request", "The request body must be a JSON object.");

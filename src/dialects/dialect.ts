@@ -35,12 +35,16 @@ export interface Plan {
   lastLength: number | undefined;
 }
 
+/** Turns the chunks of one read into pieces. */
+export type ReadChunks = (chunks: Chunk[]) => Promise<Piece[]>;
+
 /** A request for one generation, and the means to read its reply. */
 export interface Ask extends GenerationRequest {
   hasGrammar: boolean;
   /** The prompt as a person would want to see it. */
   describe(): string;
-  read(chunks: Chunk[]): Promise<Piece[]>;
+  /** Called once the origin answers, so that the request does not wait for a parser to be set up. */
+  openReader(): ReadChunks;
 }
 
 /** How one kind of model is asked for a turn, and for the rest of one. Each turn has its own. */

@@ -1,4 +1,4 @@
-import type { Ask } from "../dialects/dialect.ts";
+import type { Ask, ReadChunks } from "../dialects/dialect.ts";
 import { Generation } from "../origin/generation.ts";
 import type { Member } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
@@ -31,10 +31,12 @@ export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox)
   member.counts.generations++;
   draft.begin();
   await outbox.send();
+  let read: ReadChunks | undefined;
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();
-      const interruption = draft.take(await ask.read(chunks), watch);
+      read ??= ask.openReader();
+      const interruption = draft.take(await read(chunks), watch);
       if (interruption) return { ...result, ending: interruption };
       await outbox.send();
     }

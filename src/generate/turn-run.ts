@@ -175,6 +175,7 @@ export class TurnRun {
     const outbox = this.#outbox;
     const { answer, reasoningTokens } = this.#draft;
     const { usage, generations } = this.#meter;
+    outbox.start();
     this.#draft.close();
     answer.end();
     if (repair) outbox.repair(repair);

@@ -74,8 +74,7 @@ export class HarmonyParser {
 
   /** Takes the next text, or the next events, and gives the pieces that are now certain. */
   push(input: string | Delta | readonly Delta[]): Piece[] {
-    const deltas = typeof input === "string" ? [{ text: input }] : ([input].flat() as Delta[]);
-    for (const { text, ids, tokens, finish } of deltas) {
+    for (const { text, ids, tokens, finish } of deltasOf(input)) {
       if (tokens !== undefined) this.#out.push({ type: "raw", text, tokens });
       if (ids) this.#lexer.pushTokens(text, ids);
       else this.#lexer.pushText(text);
@@ -216,4 +215,9 @@ export class HarmonyParser {
   #repair(name: RepairName): void {
     this.#out.push({ type: "repair", name });
   }
+}
+
+function deltasOf(input: string | Delta | readonly Delta[]): readonly Delta[] {
+  if (typeof input === "string") return [{ text: input }];
+  return "text" in input ? [input] : input;
 }

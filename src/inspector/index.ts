@@ -16,10 +16,14 @@ export function inspector(...guards: MiddlewareHandler<AppEnv>[]): Hono<AppEnv> 
   return new Hono<AppEnv>()
     .get("/", (c, next) => (isOn(c) ? page(c.req.url) : next()))
     .use("/inspector/*", async (c, next) => (isOn(c) ? next() : c.notFound()))
-    .get("/inspector/examples", (c) => c.json(EXAMPLES))
-    .get("/inspector/:file", (c) => pageFile(c.req.param("file")) ?? c.notFound())
+    .get("/inspector/:file", (c) => serveFile(c, c.req.param("file")))
     .post("/inspector/run", every(...guards), runRequest)
     .post("/inspector/replay", limitReplay, replayOutput);
+}
+
+/** One route serves them all: beside a fixed name, a parameter makes Hono use its slower router for the whole app. */
+function serveFile(c: AppContext, name: string): Response | Promise<Response> {
+  return name === "examples" ? c.json(EXAMPLES) : (pageFile(name) ?? c.notFound());
 }
 
 /** Reads this one setting, so that the page still loads, and can show the error, when another is wrong. */

@@ -21,11 +21,11 @@ export async function knownKey({ label, key }: ClientKey): Promise<KnownKey> {
 export async function authenticate(c: AppContext, next: Next): Promise<void> {
   const bearer = c.req.header("authorization")?.replace(/^\s*Bearer\s*/i, "");
   const offered = [bearer, c.req.header("x-api-key")].flatMap((key) => key?.trim() || []);
-  const client = await identify(offered, c.var.site);
+  const client = await identify(offered, c.get("site"));
   c.set("client", client);
 
   // Where anyone may choose a key, a limit for each key would limit nobody.
-  const bucket = c.var.site.config.keys.length ? client.owner : (c.req.header("cf-connecting-ip") ?? "");
+  const bucket = c.get("site").config.keys.length ? client.owner : (c.req.header("cf-connecting-ip") ?? "");
   const allowed = await c.env.RATE_LIMITER?.limit({ key: bucket });
   if (allowed?.success === false) {
     throw new TurnError("rate_limit_exceeded", "This key has made too many requests. Try again shortly.");

@@ -2,10 +2,13 @@ import { TurnError } from "../turn/error.ts";
 import type { Finish, Sink, TurnStream } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
 
-export interface TurnLabels {
+export interface RequestLabels {
   request_id: string;
   /** The key's label, never the key. */
   key: string;
+}
+
+interface TurnLabels extends RequestLabels {
   route: string;
   model: string;
 }
@@ -52,6 +55,11 @@ async function runLogged(stream: TurnStream, sink: Sink, labels: TurnLabels): Pr
     };
     console.log(JSON.stringify(line));
   }
+}
+
+/** Most failures of storage are not shown to the client, so this is where the operator learns of them. */
+export function logStorageFailure(labels: RequestLabels): void {
+  console.warn(JSON.stringify({ event: "storage_failure", ...labels }));
 }
 
 /** Logs a bug that was met outside any turn. */

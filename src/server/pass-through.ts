@@ -8,11 +8,11 @@ const request = z.looseObject({ model: z.string().trim().min(1) });
 
 /** Sends a request to an origin that has its model, and the reply back untouched, so that one base URL serves everything. */
 export async function passThrough(c: AppContext, path: string): Promise<Response> {
-  const { pool, config } = c.var.site;
+  const { pool, config } = c.get("site");
   const { signal } = c.req.raw;
   const body = parseBody(request, await readBody(c));
   const model = await pool.resolve(body.model, (work) => c.executionCtx.waitUntil(work));
-  const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.var.requestId);
+  const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.get("requestId"));
   for (;;) {
     const member = route.best();
     try {

@@ -7,21 +7,22 @@ import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
-import { logged } from "./log.ts";
+import { logged, logStorageFailure, type RequestLabels } from "./log.ts";
 
 /** Connects one authenticated request to the pipeline. */
 export function servicesFor(c: AppContext): Services {
-  const { site, client, requestId } = c.var;
-  const { rescues, timeouts } = site.config;
+  const { pool, config } = c.get("site");
+  const { rescues, timeouts } = config;
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
-  const options: GenerateOptions = { pool: site.pool, rescues, timeouts, signal: c.req.raw.signal, waitUntil };
-  const store = storeFor(c, waitUntil);
+  const options: GenerateOptions = { pool, rescues, timeouts, signal: c.req.raw.signal, waitUntil };
+  const labels = { request_id: c.get("requestId"), key: c.get("client").label };
+  const store = storeFor(c, labels, waitUntil);
   return {
     run(turn, signal) {
       const ownOptions = signal ? { ...options, signal: AbortSignal.any([options.signal, signal]) } : options;
       const run = (restored: Turn): TurnStream => generate(restored, ownOptions);
       const stream = store ? withReasoning(turn, store, run) : run(turn);
-      return logged(stream, { request_id: requestId, key: client.label, route: c.req.path, model: turn.model });
+      return logged(stream, { ...labels, route: c.req.path, model: turn.model });
     },
     countTokens: async (turn) => countTokens(store ? await restoreReasoning(turn, store) : turn, options),
     store,
@@ -29,15 +30,14 @@ export function servicesFor(c: AppContext): Services {
   };
 }
 
-function storeFor(c: AppContext, waitUntil: Services["waitUntil"]): Store | undefined {
-  const { site, client, requestId } = c.var;
-  if (!c.env.MEMORY || !site.config.storage) return undefined;
+function storeFor(c: AppContext, labels: RequestLabels, waitUntil: Services["waitUntil"]): Store | undefined {
+  const { storage } = c.get("site").config;
+  if (!c.env.MEMORY || !storage) return undefined;
   return openStore({
     namespace: c.env.MEMORY as DurableObjectNamespace<Memory>,
-    owner: client.owner,
-    ttlSeconds: site.config.storage.ttlSeconds,
+    owner: c.get("client").owner,
+    ttlSeconds: storage.ttlSeconds,
     waitUntil,
-    onFailure: () =>
-      console.warn(JSON.stringify({ event: "storage_failure", request_id: requestId, key: client.label })),
+    onFailure: () => logStorageFailure(labels),
   });
 }

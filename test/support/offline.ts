@@ -14,14 +14,15 @@ export function turnOf(request = {}) {
 }
 
 function settle(turn, batches, finish) {
-  const outbox = new Outbox();
+  const events = [];
+  const outbox = new Outbox((batch) => void events.push(...batch));
   const draft = new Draft(turn, outbox, true);
   let interruption;
   for (const pieces of batches) interruption ??= draft.take(pieces, WATCH);
   if (interruption !== "filler") draft.close();
   const verdict = judge(turn, draft, interruption ?? (draft.hasEnded ? "stop" : finish));
   draft.answer.end();
-  const events = outbox.take();
+  outbox.send();
   const joined = (kind) => events.flatMap(({ type, text }) => (type === kind ? text : [])).join("");
   return {
     content: joined("text"),

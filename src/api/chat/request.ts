@@ -4,7 +4,7 @@ import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import { isObject, type JsonObject, type Tool, type Turn } from "../../turn/turn.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat } from "../openai-fields.ts";
-import { jsonObject, parseBody, refuseUnsupported, word } from "../parse-body.ts";
+import { jsonObject, parseBody, refuseUnsupported, requestSchema, word } from "../parse-body.ts";
 import { chatMessage, toMessage } from "./messages.ts";
 
 const named = z.object({ function: z.object({ name: z.string().trim() }) });
@@ -29,7 +29,7 @@ const responseFormat = z.object({ type: formatType, json_schema: schemaFormat.nu
 
 const sampling = { ...samplingFields, logit_bias: z.record(z.string(), z.number()).optional() };
 
-const chatRequest = z.looseObject({
+const chatRequest = requestSchema({
   model: z.string().trim().min(1),
   messages: z.array(chatMessage),
   tools: z.array(tool).default([]),

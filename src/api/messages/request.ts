@@ -3,7 +3,7 @@ import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { mustCall, type Tool, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, parseBody, word } from "../parse-body.ts";
+import { jsonObject, parseBody, requestSchema, word } from "../parse-body.ts";
 import { sentMessage, textContent, toContent, toMessages } from "./history.ts";
 
 /** Anthropic's own tool types come with no schema: only its models know them. */
@@ -36,7 +36,7 @@ const thinking = z.object({
 
 const outputFormat = z.object({ type: word(["json_schema"]), schema: jsonObject });
 
-const messagesRequest = z.looseObject({
+const messagesRequest = requestSchema({
   model: z.string().trim().min(1),
   messages: z.array(sentMessage),
   system: textContent.optional(),

@@ -2,13 +2,13 @@ import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import type { JsonObject, Message, Turn } from "../../turn/turn.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat } from "../openai-fields.ts";
-import { parseBody, refuseUnsupported } from "../parse-body.ts";
+import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
 import { type InputItem, type Item, inputItem, toMessages } from "./input.ts";
 import { declaredTool, Toolbox, toolChoice } from "./tools.ts";
 
 const textFormat = z.object({ type: formatType, ...schemaFormat.shape });
 
-const responsesRequest = z.looseObject({
+const responsesRequest = requestSchema({
   model: z.string().trim().min(1),
   input: z.union([z.string(), z.array(inputItem)]).default([]),
   instructions: z.string().optional(),

@@ -68,7 +68,7 @@ export class ChatDialect implements Dialect {
         input + output >= (this.#model.contextLength ?? Number.POSITIVE_INFINITY),
       hasGrammar: usesGrammar && (mustCall(turn) || turn.format !== undefined),
       describe: () => JSON.stringify(body, null, 2),
-      read: (chunks) => reader.read(chunks),
+      openReader: () => (chunks) => reader.read(chunks),
     };
   }
 
