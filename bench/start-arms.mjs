@@ -9,15 +9,15 @@ import { answerOf, historyOf, toolsOf } from "./workload.mjs";
 const WARM_UP_REQUESTS = 300;
 
 /** Starts the origin and a process for each proxy. An arm is one way to reach the origin: a process, an API and a model. */
-export async function startArms(bundle) {
+export async function startArms(bundle, isRouted) {
   const origin = await startOrigin(generate);
   const portkey = await startPortkey(origin.url);
   const startPeer = (file) =>
-    startWorkerd({ script: new URL(`peers/${file}`, import.meta.url), settings: { ORIGIN: origin.url } });
+    startWorkerd({ script: new URL(`peers/${file}`, import.meta.url), settings: { ORIGIN: origin.url }, isRouted });
   const passthrough = await startPeer("passthrough.js");
   const parseOnly = await startPeer("parse-only.js");
   const settings = { ORIGINS: origin.url, API_KEYS: KEY };
-  const edge = await startWorkerd({ script: bundle, settings, hasStorage: true });
+  const edge = await startWorkerd({ script: bundle, settings, hasStorage: true, isRouted });
 
   const arm = (name, server, api = APIS.chat, model = GPT_OSS) => ({ ...server, name, api, model });
   return {

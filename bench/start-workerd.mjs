@@ -19,10 +19,10 @@ async function loadRuntime() {
 const { durableObjects, ...runtime } = await loadRuntime();
 
 /**
- * Runs one Worker in a workerd process of its own. `url` is the Worker's own socket: Miniflare's routing Worker is
- * no part of a deployment, and its cost would flatter every ratio.
+ * Runs one Worker in a workerd process of its own. `url` is the Worker's own socket unless `isRouted`: Miniflare's
+ * routing Worker is no part of a deployment, and its cost lowers every ratio to passthrough.
  */
-export async function startWorkerd({ script, settings, hasStorage = false, inspectorPort, log = () => {} }) {
+export async function startWorkerd({ script, settings, hasStorage, isRouted, inspectorPort, log = () => {} }) {
   const others = childIds();
   const miniflare = new Miniflare({
     ...runtime,
@@ -38,6 +38,6 @@ export async function startWorkerd({ script, settings, hasStorage = false, inspe
       for (const input of [stdout, stderr]) createInterface({ input }).on("line", log);
     },
   });
-  const { origin } = await miniflare.unsafeGetDirectURL();
+  const { origin } = await (isRouted ? miniflare.ready : miniflare.unsafeGetDirectURL());
   return { url: origin, pid: childIds().find((id) => !others.includes(id)), close: () => miniflare.dispose() };
 }

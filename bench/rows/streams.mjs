@@ -10,11 +10,13 @@ const MAX_OF_PORTKEY = 0.5;
 const MAX_DELAY_MS = 40;
 /** Past this share of its time spent waiting for a core, a proxy's delay is mostly the machine's. */
 const MAX_STARVED = 0.2;
+/** An origin that is silent for longer than this many tokens take has paused, and is no longer flowing. */
+const PAUSE_IN_TOKENS = 2;
 const WARM_UP = { streams: 40, rate: 1000, tokens: 400 };
 
 /** CPU per token and each token's delay, with 40 streams at 200 tokens/s. */
 export function busy(arms, rounds) {
-  return compare(arms, rounds, { streams: 40, rate: 200, tokens: 500, hasCpuTargets: true });
+  return compare(arms, rounds, { streams: 40, rate: 200, tokens: 2000, hasCpuTargets: true });
 }
 
 /** The same with one stream at 30 tokens/s, where there is nothing to gather. */
@@ -28,19 +30,21 @@ async function compare({ passthrough, portkey, ours }, rounds, load) {
   const figures = await interleave(arms, rounds, (arm) => measure(arm, load));
 
   const rows = arms.map((arm) => {
-    const { cpu, delay } = figures.get(arm);
-    if (!ours.includes(arm)) return [arm.name, cpu.toFixed(1), "", "", `${delay.toFixed(2)} ms`];
+    const { cpu, delay, delayOfAll } = figures.get(arm);
+    const ms = (value) => `${value.toFixed(2)} ms`;
+    if (!ours.includes(arm)) return [arm.name, cpu.toFixed(1), "", "", ms(delay), ms(delayOfAll)];
     const beside = (peer, limit) => {
       const ratio = cpu / figures.get(peer).cpu;
       return load.hasCpuTargets ? against(limit, ratio) : `${ratio.toFixed(2)}×`;
     };
     const ratios = [beside(passthrough, MAX_OF_PASSTHROUGH), beside(portkey, MAX_OF_PORTKEY)];
-    return [arm.name, cpu.toFixed(1), ...ratios, against(MAX_DELAY_MS, delay, " ms")];
+    return [arm.name, cpu.toFixed(1), ...ratios, against(MAX_DELAY_MS, delay, " ms"), ms(delayOfAll)];
   });
   const target = (limit) => (load.hasCpuTargets ? ` (≤ ${limit}×)` : "");
   const peers = [`of passthrough${target(MAX_OF_PASSTHROUGH)}`, `of Portkey${target(MAX_OF_PORTKEY)}`];
   const title = `${load.streams} × ${load.tokens} tokens at ${load.rate} tokens/s each; delay is from origin to client`;
-  printTable(title, ["", "CPU, µs/token", ...peers, `p99 delay (≤ ${MAX_DELAY_MS} ms)`], rows);
+  const delays = [`p99 delay (≤ ${MAX_DELAY_MS} ms)`, "with the origin's pauses"];
+  printTable(title, ["", "CPU, µs/token", ...peers, ...delays], rows);
   const starved = Math.max(...arms.map((arm) => figures.get(arm).starved));
   if (starved <= MAX_STARVED) return;
   console.log(`A proxy waited for a core ${Math.round(100 * starved)}% of the time. Measure again on an idle machine.`);
@@ -54,19 +58,34 @@ export async function measure(arm, { streams, rate, tokens }) {
   const starvedBefore = starvedMs(arm.pid);
   const { result: takes, cpuMs } = await withCpu(arm, () => Promise.all(replies.map(stream)));
   const starved = (starvedMs(arm.pid) - starvedBefore) / ((1000 * tokens) / rate);
-  return { starved, cpu: (1000 * cpuMs) / (streams * tokens), delay: percentile(takes.flatMap(delaysOf), 0.99) };
+  const waits = takes.flatMap(waitsOf);
+  const delays = (some) => some.map(({ ms }) => ms);
+  const flowing = waits.filter(({ longestGap }) => longestGap <= (PAUSE_IN_TOKENS * 1000) / rate);
+  return {
+    starved,
+    cpu: (1000 * cpuMs) / (streams * tokens),
+    delay: percentile(delays(flowing), 0.99),
+    delayOfAll: percentile(delays(waits), 0.99),
+  };
 }
 
-/** How long each word took. A full stop is left out: it is held for the next token, as it may begin a run of filler. */
-function delaysOf(take) {
+/**
+ * How long each word took, and the longest gap between the origin's words meanwhile. A full stop is left out: it is
+ * held for the next token, as it may begin a run of filler.
+ */
+function waitsOf(take) {
   const { progress } = checked(take);
-  const delays = [];
+  const { sent } = take;
   let length = 0;
   let chunk = 0;
-  for (const { token, at } of take.sent) {
+  return sent.flatMap(({ token, at }, index) => {
     length += token.length;
     while (progress[chunk].shown < length) chunk++;
-    if (token !== ".") delays.push(progress[chunk].at - at);
-  }
-  return delays;
+    const shownAt = progress[chunk].at;
+    let longestGap = 0;
+    for (let next = index + 1; next < sent.length && sent[next - 1].at < shownAt; next++) {
+      longestGap = Math.max(longestGap, sent[next].at - sent[next - 1].at);
+    }
+    return token === "." ? [] : { ms: shownAt - at, longestGap };
+  });
 }
