@@ -1,19 +1,20 @@
 import { clientLeft, TurnError } from "../turn/error.ts";
-import type { TurnStream } from "../turn/events.ts";
+import type { TurnEvent } from "../turn/events.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Services } from "./services.ts";
 
 /** Clients and the proxies in between give up on a silent stream, and a client that left is noticed only at a write. */
 const HEARTBEAT_MS = 5000;
 
-/** Turns one API's batches into server-sent events. Each method returns whole events, or "". */
-export interface StreamEncoder<Batch> {
-  /** Whether the batch shows that an origin is answering. Those before it hold nothing for the client. */
-  starts(batch: Batch): boolean;
-  /** What opens the stream. Called once, before the other methods below. */
+/** A turn, or several side by side. Each batch then says which choice it belongs to. */
+export type Choices = (sink: (events: TurnEvent[], choice?: number) => void | Promise<void>) => Promise<void>;
+
+/** Turns events into one API's server-sent events. Each method returns whole ones, or "". */
+export interface StreamEncoder {
+  /** What opens the stream. Called once, before the other methods. */
   open(): string;
   /** May be asynchronous, to store something before the last event goes out. */
-  encode(batch: Batch): string | Promise<string>;
+  encode(events: TurnEvent[], choice: number): string | Promise<string>;
   heartbeat(): string;
   fail(error: TurnError): string;
 }
@@ -22,9 +23,9 @@ export interface StreamEncoder<Batch> {
  * Streams a reply. Its headers wait for the origin's first event or the first heartbeat, whichever comes first,
  * so a failure before then rejects and keeps its HTTP status. A later failure ends the stream with an error event.
  */
-export function streamReply<Batch>(
-  stream: TurnStream<Batch>,
-  encoder: StreamEncoder<Batch>,
+export function streamReply(
+  stream: Choices,
+  encoder: StreamEncoder,
   services: Pick<Services, "waitUntil">,
 ): Promise<Response> {
   return new Promise((respond, refuse) => {
@@ -58,12 +59,12 @@ export function streamReply<Batch>(
       timer = setTimeout(beat, lastWrite + HEARTBEAT_MS - Date.now());
     }
 
-    function take(batch: Batch): void | Promise<void> {
+    function take(events: TurnEvent[], choice = 0): void | Promise<void> {
       // The request's signal does not always fire when the client leaves.
       if (client?.hasLeft) throw clientLeft();
-      if (!client && !encoder.starts(batch)) return;
+      if (!client && !events.some(({ type }) => type === "start")) return;
       open();
-      const text = encoder.encode(batch);
+      const text = encoder.encode(events, choice);
       return typeof text === "string" ? send(text) : text.then(send);
     }
 

@@ -21,8 +21,11 @@ export type Opening =
   | { at: "answer" }
   /** In a call to a tool of its own choice. */
   | { at: "any-call" }
-  /** In a call to this tool. A `gated` grammar comes in the form that every vLLM enforces. */
-  | { at: "call"; tool: Tool; grammar?: "plain" | "gated" };
+  /**
+   * In a call to this tool. A `gated` grammar comes in the form that every vLLM enforces. On a second try, a dialect
+   * that can only ask for the call asks in another way.
+   */
+  | { at: "call"; tool: Tool; grammar?: "plain" | "gated"; isSecondTry: boolean };
 
 /** What to ask for. */
 export interface Plan {

@@ -30,6 +30,7 @@ export class Rescues {
   readonly #turn: Turn;
   readonly #policy: RescuePolicy;
   readonly #taken: RescueName[] = [];
+  #callsAskedFor = 0;
 
   constructor(turn: Turn, policy: RescuePolicy) {
     this.#turn = turn;
@@ -66,9 +67,13 @@ export class Rescues {
 
   #openingFor(step: Step, faulty: Tool | undefined): Opening {
     if (step === "resume") return { at: "resume" };
-    if (faulty) return { at: "call", tool: faulty, grammar: step === "gated" ? "gated" : "plain" };
+    if (faulty) return this.#callTo(faulty, step === "gated" ? "gated" : "plain");
     const [tool, ...others] = allowedTools(this.#turn);
-    if (tool && mustCall(this.#turn)) return others.length ? { at: "any-call" } : { at: "call", tool };
+    if (tool && mustCall(this.#turn)) return others.length ? { at: "any-call" } : this.#callTo(tool);
     return tool && step === "free" ? { at: "message" } : { at: "answer" };
+  }
+
+  #callTo(tool: Tool, grammar?: "plain" | "gated"): Opening {
+    return { at: "call", tool, grammar, isSecondTry: ++this.#callsAskedFor === 2 };
   }
 }

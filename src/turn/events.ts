@@ -32,7 +32,7 @@ export interface Finish {
 export type TurnEvent =
   /** An origin is being asked. `prompt` is there only in a trace. */
   | { type: "generation"; origin: string; prompt?: string }
-  /** An origin has begun to answer, so the response's headers can go out. Comes once. */
+  /** An origin has begun to answer, so the response's headers can go out. Comes once, before all that the client sees. */
   | { type: "start" }
   /** What the model wrote, before any repair. Only in a trace. */
   | { type: "raw"; text: string }
@@ -43,10 +43,10 @@ export type TurnEvent =
   | Finish;
 
 /** Takes one batch for each read from the origin. The turn waits for it, and ends if it throws `client_left`. */
-export type Sink<Batch = TurnEvent[]> = (batch: Batch) => void | Promise<void>;
+export type Sink = (batch: TurnEvent[]) => void | Promise<void>;
 
 /**
  * Runs a turn into a sink, and settles when the turn is over. Stages wrap the sink and so run synchronously, where
  * each layer of async iterators would add its own promises to every read.
  */
-export type TurnStream<Batch = TurnEvent[]> = (sink: Sink<Batch>) => Promise<void>;
+export type TurnStream = (sink: Sink) => Promise<void>;

@@ -2,8 +2,8 @@ import { collect } from "../../turn/collect.ts";
 import type { TurnStream } from "../../turn/events.ts";
 import type { Turn } from "../../turn/turn.ts";
 import type { Services } from "../services.ts";
-import { streamReply } from "../stream-reply.ts";
-import { type ChoiceBatch, ChunkEncoder, chatCompletion } from "./reply.ts";
+import { type Choices, streamReply } from "../stream-reply.ts";
+import { ChunkEncoder, chatCompletion } from "./reply.ts";
 import { readChatRequest } from "./request.ts";
 
 /** Serves `POST /v1/chat/completions`. Each of `n` choices is a turn of its own, and one that fails stops the rest. */
@@ -28,9 +28,9 @@ function withSeedStepped(turn: Turn, step: number): Turn {
 }
 
 /** Runs the choices side by side into one sink. The first failure is thrown once the others have stopped. */
-function together(streams: TurnStream[], siblings: AbortController | undefined): TurnStream<ChoiceBatch> {
+function together(streams: TurnStream[], siblings: AbortController | undefined): Choices {
   return async (sink) => {
-    const runs = streams.map((stream, index) => stream((events) => sink({ index, events })));
+    const runs = streams.map((stream, index) => stream((events) => sink(events, index)));
     try {
       await Promise.all(runs);
     } finally {

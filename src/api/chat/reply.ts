@@ -7,12 +7,6 @@ import { openAiError } from "../openai-error.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
 import type { ChatRequest } from "./request.ts";
 
-/** The events of one choice. */
-export interface ChoiceBatch {
-  index: number;
-  events: TurnEvent[];
-}
-
 /** A whole `chat.completion`. */
 export function chatCompletion(request: ChatRequest, replies: Reply[]): JsonObject {
   const finishes = replies.map(({ finish }) => finish);
@@ -37,7 +31,7 @@ export function chatCompletion(request: ChatRequest, replies: Reply[]): JsonObje
 }
 
 /** Encodes the choices of one request as `chat.completion.chunk` events. */
-export class ChunkEncoder implements StreamEncoder<ChoiceBatch> {
+export class ChunkEncoder implements StreamEncoder {
   readonly #request: ChatRequest;
   /** The fields that every chunk repeats, printed once, with the object left open. */
   readonly #head: string;
@@ -48,16 +42,12 @@ export class ChunkEncoder implements StreamEncoder<ChoiceBatch> {
     this.#head = `data: ${JSON.stringify(envelope(request, "chat.completion.chunk")).slice(0, -1)},`;
   }
 
-  starts({ events }: ChoiceBatch): boolean {
-    return events.some(({ type }) => type === "start");
-  }
-
   open(): string {
     const opening = { role: "assistant", content: "" };
     return Array.from({ length: this.#request.choices }, (_, index) => this.#delta(index, opening)).join("");
   }
 
-  encode({ index, events }: ChoiceBatch): string {
+  encode(events: TurnEvent[], index: number): string {
     let out = "";
     let calls = 0;
     for (const event of events) {

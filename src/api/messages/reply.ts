@@ -27,7 +27,7 @@ export function messageJson(request: MessagesRequest, { reasoning, text, calls, 
 }
 
 /** Encodes a turn as the events of a streamed message. */
-export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
+export class BlockEncoder implements StreamEncoder {
   readonly #request: MessagesRequest;
   #index = -1;
   #openType: unknown;
@@ -36,10 +36,6 @@ export class BlockEncoder implements StreamEncoder<TurnEvent[]> {
 
   constructor(request: MessagesRequest) {
     this.#request = request;
-  }
-
-  starts(events: TurnEvent[]): boolean {
-    return events.some(({ type }) => type === "start");
   }
 
   /** The prompt's length is not known yet. It comes in `message_delta`. */

@@ -20,7 +20,7 @@ interface OpenItem {
 }
 
 /** Encodes a turn as the events of a streamed response. */
-export class EventEncoder implements StreamEncoder<TurnEvent[]> {
+export class EventEncoder implements StreamEncoder {
   readonly #draft: Draft;
   readonly #keep: (response: ResponseObject) => Promise<ResponseObject>;
   /** Events get their numbers as they leave, because a heartbeat may overtake those that wait for storage. */
@@ -32,10 +32,6 @@ export class EventEncoder implements StreamEncoder<TurnEvent[]> {
   constructor(draft: Draft, keep: (response: ResponseObject) => Promise<ResponseObject>) {
     this.#draft = draft;
     this.#keep = keep;
-  }
-
-  starts(events: TurnEvent[]): boolean {
-    return events.some(({ type }) => type === "start");
   }
 
   open(): string {

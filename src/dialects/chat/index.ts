@@ -2,7 +2,7 @@ import type { OriginClient } from "../../origin/client.ts";
 import type { ListedModel } from "../../origin/origin.ts";
 import { isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { type Ask, type Dialect, estimateTokens, type Opening, type Plan } from "../dialect.ts";
-import { type Forcing, toolFields, wireFormat, wireTool } from "./constraints.ts";
+import { toolFields, wireFormat, wireTool } from "./constraints.ts";
 import { refusalMessages, wireMessages } from "./messages.ts";
 import { ChatReader } from "./reader.ts";
 
@@ -17,7 +17,6 @@ export class ChatDialect implements Dialect {
   readonly #model: ListedModel;
   readonly #signal: AbortSignal;
   readonly #readers: { origin: OriginClient; reader: ChatReader }[] = [];
-  readonly #callOpenings = new Set<Opening>();
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
 
@@ -40,6 +39,7 @@ export class ChatDialect implements Dialect {
     const templateOptions = this.#templateOptions(isRetry || begun !== undefined);
     const turn = { ...this.#turn, toolChoice: this.#toolChoice(opening) };
     const usesGrammar = plan.allowsGrammar && begun === undefined;
+    const forcing = opening.at === "call" && opening.isSecondTry ? "as-answer" : "named";
     const hidesTools = isRetry && this.#turn.toolChoice === "none";
 
     const messages = wireMessages([...turn.messages, ...refusals]);
@@ -50,7 +50,7 @@ export class ChatDialect implements Dialect {
       model: this.#model.id,
       messages,
       response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
-      ...(!hidesTools && toolFields(turn, usesGrammar ? this.#forcing(opening) : "offered")),
+      ...(!hidesTools && toolFields(turn, usesGrammar ? forcing : "offered")),
       max_tokens: this.#sendsLimit ? maxTokens : undefined,
       reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
       chat_template_kwargs: templateOptions,
@@ -95,12 +95,6 @@ export class ChatDialect implements Dialect {
     const { extra, effort } = this.#turn;
     const own = isObject(extra.chat_template_kwargs) ? extra.chat_template_kwargs : undefined;
     return skipsThinking || effort === "none" ? { ...own, ...NO_THINKING } : own;
-  }
-
-  /** If naming the tool did not work once, the next follow-up demands it in the other way. */
-  #forcing(opening: Opening): Forcing {
-    if (opening.at === "call") this.#callOpenings.add(opening);
-    return this.#callOpenings.size === 2 ? "as-answer" : "named";
   }
 
   #toolChoice(opening: Opening): ToolChoice {
