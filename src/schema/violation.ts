@@ -8,8 +8,10 @@ import { resolveRef } from "./pointer.ts";
 const LOOSE_KEYWORDS = new Set(
   "type required enum additionalProperties nullable properties items prefixItems anyOf allOf $ref".split(" "),
 );
-/** These would run a client's pattern on JavaScript's backtracking engine, or are never read. */
-const UNCHECKED_KEYWORDS = new Set(["patternProperties", "$recursiveRef", "$defs", "definitions"]);
+/** These would run a client's pattern on JavaScript's backtracking engine, or hide the count of the validator's work. */
+const UNCHECKED_KEYWORDS = new Set(["patternProperties", "$recursiveRef"]);
+/** These can refuse more when another keyword is left out: `{not: {format: "email"}}` would refuse everything. */
+const DEPENDENT_KEYWORDS = new Set("not if then else maxContains unevaluatedProperties unevaluatedItems".split(" "));
 /** The validator's tests for other formats can backtrack. */
 const CHECKED_FORMATS = new Set(["date", "time", "date-time", "uuid", "ipv4"]);
 
@@ -44,6 +46,9 @@ class Check {
   readonly #targets = new Map<string, Schema>();
   readonly #formats: string[] = [];
   #steps = 0;
+  /** Whether the copy leaves out anything that the schema demands. */
+  #hasLoosened = false;
+  #skipsDependents = false;
 
   constructor(root: JsonObject, strict: boolean, checksUniqueness: boolean) {
     this.#root = root;
@@ -52,6 +57,15 @@ class Check {
   }
 
   run(value: unknown): string | undefined {
+    const violation = this.#validate(value);
+    if (!violation || !this.#strict || !this.#hasLoosened) return violation;
+    this.#skipsDependents = true;
+    this.#targets.clear();
+    this.#steps = 0;
+    return this.#validate(value);
+  }
+
+  #validate(value: unknown): string | undefined {
     const lookup = new Proxy({}, { get: (_, ref: string) => this.#target(ref) });
     const { valid, errors } = validate(value, this.#target("#"), "2020-12", lookup);
     if (valid) return undefined;
@@ -71,9 +85,10 @@ class Check {
     return target;
   }
 
-  #prepare({ oneOf, pattern, ...written }: JsonObject): JsonObject {
+  #prepare({ oneOf, pattern, $defs: _, definitions: __, ...written }: JsonObject): JsonObject {
     this.#spend(1);
     const node = without(written, (keyword) => this.#skips(keyword, written[keyword]));
+    this.#hasLoosened ||= oneOf !== undefined || Object.keys(node).length < Object.keys(written).length;
     // Whether just one branch fits cannot be told once keywords have been left out of them.
     const parts: unknown[] = Array.isArray(oneOf) ? [{ anyOf: oneOf }] : [];
     if (this.#strict && pattern !== undefined) parts.push({ format: this.#formatFor(pattern) });
@@ -87,6 +102,7 @@ class Check {
     if (keyword === "required" || keyword === "enum") return !Array.isArray(value);
     if (keyword === "properties") return !isObject(value);
     if (!this.#strict) return !LOOSE_KEYWORDS.has(keyword);
+    if (DEPENDENT_KEYWORDS.has(keyword)) return this.#skipsDependents;
     if (keyword === "format") return !CHECKED_FORMATS.has(String(value));
     return UNCHECKED_KEYWORDS.has(keyword) || (keyword === "uniqueItems" && !this.#checksUniqueness);
   }
@@ -99,6 +115,7 @@ class Check {
     format[name] = (text: string): boolean => {
       if (!compiled) this.#spend(PATTERN_COMPILE_STEPS);
       compiled ??= { pattern: compilePattern(source) };
+      this.#hasLoosened ||= !compiled.pattern;
       this.#spend(((compiled.pattern?.size ?? 0) * text.length) / PATTERN_STEPS_PER_VISIT);
       return compiled.pattern?.test(text) ?? true;
     };

@@ -48,3 +48,20 @@ test("a recursive schema is followed to any depth", () => {
 test("a property that is named like a keyword is still checked", () => {
   expect(findViolation('{"pattern":1}', { properties: { pattern: { type: "string" } } }, false)).toContain("#/pattern");
 });
+
+test.each([
+  [{ not: { format: "email" } }, "bob"],
+  [{ not: { pattern: "^(?=a)" } }, "bob"],
+  [{ not: { oneOf: [{ type: "string" }, { minLength: 1 }] } }, "bob"],
+  [{ not: { $ref: "#/$defs/email" } }, "bob"],
+  [JSON.parse('{ "if": { "format": "email" }, "then": { "minLength": 9 } }'), "bob"],
+  [{ contains: { format: "email" }, minContains: 1, maxContains: 1 }, ["a@b.c", "bob"]],
+  [{ patternProperties: { "^a": {} }, unevaluatedProperties: false }, { ab: 1 }],
+])("a keyword that is not checked does not make %j refuse %j", (schema, value) => {
+  expect(check(schema, value, true, { $defs: { email: { format: "email" } } })).toBeUndefined();
+});
+
+test("not is checked where nothing is left out, and other keywords where something is", () => {
+  expect(check({ not: { const: "root" } }, "root", true, { $defs: { any: {} } })).toContain("#/x");
+  expect(check({ not: { format: "email" }, minLength: 9 }, "bob", true)).toContain("too short");
+});
