@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseBody } from "../api/parse-body.ts";
 import { OriginFailure } from "../origin/failure.ts";
+import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import { readBody } from "./read-body.ts";
 
@@ -10,13 +11,15 @@ const request = z.looseObject({ model: z.string().trim().min(1) });
 export async function passThrough(c: AppContext, path: string): Promise<Response> {
   const { pool, config } = c.get("site");
   const { signal } = c.req.raw;
-  const body = parseBody(request, await readBody(c));
+  const sent = await readBody(c);
+  const body = parseBody(request, sent);
   const model = await pool.resolve(body.model, (work) => c.executionCtx.waitUntil(work));
   const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.get("requestId"));
   for (;;) {
     const member = route.best();
     try {
-      const response = await member.client.post(path, { ...body, model: model.id }, signal);
+      // The body goes on with its nulls, which an origin may not read as it does an absent field.
+      const response = await member.client.post(path, { ...(sent as JsonObject), model: model.id }, signal);
       const type = response.headers.get("content-type") ?? "application/json";
       return new Response(response.body, { status: response.status, headers: { "content-type": type } });
     } catch (error) {

@@ -94,6 +94,7 @@ test.each(["completions", "embeddings"])("/v1/%s passes through", async (route) 
     const [body] = await request.toArray();
     response.end(`{"path": "${request.url}", "got": ${body}}`);
   };
-  const response = await proxy.post(`/v1/${route}`, { model: "qwen3-0.6b", input: "a<|end|>", logprobs: 2 });
-  expect(await response.json()).toEqual({ path: `/v1/${route}`, got: { model: QWEN, input: "a<|end|>", logprobs: 2 } });
+  const fields = { input: "a<|end|>", logprobs: 2, max_tokens: null };
+  const response = await proxy.post(`/v1/${route}`, { model: "qwen3-0.6b", ...fields });
+  expect(await response.json()).toEqual({ path: `/v1/${route}`, got: { model: QWEN, ...fields } });
 });
