@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
 
 /** Any JSON object, taken as it is: a schema is neither copied nor walked. */
 export const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
@@ -28,10 +28,11 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknow
   throw new TurnError("invalid_request", `${param}: ${message}`, param);
 }
 
-/** Refuses, by name and with its reason, the first of some fields that a body sets. */
+/** Refuses, by name and with its reason, the first of some fields that a body sets. An empty list sets nothing. */
 export function refuseUnsupported(body: JsonObject, reasons: ReadonlyMap<string, string>): void {
   for (const [field, reason] of reasons) {
-    if (body[field]) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
+    if (isSet(body[field]))
+      throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
   }
 }
 

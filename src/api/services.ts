@@ -1,11 +1,14 @@
+import type { TurnError } from "../turn/error.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
 
 /** What an API is handed for one request. It knows nothing else of models, origins or storage. */
 export interface Services {
-  /** Runs a turn, with every repair and rescue. It stops when the client leaves, or when `signal` fires. */
-  run(turn: Turn, signal?: AbortSignal): TurnStream;
+  /** Runs a turn, with every repair and rescue. It stops when the client leaves. */
+  run(turn: Turn): TurnStream;
+  /** Stops all of the request's turns, which then throw `cause`. */
+  stop(cause: TurnError): void;
   /** The length of the turn's prompt, in the model's tokens. */
   countTokens(turn: Turn): Promise<number>;
   /** The records of the client's key. Absent when storage is off. */

@@ -26,7 +26,7 @@ export interface StreamEncoder {
 export function streamReply(
   stream: Choices,
   encoder: StreamEncoder,
-  services: Pick<Services, "waitUntil">,
+  services: Pick<Services, "stop" | "waitUntil">,
 ): Promise<Response> {
   return new Promise((respond, refuse) => {
     // Made when it is first written to, so that the request to the origin does not wait for it.
@@ -37,7 +37,8 @@ export function streamReply(
 
     function open(): void {
       if (client) return;
-      client = new EventStream();
+      // The request's signal does not always fire when the client leaves.
+      client = new EventStream(() => services.stop(clientLeft()));
       opening = encoder.open();
       respond(client.response);
     }
@@ -52,6 +53,8 @@ export function streamReply(
 
     // One timer that looks back at the last write costs less than a timer for each write.
     function beat(): void {
+      // A client that is behind needs no heartbeat, and the write that it waits for may be the last event.
+      if (client?.isBehind) lastWrite = Date.now();
       if (Date.now() - lastWrite >= HEARTBEAT_MS) {
         open();
         void send(encoder.heartbeat());
@@ -60,8 +63,6 @@ export function streamReply(
     }
 
     function take(events: TurnEvent[], choice = 0): void | Promise<void> {
-      // The request's signal does not always fire when the client leaves.
-      if (client?.hasLeft) throw clientLeft();
       if (!client && !events.some(({ type }) => type === "start")) return;
       open();
       const text = encoder.encode(events, choice);

@@ -42,7 +42,8 @@ export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox)
     }
     member.markWell();
   } catch (thrown) {
-    if (!(thrown instanceof TurnError) || thrown.code === "client_left") throw thrown;
+    signal.throwIfAborted();
+    if (!(thrown instanceof TurnError)) throw thrown;
     // A stream that breaks after the turn is whole has lost nothing.
     return { ...result, ending: draft.isWhole ? "stop" : thrown };
   }

@@ -15,12 +15,12 @@ export interface GenerateOptions {
   pool: Pool;
   rescues: RescuePolicy;
   timeouts: Timeouts;
-  /** Fires when the client has left. */
+  /** Stops the turn, which then throws the signal's reason: a `TurnError`. */
   signal: AbortSignal;
   waitUntil: WaitUntil;
 }
 
-/** Runs a turn to its `finish` event, or throws a `TurnError`. */
+/** A turn that, once it is given a sink, runs to its `finish` event or throws a `TurnError`. */
 export function generate(turn: Turn, options: GenerateOptions): TurnStream {
   return async (sink) => {
     const { reasoningBudget, ...setup } = await prepare(turn, options);

@@ -59,10 +59,10 @@ export class TurnRun {
         outcome = this.#decide(result) ?? (this.#meter.tokensLeft === 0 ? CUT : undefined);
       }
     } catch (thrown) {
-      const { code } = TurnError.from(thrown);
       // A follow-up that no longer fits the context is a reply that has run out of room.
-      outcome = code === "context_length_exceeded" && this.#outbox.hasStarted ? CUT : this.#ownCall;
-      if (!outcome || code === "client_left") {
+      const isFull = this.#outbox.hasStarted && TurnError.from(thrown).code === "context_length_exceeded";
+      outcome = isFull ? CUT : this.#ownCall;
+      if (!outcome || this.#setup.signal.aborted) {
         await this.#outbox.send();
         throw thrown;
       }

@@ -28,13 +28,14 @@ export async function replayOutput(c: AppContext): Promise<Response> {
   const messages = [{ role: "user", content: "…" }];
   const { turn } = readChatRequest({ model: REPLAY_MODEL, messages, ...pasted.toolFields });
   const recorder = new Recorder();
+  const stopper = new AbortController();
   const stream = generate(
     { ...turn, trace: true },
     {
       pool: replayPool(pasted),
       rescues: { off: new Set(), followUps: 1 },
       timeouts: TIMEOUTS,
-      signal: c.req.raw.signal,
+      signal: stopper.signal,
       waitUntil: (work) => c.executionCtx.waitUntil(work),
     },
   );
@@ -42,11 +43,11 @@ export async function replayOutput(c: AppContext): Promise<Response> {
   try {
     await recorder.record(stream)(() => {
       // A generation is announced before it is asked for, so this sees the follow-up's prompt and never runs it.
-      if (inspection.turns[0]?.generations[1]) throw clientLeft();
+      if (inspection.turns[0]?.generations[1]) stopper.abort(clientLeft());
     });
   } catch (thrown) {
     if (inspection.prompt === undefined || !(thrown instanceof TurnError)) throw thrown;
-    if (thrown.code !== "client_left") recorder.fail(thrown);
+    if (!stopper.signal.aborted) recorder.fail(thrown);
   }
   return Response.json(asReplay(inspection, pasted));
 }

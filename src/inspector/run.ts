@@ -28,7 +28,7 @@ export async function runRequest(c: AppContext): Promise<Response> {
   const services = servicesFor(c);
   const traced: Services = {
     ...services,
-    run: (turn, signal) => recorder.record(services.run({ ...turn, trace: true, store: false }, signal)),
+    run: (turn) => recorder.record(services.run({ ...turn, trace: true, store: false })),
   };
   let reply: unknown;
   try {

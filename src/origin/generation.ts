@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../repair/json-text.ts";
-import { clientLeft, TurnError } from "../turn/error.ts";
+import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { OriginClient } from "./client.ts";
@@ -63,9 +63,9 @@ export class Generation {
 
   /** Yields the chunks of each gathered read. Leaving early closes the connection, which stops the origin. */
   async *read(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal): AsyncGenerator<Chunk[]> {
-    const leave = (): void => this.#abort.abort(clientLeft());
+    signal.throwIfAborted();
+    const leave = (): void => this.#abort.abort(signal.reason);
     signal.addEventListener("abort", leave);
-    if (signal.aborted) leave();
     this.#deadline = Date.now() + timeouts.firstEventMs;
     this.#watch(timeouts);
     let isDrained = false;

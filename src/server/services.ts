@@ -3,6 +3,7 @@ import { countTokens, type GenerateOptions, generate } from "../generate/index.t
 import type { Memory } from "../memory/memory.ts";
 import { openStore } from "../memory/open-store.ts";
 import { restoreReasoning, withReasoning } from "../memory/with-reasoning.ts";
+import { clientLeft } from "../turn/error.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
@@ -14,16 +15,18 @@ export function servicesFor(c: AppContext): Services {
   const { pool, config } = c.get("site");
   const { rescues, timeouts } = config;
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
-  const options: GenerateOptions = { pool, rescues, timeouts, signal: c.req.raw.signal, waitUntil };
+  const stopper = new AbortController();
+  c.req.raw.signal.addEventListener("abort", () => stopper.abort(clientLeft()));
+  const options: GenerateOptions = { pool, rescues, timeouts, signal: stopper.signal, waitUntil };
   const labels = { request_id: c.get("requestId"), key: c.get("client").label };
   const store = storeFor(c, labels, waitUntil);
   return {
-    run(turn, signal) {
-      const ownOptions = signal ? { ...options, signal: AbortSignal.any([options.signal, signal]) } : options;
-      const run = (restored: Turn): TurnStream => generate(restored, ownOptions);
+    run(turn) {
+      const run = (restored: Turn): TurnStream => generate(restored, options);
       const stream = store ? withReasoning(turn, store, run) : run(turn);
       return logged(stream, { ...labels, route: c.req.path, model: turn.model });
     },
+    stop: (cause) => stopper.abort(cause),
     countTokens: async (turn) => countTokens(store ? await restoreReasoning(turn, store) : turn, options),
     store,
     waitUntil,

@@ -42,7 +42,7 @@ export type TurnEvent =
   | { type: "repair"; name: RepairName }
   | Finish;
 
-/** Takes one batch for each read from the origin. The turn waits for it, and ends if it throws `client_left`. */
+/** Takes one batch for each read from the origin. The turn waits for a promise that it returns. */
 export type Sink = (batch: TurnEvent[]) => void | Promise<void>;
 
 /**

@@ -122,3 +122,8 @@ export function textOf(content: Content): string {
     .map((part) => (part.type === "text" ? part.text : `[${part.kind} left out: this model reads only text]`))
     .join("\n");
 }
+
+/** Whether a request's field asks for anything. False, zero, empty text and an empty list do not. */
+export function isSet(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : Boolean(value);
+}

@@ -1,5 +1,5 @@
 import { collect } from "../../turn/collect.ts";
-import type { TurnStream } from "../../turn/events.ts";
+import { TurnError } from "../../turn/error.ts";
 import type { Turn } from "../../turn/turn.ts";
 import type { Services } from "../services.ts";
 import { type Choices, streamReply } from "../stream-reply.ts";
@@ -9,16 +9,15 @@ import { readChatRequest } from "./request.ts";
 /** Serves `POST /v1/chat/completions`. Each of `n` choices is a turn of its own, and one that fails stops the rest. */
 export async function createChatCompletion(body: unknown, services: Services): Promise<Response> {
   const request = readChatRequest(body);
-  const siblings = request.choices > 1 ? new AbortController() : undefined;
   const streams = Array.from({ length: request.choices }, (_, index) =>
-    services.run(withSeedStepped(request.turn, index), siblings?.signal),
+    services.run(withSeedStepped(request.turn, index)),
   );
-  if (request.stream) return streamReply(together(streams, siblings), new ChunkEncoder(request), services);
-  try {
-    return Response.json(chatCompletion(request, await Promise.all(streams.map(collect))));
-  } finally {
-    siblings?.abort();
-  }
+  if (!request.stream) return Response.json(chatCompletion(request, await allOrNone(streams.map(collect), services)));
+  const choices: Choices = async (sink) => {
+    const runs = streams.map((stream, index) => stream((events) => sink(events, index)));
+    await allOrNone(runs, services);
+  };
+  return streamReply(choices, new ChunkEncoder(request), services);
 }
 
 /** With one seed, every choice would be the same. */
@@ -27,15 +26,13 @@ function withSeedStepped(turn: Turn, step: number): Turn {
   return seed === undefined ? turn : { ...turn, sampling: { ...turn.sampling, seed: seed + step } };
 }
 
-/** Runs the choices side by side into one sink. The first failure is thrown once the others have stopped. */
-function together(streams: TurnStream[], siblings: AbortController | undefined): Choices {
-  return async (sink) => {
-    const runs = streams.map((stream, index) => stream((events) => sink(events, index)));
-    try {
-      await Promise.all(runs);
-    } finally {
-      siblings?.abort();
-      await Promise.allSettled(runs);
-    }
-  };
+/** Waits for turns that run side by side. The first failure stops the others, and is thrown once they have ended. */
+async function allOrNone<Result>(runs: Promise<Result>[], services: Services): Promise<Result[]> {
+  try {
+    return await Promise.all(runs);
+  } catch (thrown) {
+    services.stop(TurnError.from(thrown));
+    await Promise.allSettled(runs);
+    throw thrown;
+  }
 }

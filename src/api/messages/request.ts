@@ -3,7 +3,7 @@ import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { mustCall, type Tool, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, parseBody, requestSchema, word } from "../parse-body.ts";
+import { jsonObject, parseBody, refuseUnsupported, requestSchema, word } from "../parse-body.ts";
 import { sentMessage, textContent, toContent, toMessages } from "./history.ts";
 
 /** Anthropic's own tool types come with no schema: only its models know them. */
@@ -82,11 +82,7 @@ export interface MessagesRequest {
 /** Reads the body of `POST /v1/messages`, or of its `count_tokens`. */
 export function readMessagesRequest(sent: unknown, hasStorage: boolean): MessagesRequest {
   const body = parseBody(messagesRequest, sent);
-  for (const [field, reason] of UNSUPPORTED) {
-    const value = body[field];
-    const isSet = Array.isArray(value) ? value.length > 0 : Boolean(value);
-    if (isSet) throw new TurnError("unsupported_parameter", `${field} is not supported: ${reason}.`, field);
-  }
+  refuseUnsupported(body, UNSUPPORTED);
   const turn = toTurn(body);
   return {
     turn,

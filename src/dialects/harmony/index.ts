@@ -7,7 +7,7 @@ import type { Chunk } from "../../origin/generation.ts";
 import type { ListedModel } from "../../origin/origin.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import { TurnError } from "../../turn/error.ts";
-import type { JsonObject, Turn } from "../../turn/turn.ts";
+import { isSet, type JsonObject, type Turn } from "../../turn/turn.ts";
 import { type Ask, type Dialect, estimateTokens, type Plan, type ReadChunks } from "../dialect.ts";
 import { continuationOf } from "./continuation.ts";
 import { Room } from "./room.ts";
@@ -110,10 +110,6 @@ export class HarmonyDialect implements Dialect {
     if (opening.at === "call" && opening.grammar) return grammarFor(opening.tool.parameters);
     return opening.at === "answer" && format ? grammarFor(format.schema) : undefined;
   }
-}
-
-function isSet(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 0 : Boolean(value);
 }
 
 /** The parser stream gives one batch for each write. Pairing the two by hand saves the hop that a pipe would add. */

@@ -38,6 +38,7 @@ describe("a request", () => {
       tools: [WEATHER],
       tool_choice: "Required",
       logprobs: false,
+      functions: [],
       n: null,
     };
     expect((await chat(edge, untidy)).finish).toBe("tool_calls");
@@ -100,8 +101,12 @@ describe.each([true, false])("a reply (stream: %s)", (stream) => {
       { text: answer("word ".repeat(5000)), delay: 5 },
       { status: 400, body: { error: { message: "No." } } },
     );
-    expect((await chat(edge, { stream, n: 2 })).error.message).toContain("No.");
+    const response = await edge.post(PATH, { model: GPT_OSS, messages: HELLO, stream, n: 2 });
+    expect(await response.text()).toContain("No.");
     await vi.waitFor(() => expect(edge.origin.asks[0].state).toBe("dropped"), 10_000);
+    const lines = () => edge.logs.filter((line) => line.includes(response.headers.get("x-request-id")));
+    await vi.waitFor(() => expect(lines()).toHaveLength(2), 10_000);
+    for (const line of lines()) expect(line).toContain('"outcome":"invalid_request"');
   });
 
   test("holds one call if parallel_tool_calls is false", async () => {
@@ -143,6 +148,16 @@ describe("a stream", () => {
     await vi.waitFor(() => expect(edge.logs.join()).toContain('"outcome":"client_left"'), 10_000);
     expect(edge.origin.asks).toHaveLength(1);
   });
+
+  test("whose client leaves before the first token stops waiting for it", async () => {
+    edge.origin.play({ text: answer("Never."), fault: { after: 0, kind: "stall" } });
+    const leaving = new AbortController();
+    const opening = open({ signal: leaving.signal }).catch(() => {});
+    await vi.waitFor(() => expect(edge.origin.asks).toHaveLength(1), 10_000);
+    leaving.abort();
+    await opening;
+    await vi.waitFor(() => expect(edge.origin.asks[0].state).toBe("dropped"), 40_000);
+  }, 60_000);
 
   test("opens with a heartbeat if the origin is slow to start", async () => {
     const { promise, resolve } = deferred();
