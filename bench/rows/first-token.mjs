@@ -9,12 +9,13 @@ const REQUESTS_PER_ROUND = 20;
 const SCENE = { reply: answerOf(6), rate: 200 };
 
 /** The time that a proxy adds before the first token of a small request. */
-export async function firstToken({ direct, passthrough, portkey, ours }, rounds) {
-  const arms = [direct, passthrough, portkey, ...ours];
+export async function firstToken({ direct, passthrough, portkey, gatherOnly, ours }, rounds) {
+  const arms = [direct, passthrough, portkey, gatherOnly, ...ours];
   const figures = await interleave(arms, rounds, measure);
 
   const added = (arm) => figures.get(arm).ms - figures.get(direct).ms;
-  const verdict = (arm) => (ours.includes(arm) ? against(MAX_OF_PASSTHROUGH, added(arm) / added(passthrough)) : "");
+  const isPeer = (arm) => arm === passthrough || arm === portkey;
+  const verdict = (arm) => (isPeer(arm) ? "" : against(MAX_OF_PASSTHROUGH, added(arm) / added(passthrough)));
   printTable(
     `Time to the first token, beyond the ${figures.get(direct).ms.toFixed(2)} ms that it takes with no proxy`,
     ["", "added, ms", `of passthrough (≤ ${MAX_OF_PASSTHROUGH}×)`],

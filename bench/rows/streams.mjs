@@ -10,8 +10,6 @@ const MAX_OF_PORTKEY = 0.5;
 const MAX_DELAY_MS = 40;
 /** Past this share of its time spent waiting for a core, a proxy's delay is mostly the machine's. */
 const MAX_STARVED = 0.2;
-/** An origin that is silent for longer than this many tokens take has paused, and is no longer flowing. */
-const PAUSE_IN_TOKENS = 2;
 const WARM_UP = { streams: 40, rate: 1000, tokens: 400 };
 
 /** CPU per token and each token's delay, with 40 streams at 200 tokens/s. */
@@ -24,21 +22,22 @@ export function single(arms, rounds) {
   return compare(arms, rounds, { streams: 1, rate: 30, tokens: 70 });
 }
 
-async function compare({ passthrough, portkey, ours }, rounds, load) {
-  const arms = [passthrough, portkey, ...ours];
+async function compare({ passthrough, portkey, gatherOnly, ours }, rounds, load) {
+  const arms = [passthrough, portkey, gatherOnly, ...ours];
   await interleave(arms, 2, (arm) => measure(arm, WARM_UP));
   const figures = await interleave(arms, rounds, (arm) => measure(arm, load));
 
   const rows = arms.map((arm) => {
-    const { cpu, delay, delayOfAll } = figures.get(arm);
+    const { cpu, delay, delayWithPauses } = figures.get(arm);
     const ms = (value) => `${value.toFixed(2)} ms`;
-    if (!ours.includes(arm)) return [arm.name, cpu.toFixed(1), "", "", ms(delay), ms(delayOfAll)];
+    if (arm === passthrough || arm === portkey)
+      return [arm.name, cpu.toFixed(1), "", "", ms(delay), ms(delayWithPauses)];
     const beside = (peer, limit) => {
       const ratio = cpu / figures.get(peer).cpu;
       return load.hasCpuTargets ? against(limit, ratio) : `${ratio.toFixed(2)}×`;
     };
     const ratios = [beside(passthrough, MAX_OF_PASSTHROUGH), beside(portkey, MAX_OF_PORTKEY)];
-    return [arm.name, cpu.toFixed(1), ...ratios, against(MAX_DELAY_MS, delay, " ms"), ms(delayOfAll)];
+    return [arm.name, cpu.toFixed(1), ...ratios, against(MAX_DELAY_MS, delay, " ms"), ms(delayWithPauses)];
   });
   const target = (limit) => (load.hasCpuTargets ? ` (≤ ${limit}×)` : "");
   const peers = [`of passthrough${target(MAX_OF_PASSTHROUGH)}`, `of Portkey${target(MAX_OF_PORTKEY)}`];
@@ -59,33 +58,33 @@ export async function measure(arm, { streams, rate, tokens }) {
   const { result: takes, cpuMs } = await withCpu(arm, () => Promise.all(replies.map(stream)));
   const starved = (starvedMs(arm.pid) - starvedBefore) / ((1000 * tokens) / rate);
   const waits = takes.flatMap(waitsOf);
-  const delays = (some) => some.map(({ ms }) => ms);
-  const flowing = waits.filter(({ longestGap }) => longestGap <= (PAUSE_IN_TOKENS * 1000) / rate);
+  const p99 = (msOf) => percentile(waits.map(msOf), 0.99);
   return {
     starved,
     cpu: (1000 * cpuMs) / (streams * tokens),
-    delay: percentile(delays(flowing), 0.99),
-    delayOfAll: percentile(delays(waits), 0.99),
+    delay: p99(({ ms, pausedMs }) => ms - pausedMs),
+    delayWithPauses: p99(({ ms }) => ms),
   };
 }
 
-/**
- * How long each word took, and the longest gap between the origin's words meanwhile. A full stop is left out: it is
- * held for the next token, as it may begin a run of filler.
- */
+/** How long each word took. A full stop is left out: it is held for the next token, as it may begin a run of filler. */
 function waitsOf(take) {
   const { progress } = checked(take);
-  const { sent } = take;
+  const pauses = pausesOf(take);
   let length = 0;
   let chunk = 0;
-  return sent.flatMap(({ token, at }, index) => {
+  return take.sent.flatMap(({ token, at }) => {
     length += token.length;
     while (progress[chunk].shown < length) chunk++;
     const shownAt = progress[chunk].at;
-    let longestGap = 0;
-    for (let next = index + 1; next < sent.length && sent[next - 1].at < shownAt; next++) {
-      longestGap = Math.max(longestGap, sent[next].at - sent[next - 1].at);
-    }
-    return token === "." ? [] : { ms: shownAt - at, longestGap };
+    const overlaps = pauses.map(({ from, to }) => Math.max(0, Math.min(to, shownAt) - Math.max(from, at)));
+    return token === "." ? [] : { ms: shownAt - at, pausedMs: overlaps.reduce((sum, ms) => sum + ms, 0) };
   });
+}
+
+/** The times when the origin was not flowing: from when a token was due until it came, if that was very late. */
+function pausesOf({ sent, rate }) {
+  const interval = 1000 / rate;
+  const lateness = sent.slice(1).map(({ at }, before) => ({ from: sent[before].at + interval, to: at }));
+  return lateness.filter(({ from, to }) => to - from > interval);
 }
