@@ -4,35 +4,49 @@ import { type AnswerFormat, allowedTools, type JsonObject, mustCall, type Tool, 
 /**
  * How a call is demanded of the origin:
  * - `named`: as the turn has it.
+ * - `strict`: the same, with the arguments held to their schema whether or not the client asked for that.
  * - `as-answer`: the arguments are asked for as a JSON answer. llama.cpp ignores a named tool, but enforces this.
  * - `offered`: with no grammar, where all that can be done is to list fewer tools.
  */
-export type Forcing = "named" | "as-answer" | "offered";
+export type Forcing = "named" | "strict" | "as-answer" | "offered";
 
 /** The fields of a chat request that declare tools. A forced call is a grammar made from their schemas. */
 export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
   const { tools, toolChoice, parallelCalls } = turn;
   if (!tools.length) return {};
-  const fields = (listed: Tool[], choice: unknown): JsonObject => ({
-    tools: listed.map(wireTool),
+  const fields = (listed: JsonObject[], choice: unknown): JsonObject => ({
+    tools: listed,
     tool_choice: choice,
     ...(!parallelCalls && { parallel_tool_calls: false }),
   });
-  if (!mustCall(turn)) return fields(tools, toolChoice);
+  if (!mustCall(turn)) {
+    // A format's grammar forbids every call, unless the tools bring a grammar of their own.
+    const joinsFormat = turn.format && toolChoice === "auto" && forcing !== "offered";
+    const joined = (tool: Tool): JsonObject => grammarTool(tool, { strict: true, keepsLengths: tool.strict });
+    return fields(tools.map(joinsFormat ? joined : wireTool), toolChoice);
+  }
   const allowed = allowedTools(turn);
-  if (forcing === "offered") return fields(allowed, "auto");
+  if (forcing === "offered") return fields(allowed.map(wireTool), "auto");
   if (forcing === "as-answer") {
     const format = { name: "arguments", schema: allowed[0]?.parameters, strict: false };
-    return { ...fields(allowed, "none"), response_format: wireFormat(format) };
+    return { ...fields(allowed.map(wireTool), "none"), response_format: wireFormat(format) };
   }
-  const madeSafe = (tool: Tool): Tool => ({ ...tool, parameters: grammarFor(tool.parameters, true) });
-  if (toolChoice === "required") return fields(allowed.map(madeSafe), "required");
-  const all = tools.map((tool) => (allowed.includes(tool) ? madeSafe(tool) : tool));
+  const forced = (tool: Tool): JsonObject =>
+    grammarTool(tool, { strict: tool.strict || forcing === "strict", keepsLengths: true });
+  if (toolChoice === "required") return fields(allowed.map(forced), "required");
+  const all = tools.map((tool) => (allowed.includes(tool) ? forced(tool) : wireTool(tool)));
   return fields(all, { type: "function", function: toolChoice });
 }
 
-/** A tool as the chat route takes it. */
-export function wireTool({ name, description, parameters, strict }: Tool): JsonObject {
+/** A tool with its whole schema. It is never `strict`, which would make a new vLLM compile that schema as it is. */
+export function wireTool({ name, description, parameters }: Tool): JsonObject {
+  return { type: "function", function: { name, description, parameters } };
+}
+
+/** A tool with a schema that is safe as a grammar. A new vLLM holds arguments to it only if it is `strict`. */
+function grammarTool(tool: Tool, { strict, keepsLengths }: { strict: boolean; keepsLengths: boolean }): JsonObject {
+  const { name, description } = tool;
+  const parameters = grammarFor(tool.parameters, keepsLengths);
   return { type: "function", function: { name, description, parameters, ...(strict && { strict }) } };
 }
 

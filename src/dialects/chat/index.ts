@@ -2,7 +2,7 @@ import type { OriginClient } from "../../origin/client.ts";
 import type { ListedModel } from "../../origin/origin.ts";
 import { isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { type Ask, type Dialect, estimateTokens, type Opening, type Plan } from "../dialect.ts";
-import { toolFields, wireFormat, wireTool } from "./constraints.ts";
+import { type Forcing, toolFields, wireFormat, wireTool } from "./constraints.ts";
 import { refusalMessages, wireMessages } from "./messages.ts";
 import { ChatReader } from "./reader.ts";
 
@@ -39,7 +39,6 @@ export class ChatDialect implements Dialect {
     const templateOptions = this.#templateOptions(isRetry || begun !== undefined);
     const turn = { ...this.#turn, toolChoice: this.#toolChoice(opening) };
     const usesGrammar = plan.allowsGrammar && begun === undefined;
-    const forcing = opening.at === "call" && opening.isSecondTry ? "as-answer" : "named";
     const hidesTools = isRetry && this.#turn.toolChoice === "none";
 
     const messages = wireMessages([...turn.messages, ...refusals]);
@@ -50,7 +49,7 @@ export class ChatDialect implements Dialect {
       model: this.#model.id,
       messages,
       response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
-      ...(!hidesTools && toolFields(turn, usesGrammar ? forcing : "offered")),
+      ...(!hidesTools && toolFields(turn, usesGrammar ? forcingFor(opening) : "offered")),
       max_tokens: this.#sendsLimit ? maxTokens : undefined,
       reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
       chat_template_kwargs: templateOptions,
@@ -101,4 +100,9 @@ export class ChatDialect implements Dialect {
     if (opening.at === "call") return { name: opening.tool.name };
     return opening.at === "answer" ? "none" : this.#turn.toolChoice;
   }
+}
+
+function forcingFor(opening: Opening): Forcing {
+  if (opening.at === "call") return opening.isSecondTry ? "as-answer" : "strict";
+  return opening.at === "any-call" ? "strict" : "named";
 }
