@@ -25,6 +25,17 @@ function followUpText({ forced, followUps = [], expect }, { constrained, prompt 
   return "<|return|>";
 }
 
+/** A chat model writes its next reply, less any beginning of it that the prompt already holds. */
+function chatText(reply, { prompt }) {
+  const begun = prompt.split("</think>\n\n").at(-1);
+  return reply.startsWith(begun) ? reply.slice(begun.length) : reply;
+}
+
+function textFor(script, generation, position) {
+  if (script.replies) return chatText(script.replies[position] ?? "", generation);
+  return position < (script.request.n ?? 1) ? firstText(script) : followUpText(script, generation);
+}
+
 /** How many tokens vLLM makes of a text. */
 async function countTokens(vllmUrl, prompt) {
   const response = await fetch(`${vllmUrl}/tokenize`, {
@@ -46,11 +57,12 @@ export async function playCase(rig, url, script, stream) {
   const { model, relay } = rig;
   const request = { ...(await requestFor(rig, script)), stream };
   relay.play(script.fault);
-  const blocked = model.play((generation, position) => {
-    const isFirst = position < (request.n ?? 1);
-    const text = isFirst ? firstText(script) : followUpText(script, generation);
+  const forbidden = model.play((generation, position) => {
+    const text = textFor(script, generation, position);
     return { text, dies: script.dies, secondsPerToken: script.secondsPerToken ?? SECONDS_PER_TOKEN };
   });
+  // A `steered` case is about what comes of the token that the grammar puts in the place of the script's.
+  const blocked = script.steered ? new AbortController().signal : forbidden;
   let reply;
   try {
     reply = await askChat(url, request, blocked);

@@ -42,7 +42,9 @@ export class Relay {
     let written = "";
     const events = createParser({
       onEvent({ data }) {
-        if (data !== "[DONE]") written += JSON.parse(data).choices?.[0]?.text ?? "";
+        if (data === "[DONE]") return;
+        const choice = JSON.parse(data).choices?.[0];
+        written += choice?.text ?? choice?.delta?.content ?? "";
       },
     });
     for await (const chunk of reply.setEncoding("utf8")) {

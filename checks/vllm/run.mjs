@@ -1,11 +1,13 @@
 // Checks the proxy on real vLLM servers, and scores vLLM's own chat route beside it. See docs/real-vllm.md.
 //   node checks/vllm/run.mjs [--version X]... [--only PART_OF_AN_ID] [--verbose]
 import { parseArgs } from "node:util";
+import { chatCases } from "./chat-cases.mjs";
 import { loadCases } from "./load-cases.mjs";
 import { referenceCases } from "./reference-cases.mjs";
 import { scoreChatRoute, scoreProxy, withStrictTools } from "./score.mjs";
 import { ENGINE_DIES, ESCAPING, GRAMMARS, LIMITS, REFUSALS } from "./server-cases.mjs";
 import { startRig, VERSIONS } from "./start-rig.mjs";
+import { THINKING } from "./start-vllm.mjs";
 
 const { values: options } = parseArgs({
   options: {
@@ -23,7 +25,7 @@ function describe({ right, prevented, total }) {
 
 /** Plays everything on one release, prints its table, and returns the proxy's scores. */
 async function check(version) {
-  const rig = await startRig(version);
+  let rig = await startRig(version);
   const table = {};
   const proxyScores = [];
   async function addRow(name, score, modes = { streamed: true, whole: false }) {
@@ -48,6 +50,10 @@ async function check(version) {
   await addRow("Token limits", proxied(LIMITS));
   await addRow("Grammars", proxied(GRAMMARS));
   await addRow("The engine dies", proxied([ENGINE_DIES]), { whole: false });
+  rig.stop();
+
+  rig = await startRig(version, THINKING);
+  await addRow("The chat route", proxied(chatCases(version)));
   rig.stop();
 
   console.log(`\nvLLM ${version}`);

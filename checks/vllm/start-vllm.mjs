@@ -9,9 +9,10 @@ export const MODEL = "openai/gpt-oss-20b";
 export const CONTEXT = 131072;
 
 const TOOLS = ["--enable-auto-tool-choice", "--tool-call-parser"];
+const TEMPLATE = ["--chat-template", join(HERE, "thinking-template.jinja")];
 const GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL, ...TOOLS, "openai"];
 /** Serves, in place of gpt-oss, a model that goes through vLLM's parsers for Qwen3. */
-export const THINKING = ["thinking-stand-in", "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
+export const THINKING = ["thinking-stand-in", ...TEMPLATE, "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
 
 // The executor samples one token for every request in every step, so a prompt must go in whole.
 const STAND_IN = [
@@ -31,6 +32,6 @@ export async function startVllm(version, scriptUrl, model = GPT_OSS) {
     cwd: CHECKPOINTS,
     env: { ...LOOPBACK_ONLY, ...VOCABULARY_ENV, SCRIPT_URL: scriptUrl, VLLM_CACHE_ROOT: join(CACHE, "home") },
     healthPath: "/health",
-    log: join(CACHE, `vllm-${version}.log`),
+    log: join(CACHE, `vllm-${version}-${model[0]}.log`),
   });
 }

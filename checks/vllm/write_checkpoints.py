@@ -35,15 +35,10 @@ GPT_OSS: dict[str, dict[str, Any]] = {
 
 # Just what vLLM's qwen3 and hermes parsers look for, on the same vocabulary.
 THINKING_TAGS = ["<think>", "</think>", "<tool_call>", "</tool_call>"]
-THINKING_TEMPLATE = (
-    "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}"
-    "{% if add_generation_prompt %}assistant: {% endif %}"
-)
 THINKING = {
     "config.json": GPT_OSS["config.json"]
     | {"architectures": ["Qwen3ForCausalLM"], "model_type": "qwen3"},
-    "tokenizer_config.json": GPT_OSS["tokenizer_config.json"]
-    | {"chat_template": THINKING_TEMPLATE},
+    "tokenizer_config.json": GPT_OSS["tokenizer_config.json"],
 }
 
 
