@@ -7,6 +7,6 @@ export function expectCase(turn, expected) {
   }
   const calls = turn.calls.map(({ name, arguments: text }) => ({ name, arguments: JSON.parse(text) }));
   if (expected.raw_arguments) expect(turn.calls[0].arguments).toBe(expected.raw_arguments);
-  if (expected.tool_calls) expect(calls).toEqual(expected.tool_calls);
+  expect(calls).toEqual(expected.tool_calls ?? []);
   if (expected.finish_reason) expect(turn.finish).toBe(expected.finish_reason);
 }

@@ -102,7 +102,8 @@ describe.each([true, false])("a reply (stream: %s)", (stream) => {
       { status: 400, body: { error: { message: "No." } } },
     );
     const response = await edge.post(PATH, { model: GPT_OSS, messages: HELLO, stream, n: 2 });
-    expect(await response.text()).toContain("No.");
+    const { error } = stream && response.ok ? fromStream(await response.text()) : await response.json();
+    expect(error.message).toContain("No.");
     await vi.waitFor(() => expect(edge.origin.asks[0].state).toBe("dropped"), 10_000);
     const lines = () => edge.logs.filter((line) => line.includes(response.headers.get("x-request-id")));
     await vi.waitFor(() => expect(lines()).toHaveLength(2), 10_000);
