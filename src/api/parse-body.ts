@@ -5,13 +5,16 @@ import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
 /** Any JSON object, taken as it is: a schema is neither copied nor walked. */
 export const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
 
+/** Text that may be null or absent. */
+export const optionalText = z.string().nullish();
+
 /** One of some words, in any letter case and with any spaces around it. */
 export function word<const Words extends readonly [string, ...string[]]>(words: Words): z.ZodType<Words[number]> {
   return z.string().trim().toLowerCase().pipe(z.enum(words));
 }
 
 /**
- * The schema of a whole request, compiled to one function, which is several times quicker. Call this at a module's top
+ * The schema of a whole request, compiled to one function, which is quicker to run. Call this at a module's top
  * level: a Worker may compile code only while it starts. Where it may not, zod goes on interpreting the schema.
  */
 export function requestSchema<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {

@@ -27,7 +27,8 @@ export class Pool {
 
   /** Every model that clients can name, the operator's aliases included. */
   async list(waitUntil: WaitUntil): Promise<Model[]> {
-    await this.#learn(() => (this.#listed().length ? GRACE_MS : undefined), waitUntil);
+    if (this.#listed().length) this.#refresh(this.members.filter(isStale), waitUntil);
+    else await this.#learn(() => (this.#listed().length ? GRACE_MS : undefined), waitUntil);
     if (!this.members.some(({ models }) => models)) throw this.#noList();
     const aliases = [...this.#settings].filter(([name, { model }]) => model && name !== "*").map(([name]) => name);
     const names = new Set([...this.#listed().map(({ id }) => id), ...aliases]);
@@ -39,6 +40,11 @@ export class Pool {
 
   /** The model that a client means by a name. */
   async resolve(name: string, waitUntil: WaitUntil): Promise<Model> {
+    const atHand = this.#find(name);
+    if (atHand) {
+      this.#refresh(this.members.filter(isStale), waitUntil);
+      return atHand;
+    }
     const grace = (): number | undefined => {
       const found = this.#find(name);
       return found && (found.isStandIn ? WILDCARD_GRACE_MS : GRACE_MS);
@@ -58,8 +64,15 @@ export class Pool {
     return new Route(this.members, model.id, key);
   }
 
+  /** Asks these origins for their lists, in the background. */
+  #refresh(due: Member[], waitUntil: WaitUntil): Promise<void>[] {
+    const refreshes = due.map((member) => member.refresh());
+    for (const refresh of refreshes) waitUntil(refresh);
+    return refreshes;
+  }
+
   /**
-   * Keeps the lists fresh in the background, and waits for them only as long as it must: a dead origin delays nobody.
+   * Asks for what the lists lack, and waits only as long as it must: a dead origin delays nobody.
    *
    * @param grace Undefined until the lists have what is needed; then how long to wait for those still to come.
    */
@@ -67,13 +80,9 @@ export class Pool {
     if (!this.members.length) {
       throw new TurnError("misconfigured", "The setting ORIGINS is empty. Set it to the URL of a vLLM server.");
     }
-    const hasEnough = grace() !== undefined;
-    const due = this.members.filter((member) => (hasEnough ? isStale(member) : this.#mayKnowMore(member)));
-    if (!due.length) return;
-    const refreshes = due.map((member) => member.refresh());
-    const all = Promise.all(refreshes).then(() => {});
-    waitUntil(all);
-    if (hasEnough) return;
+    const due = this.members.filter((member) => this.#mayKnowMore(member));
+    const refreshes = this.#refresh(due, waitUntil);
+    const all = Promise.all(refreshes);
     const afterGrace = async (refresh: Promise<void>): Promise<void> => {
       await refresh;
       const ms = grace();

@@ -3,10 +3,9 @@ import { TurnError } from "../../turn/error.ts";
 import type { PastTurn } from "../../turn/store.ts";
 import { type Content, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, word } from "../parse-body.ts";
+import { jsonObject, optionalText, word } from "../parse-body.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 
-const optionalText = z.string().nullish();
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
 
 /** Content that can only be text, such as a request's `system`. */

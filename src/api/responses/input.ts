@@ -1,11 +1,9 @@
 import * as z from "zod";
 import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, word } from "../parse-body.ts";
+import { jsonObject, optionalText, word } from "../parse-body.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 import type { Toolbox } from "./tools.ts";
-
-const optionalText = z.string().nullish();
 
 const part = byType(
   [

@@ -57,8 +57,6 @@ export class ChatDialect implements Dialect {
     };
     const hasPreamble = mustCall(turn) && kept.some(({ kind }) => kind === "commentary");
     const opensThink = (): Promise<boolean> => this.#opensThink(origin, templateOptions);
-    const reader = new ChatReader({ turn, within, hasPreamble, opensThink });
-    this.#readers.push({ origin, reader });
     return {
       path: "/v1/chat/completions",
       body,
@@ -67,7 +65,11 @@ export class ChatDialect implements Dialect {
         input + output >= (this.#model.contextLength ?? Number.POSITIVE_INFINITY),
       hasGrammar: usesGrammar && (mustCall(turn) || turn.format !== undefined),
       describe: () => JSON.stringify(body, null, 2),
-      openReader: () => (chunks) => reader.read(chunks),
+      openReader: () => {
+        const reader = new ChatReader({ turn, within, hasPreamble, opensThink });
+        this.#readers.push({ origin, reader });
+        return (chunks) => reader.read(chunks);
+      },
     };
   }
 
