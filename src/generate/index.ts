@@ -18,6 +18,8 @@ export interface GenerateOptions {
   /** Stops the turn, which then throws the signal's reason: a `TurnError`. */
   signal: AbortSignal;
   waitUntil: WaitUntil;
+  /** The client's `traceparent` header, if it is well formed. No other header of a client's reaches an origin. */
+  traceparent?: string;
 }
 
 /** A turn that, once it is given a sink, runs to its `finish` event or throws a `TurnError`. */

@@ -56,6 +56,7 @@ export class TurnRun {
       while (!outcome) {
         const result = await attempt(await this.#prepare(), this.#draft, this.#outbox);
         this.#meter.add(result.usage);
+        this.#outbox.add({ type: "usage", usage: { ...this.#meter.usage, reasoning: 0 }, wasted: 0 });
         outcome = this.#decide(result) ?? (this.#meter.tokensLeft === 0 ? CUT : undefined);
       }
     } catch (thrown) {
@@ -179,7 +180,12 @@ export class TurnRun {
     this.#draft.close();
     answer.end();
     if (repair) outbox.repair(repair);
-    for (const call of calls) outbox.add({ type: "call", call: { id: newId("call_"), ...call } });
+    for (const call of calls) {
+      const id = newId("call_");
+      outbox.add({ type: "call-open", id, name: call.name });
+      outbox.add({ type: "call-delta", id, text: call.arguments });
+      outbox.add({ type: "call", call: { id, ...call } });
+    }
     outbox.add({
       type: "finish",
       reason,

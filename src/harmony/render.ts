@@ -3,6 +3,7 @@ import { bareName } from "../repair/tool-name.ts";
 import type { Written } from "../turn/piece.ts";
 import {
   type AssistantMessage,
+  type Effort,
   lastAnswerIndex,
   type Message,
   type ToolMessage,
@@ -17,7 +18,7 @@ export const ASSISTANT = `${START}assistant`;
 
 const CHANNELS = { reasoning: "analysis", commentary: "commentary", answer: "final" } as const;
 
-export type Conversation = Pick<Turn, "messages"> & Partial<Pick<Turn, "tools" | "format" | "effort">>;
+export type Conversation = Pick<Turn, "messages"> & Partial<Pick<Turn, "tools" | "format">> & { effort?: Effort };
 
 /**
  * Renders a conversation as gpt-oss's prompt, up to the `<|start|>assistant` that the model writes on from.

@@ -1,17 +1,31 @@
-import type { Effort } from "./turn.ts";
+/** The efforts that the APIs name, from the least to the most. Each format maps them to its model's own scale. */
+export const EFFORT_LEVELS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 
-const EFFORTS = new Map<string, Effort>([
-  ["none", "none"],
-  ["minimal", "low"],
-  ["low", "low"],
-  ["high", "high"],
-  ["xhigh", "high"],
-  ["max", "high"],
-]);
+export type EffortLevel = (typeof EFFORT_LEVELS)[number];
 
-/** Reads a reasoning effort however it is spelled. An unknown one is medium, the model's own default. */
-export function readEffort(spelling: unknown): Effort | undefined {
+/** A level, or the number that some models take in place of one. */
+export type RequestedEffort = EffortLevel | number;
+
+/** Reads a reasoning effort however it is spelled. An unknown word is medium. */
+export function readEffort(spelling: unknown): RequestedEffort | undefined {
   if (spelling === undefined || spelling === null) return undefined;
-  const word = typeof spelling === "string" ? spelling.toLowerCase().replace(/[\s_-]/g, "") : "";
-  return EFFORTS.get(word) ?? "medium";
+  const text = typeof spelling === "string" || typeof spelling === "number" ? String(spelling).trim() : "";
+  if (/^\d{1,6}$/.test(text)) return Number(text);
+  const word = text.toLowerCase().replace(/[\s_-]/g, "");
+  return EFFORT_LEVELS.find((level) => level === word) ?? "medium";
+}
+
+/**
+ * The level of a model's scale that is nearest to the one asked for. Of two that are as near, the higher is taken.
+ * `none` is taken only when it was asked for, since any other level asks for some thinking. A number counts as medium.
+ */
+export function nearestEffort<Level extends EffortLevel>(
+  wanted: RequestedEffort,
+  scale: readonly Level[],
+): Level | undefined {
+  const rank = (level: EffortLevel): number => EFFORT_LEVELS.indexOf(level);
+  const target = rank(typeof wanted === "number" ? "medium" : wanted);
+  const distance = (level: Level): number => Math.abs(rank(level) - target);
+  const candidates = scale.filter((level) => level !== "none" || wanted === "none");
+  return candidates.sort((a, b) => distance(a) - distance(b) || rank(b) - rank(a))[0];
 }

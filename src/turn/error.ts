@@ -29,6 +29,8 @@ export class TurnError extends Error {
   readonly status: number;
   /** The request's field at fault. */
   readonly param: string | undefined;
+  /** The reply's `Retry-After` header, where the time to wait is known. */
+  retryAfter: string | undefined;
 
   constructor(code: ErrorCode, message: string, param?: string) {
     super(message);

@@ -1,4 +1,4 @@
-import type { RepairName } from "./repairs.ts";
+import type { RepairName, RescueName } from "./repairs.ts";
 import type { ToolCall } from "./turn.ts";
 
 export interface Usage {
@@ -18,26 +18,63 @@ export interface Report {
 
 export interface Finish {
   type: "finish";
-  reason: "stop" | "tool_calls" | "length";
+  reason: "stop" | "tool_calls" | "length" | "content_filter";
+  /** With `length`: a call was cut, and by the model's context rather than by the client's limit. */
+  isCallCutByContext?: boolean;
   /** The client's stop string that ended the answer. */
   stopString?: string;
   usage: Usage;
   report: Report;
 }
 
+/** A token and its log probability, as OpenAI gives them. */
+export interface Logprob {
+  token: string;
+  logprob: number;
+  bytes: number[];
+}
+
+/** A token that was sampled, with the likeliest tokens at its place. */
+export interface SampledToken extends Logprob {
+  top_logprobs: Logprob[];
+}
+
+/** A request for one generation is about to go to an origin. */
+export interface GenerationEvent {
+  type: "generation";
+  origin: string;
+  /** What the origin is sent as the request's id. */
+  id?: string;
+  /** The model's name at the origin. */
+  model?: string;
+  route?: "chat" | "raw";
+  /** The fault that this generation is to mend. */
+  rescue?: RescueName;
+  /** Only in a trace. */
+  prompt?: string;
+}
+
 /**
- * What happens in a turn. Reasoning and text may alternate. Calls come whole and checked, after all text and in the
- * same batch as `finish`, which is last. A turn that fails throws a `TurnError` instead of finishing.
+ * What happens in a turn. Reasoning, text and calls may come in any order, but nothing that the client sees comes
+ * between a `call-open` and its `call`. `finish` is last. A turn that fails throws a `TurnError` instead of finishing,
+ * and may leave a call open, which must then never be shown as complete.
  */
 export type TurnEvent =
-  /** An origin is being asked. `prompt` is there only in a trace. */
-  | { type: "generation"; origin: string; prompt?: string }
+  | GenerationEvent
+  /** The turn's tokens so far. It comes after each generation, even one that failed or that the client left. */
+  | { type: "usage"; usage: Usage; wasted: number }
   /** An origin has begun to answer, so the response's headers can go out. Comes once, before all that the client sees. */
   | { type: "start" }
   /** What the model wrote, before any repair. Only in a trace. */
   | { type: "raw"; text: string }
   | { type: "reasoning"; text: string }
   | { type: "text"; text: string }
+  /** The tokens of text that has just gone out. Only if the turn asks for them. */
+  | { type: "logprobs"; tokens: SampledToken[] }
+  /** Every call opens, grows and closes. Unless it is streamed, all three come in one batch. */
+  | { type: "call-open"; id: string; name: string }
+  | { type: "call-delta"; id: string; text: string }
+  /** Closes a call, which is now whole and checked. Its arguments are its deltas, joined. */
   | { type: "call"; call: ToolCall }
   | { type: "repair"; name: RepairName }
   | Finish;

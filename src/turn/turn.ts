@@ -1,3 +1,5 @@
+import type { RequestedEffort } from "./effort.ts";
+
 /** A JSON object whose members nobody has checked yet. */
 export type JsonObject = Record<string, unknown>;
 
@@ -44,6 +46,10 @@ export interface Tool {
   parameters?: JsonObject;
   /** A strict tool never gets arguments that break its schema. */
   strict: boolean;
+  /** It may be called, but the prompt's list of tools leaves it out: a message has its definition instead. */
+  isDeferred?: boolean;
+  /** The client asked for this tool's arguments as they are written. That counts only where `MODELS` allows it. */
+  isEager?: boolean;
 }
 
 export type ToolChoice = "auto" | "none" | "required" | { name: string };
@@ -56,6 +62,7 @@ export interface AnswerFormat {
   strict: boolean;
 }
 
+/** The efforts that the Harmony renderer takes. */
 export type Effort = "none" | "low" | "medium" | "high";
 
 /** Sampling values, under the names that vLLM gives them. */
@@ -81,7 +88,7 @@ export interface Turn {
   toolChoice: ToolChoice;
   parallelCalls: boolean;
   format?: AnswerFormat;
-  effort?: Effort;
+  effort?: RequestedEffort;
   /** The most tokens of reasoning before the model is made to move on. */
   reasoningBudget?: number;
   maxTokens?: number;
@@ -91,6 +98,12 @@ export interface Turn {
   cacheKey?: string;
   /** False when the client asked that nothing be kept. */
   store: boolean;
+  /** Whether the client reads the reply as it is written. */
+  isStreamed?: boolean;
+  /** The request's `tool_stream`: whether a long call's arguments go out as they are written. */
+  streamsCalls?: boolean;
+  /** Asks for the log probability of each token of the answer, with this many alternatives. */
+  logprobs?: number;
   /** Chat fields that the proxy does not read itself. */
   extra: JsonObject;
   /** Adds each prompt and the model's raw text to the events. */
@@ -106,6 +119,11 @@ export function mustCall({ toolChoice }: Pick<Turn, "toolChoice">): boolean {
 export function allowedTools({ tools, toolChoice }: Pick<Turn, "tools" | "toolChoice">): Tool[] {
   if (toolChoice === "none") return [];
   return typeof toolChoice === "object" ? tools.filter(({ name }) => name === toolChoice.name) : tools;
+}
+
+/** The tools that the prompt lists. */
+export function listedTools(tools: readonly Tool[]): Tool[] {
+  return tools.filter(({ isDeferred }) => !isDeferred);
 }
 
 /** Where the last answer stands, or -1. Only the reasoning after it goes back to the model. */

@@ -9,7 +9,12 @@ import { withToolsLeftOut } from "../tools-left-out.ts";
 import { anthropicError } from "./error.ts";
 import type { MessagesRequest } from "./request.ts";
 
-const STOP_REASONS = { stop: "end_turn", tool_calls: "tool_use", length: "max_tokens" } as const;
+const STOP_REASONS = {
+  stop: "end_turn",
+  tool_calls: "tool_use",
+  length: "max_tokens",
+  content_filter: "refusal",
+} as const;
 const NO_USAGE: Usage = { input: 0, cached: 0, output: 0, reasoning: 0 };
 
 /** A whole message, as JSON text: a call's input is spliced in as the model wrote it, so no number is rounded. */

@@ -1,3 +1,4 @@
+import { effortOf } from "../../formats/harmony.ts";
 import type { OriginClient } from "../../origin/client.ts";
 import type { ListedModel } from "../../origin/origin.ts";
 import { isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
@@ -51,7 +52,7 @@ export class ChatDialect implements Dialect {
       response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
       ...(!hidesTools && toolFields(turn, usesGrammar ? forcingFor(opening) : "offered")),
       max_tokens: this.#sendsLimit ? maxTokens : undefined,
-      reasoning_effort: turn.effort === "none" ? "low" : turn.effort,
+      reasoning_effort: effortOf(turn),
       chat_template_kwargs: templateOptions,
       ...(begun !== undefined && CONTINUE),
     };

@@ -1,3 +1,4 @@
+import { effortOf } from "../../formats/harmony.ts";
 import type { Delta, ParserOptions } from "../../harmony/parser.ts";
 import { HarmonyParserStream } from "../../harmony/parser-stream.ts";
 import { ASSISTANT, renderHistory } from "../../harmony/render.ts";
@@ -55,7 +56,7 @@ export class HarmonyDialect implements Dialect {
     this.#turn = turn;
     this.#model = model.id;
     this.#signal = signal;
-    this.#history = renderHistory(turn, new Date());
+    this.#history = renderHistory({ ...turn, effort: effortOf(turn) }, new Date());
     this.#room = new Room(model.contextLength ?? GPT_OSS_CONTEXT);
   }
 

@@ -1,0 +1,35 @@
+import type { EffortLevel } from "../turn/effort.ts";
+import type { JsonObject } from "../turn/turn.ts";
+
+/** A change to a conversation that some templates need. `routes/adaptations.ts` makes each. */
+export type AdaptationName =
+  /** A system message that is not the first becomes user text. */
+  | "system-first"
+  /** Every system message becomes user text. */
+  | "no-system"
+  /** Users and the assistant take turns, with a user first and an assistant's message after tool results. */
+  | "alternate"
+  /** An assistant's message with neither text nor calls is left out. */
+  | "no-empty-assistant"
+  /** The template never prints `tool_calls`, so past calls are written into the message's text. */
+  | "calls-in-text"
+  /** Past reasoning is not sent in fields of its own. */
+  | "no-reasoning-field"
+  /** `chat_template_kwargs` is not sent. */
+  | "no-template-options"
+  /** Images, audio and files become a note that they were left out. No family has this: it is true of a checkpoint. */
+  | "text-only";
+
+/** What a family's chat template takes. */
+export interface TemplateRules {
+  /** Made up front, for every request. */
+  adaptations?: readonly AdaptationName[];
+  /** The levels that `reasoning_effort` may have. Without this, a client's level is sent as it is. */
+  efforts?: readonly EffortLevel[];
+  /** For a model whose effort is a whole number: the number for each level. A client's number is sent as it is. */
+  effortNumbers?: Partial<Record<EffortLevel, number>>;
+  /** The `chat_template_kwargs` that turn thinking off and on, if the template has such a switch. */
+  thinkingSwitch?: { off: JsonObject; on?: JsonObject };
+  /** The id under which the template must see a past call. `index` counts calls over the whole conversation. */
+  callId?(call: { id: string; name: string }, index: number): string;
+}
