@@ -8,7 +8,8 @@ export const UNREADABLE = "?";
 /** A call in the model's own characters. */
 export interface RawCall {
   name: string;
-  text: string;
+  /** Undefined if the arguments were lost or cannot be read, so that the call is asked for again. */
+  text: string | undefined;
   /** Whether the model itself was seen to end it. */
   isEnded: boolean;
 }
@@ -16,7 +17,7 @@ export interface RawCall {
 /** Mends a call's name and arguments, and gives the call with the repairs that this took. */
 export function readCall({ name, text, isEnded }: RawCall, tools: readonly string[]): Piece[] {
   const tool = resolveToolName(name, tools);
-  const repaired = repairArguments(text, isEnded);
+  const repaired = text === undefined ? undefined : repairArguments(text, isEnded);
   const pieces: Piece[] = [];
   if (tool !== undefined && tool !== name) pieces.push({ type: "repair", name: "tool_name" });
   if (tool !== undefined && repaired?.wasRepaired) pieces.push({ type: "repair", name: "argument_syntax" });

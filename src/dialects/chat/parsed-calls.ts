@@ -4,7 +4,7 @@ import { isObject } from "../../turn/turn.ts";
 /** Joins the `tool_calls` deltas that an origin's own parser sends. */
 export class ParsedCalls {
   readonly calls: RawCall[] = [];
-  readonly #byIndex = new Map<unknown, RawCall & { id: unknown }>();
+  readonly #byIndex = new Map<unknown, RawCall & { id: unknown; text: string }>();
 
   /** Takes one event's deltas, and gives their text. */
   push(deltas: unknown[]): string {
@@ -23,7 +23,7 @@ export class ParsedCalls {
   }
 
   /** Some servers give every call the same index, or none. A new id with a name then tells them apart. */
-  #callFor(index: unknown, id: unknown, hasName: boolean): RawCall {
+  #callFor(index: unknown, id: unknown, hasName: boolean): RawCall & { text: string } {
     const known = this.#byIndex.get(index);
     const isAnother = hasName && known?.text && (id ? id !== known.id : index === undefined);
     if (known && !isAnother) return known;

@@ -159,7 +159,7 @@ export class ChatReader {
       if (!this.#options.hasPreamble) this.#writeText(held.text);
       calls.push(...held.calls);
     }
-    for (const call of calls) this.#out.call(call.name, call.text, readCall(call, this.#toolNames));
+    for (const call of calls) this.#out.call(call.name, call.text ?? "", readCall(call, this.#toolNames));
     this.#out.close();
   }
 
