@@ -1,5 +1,8 @@
 // The three APIs as a client sees them: how to ask `{ model, history, question, tools }`, and how to read the events.
+import { importSource } from "../scripts/import-source.mjs";
 import { TOOL_NAME } from "./workload.mjs";
+
+const { ChatReply } = await importSource("src/cli/chat-reply.ts");
 
 const chat = {
   path: "/v1/chat/completions",
@@ -19,12 +22,11 @@ const chat = {
     ],
   }),
   read(event, turn) {
-    const { delta = {}, finish_reason } = event.choices?.[0] ?? {};
-    turn.reasoning += delta.reasoning ?? "";
-    turn.text += delta.content ?? "";
-    turn.tool += delta.tool_calls?.[0].function.name ?? "";
-    turn.args += delta.tool_calls?.[0].function.arguments ?? "";
-    turn.isFinished ||= finish_reason === (turn.tool ? "tool_calls" : "stop");
+    turn.reply ??= new ChatReply();
+    turn.reply.add(event);
+    const { reasoning = "", content: text = "", calls = [], finish } = turn.reply.choices[0] ?? {};
+    const [tool, args] = ["name", "arguments"].map((field) => calls.map((call) => call[field]).join(""));
+    Object.assign(turn, { reasoning, text, tool, args, isFinished: finish === (tool ? "tool_calls" : "stop") });
     turn.error ??= event.error;
   },
 };

@@ -19,7 +19,6 @@ export async function generate(ask, response) {
   const take = takes.get(/Take \d+\./.exec(ask.raw)[0]);
   take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt });
   const events = withEvents(ask.body.messages ? chatSteps(take.reply) : harmonySteps(take.reply), ask);
-  response.flushHeaders();
   await (take.rate ? sendPaced(events, take, response) : sendBursts(events, response));
 }
 

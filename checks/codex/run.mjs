@@ -7,22 +7,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { build } from "esbuild";
+import { importSource } from "../../scripts/import-source.mjs";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 
 const THOUGHT = "The greeting is in greeting.txt, so one patch will do.";
 const PATCH = '*** Begin Patch\n*** Update File: greeting.txt\n@@\n-Hello, world\n+Hello, "Oslo"\n*** End Patch\n';
 const ANSWER = "The file now greets Oslo.";
-
-/** Node 20 cannot import TypeScript, so the tests' helpers are bundled first, as deep in the tree as their source. */
-async function loadTestSupport() {
-  const outfile = join(here, "../../.cache/codex/support.mjs");
-  const contents = 'export * from "./edge.ts"; export * from "./harmony.ts";';
-  const stdin = { contents, resolveDir: join(here, "../../test/support") };
-  await build({ stdin, outfile, bundle: true, format: "esm", platform: "node", packages: "external" });
-  return import(outfile);
-}
 
 /** Codex gets a home of its own and none of this process's environment, so no account or proxy setting reaches it. */
 async function runCodex({ home, project, url, key }) {
@@ -39,7 +30,8 @@ async function runCodex({ home, project, url, key }) {
 
 execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { cwd: here, stdio: "inherit" });
 await import("../../scripts/build.mjs");
-const { startEdge, GPT_OSS, KEY, answer, call, think } = await loadTestSupport();
+const { startEdge, GPT_OSS, KEY } = await importSource("test/support/edge.ts");
+const { answer, call, think } = await importSource("test/support/harmony.ts");
 
 const folder = mkdtempSync(join(tmpdir(), "harmony-edge-codex-"));
 const [home, project] = ["home", "project"].map((name) => join(folder, name));

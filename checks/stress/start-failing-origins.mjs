@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { startOrigin } from "../../bench/start-origin.mjs";
+import { failStream, startOrigin } from "../../bench/start-origin.mjs";
 import { chatSteps, harmonySteps, withEvents } from "../../bench/vllm-events.mjs";
 
 const TOKEN_MS = 80;
-const ERROR_EVENT = `data: {"error":{"message":"The engine died.","type":"InternalServerError","code":500}}\n\n`;
 
 /** Two origins that play `turns`, a map from each question to its turn. `running` holds the requests not yet closed. */
 export async function startFailingOrigins(turns) {
@@ -38,21 +37,14 @@ export async function startFailingOrigins(turns) {
 async function play(turn, ask, response) {
   const fault = ++turn.generations <= turn.fault?.failures ? turn.fault : undefined;
   const events = withEvents(stepsLeft(turn, ask.body), ask);
-  response.flushHeaders();
   await sleep(turn.queueMs ?? 0);
   for (const { at, data } of events) {
     if (response.destroyed) return;
-    if (at === fault?.after) return fail(fault.kind, response);
+    if (at === fault?.after) return failStream(fault.kind, response);
     await new Promise((written) => response.write(data, written));
     await sleep(turn.isLate ? 0 : TOKEN_MS);
   }
   response.end();
-}
-
-function fail(kind, response) {
-  if (kind === "reset") response.destroy();
-  else if (kind === "end") response.end();
-  else if (kind === "error") response.end(`${ERROR_EVENT}data: [DONE]\n\n`);
 }
 
 /** Like a model, an origin writes on from what the request says has been written. */
@@ -64,8 +56,8 @@ function stepsLeft({ reply, question }, { prompt, messages }) {
 }
 
 function stepsAfter(written, steps) {
-  const tokens = steps.map(({ fields }) => fields.text);
-  return tokensAfter(written, tokens).map((text) => ({ fields: { text } }));
+  const tokens = steps.map(({ text }) => text);
+  return tokensAfter(written, tokens).map((text) => ({ text }));
 }
 
 /** A follow-up that misquotes the turn gets a reply that cannot pass for the right one. */

@@ -1,19 +1,10 @@
 // A Chat Completions client, the same for the proxy and for vLLM's own route.
 import { createParser } from "eventsource-parser";
+import { importSource } from "../../scripts/import-source.mjs";
+
+const { ChatReply } = await importSource("src/cli/chat-reply.ts");
 
 const PATIENCE_MS = 60_000;
-
-/** Adds a streamed delta, or a whole message, to a turn. */
-function absorb(turn, part) {
-  turn.content += part.content ?? "";
-  turn.reasoning += part.reasoning ?? part.reasoning_content ?? "";
-  for (const [position, call] of (part.tool_calls ?? []).entries()) {
-    const index = call.index ?? position;
-    turn.tool_calls[index] ??= { name: "", arguments: "" };
-    turn.tool_calls[index].name ||= call.function?.name ?? "";
-    turn.tool_calls[index].arguments += call.function?.arguments ?? "";
-  }
-}
 
 function eventsOf(stream) {
   const events = [];
@@ -32,15 +23,15 @@ export async function askChat(url, request, signal) {
   const body = await response.text();
   if (!response.ok) return { error: { status: response.status, text: body } };
 
-  const reply = { turns: [] };
+  const reply = new ChatReply();
   for (const event of request.stream ? eventsOf(body) : [JSON.parse(body)]) {
-    if (event.error) return { error: { text: JSON.stringify(event.error) } };
-    reply.usage = event.usage ?? reply.usage;
-    for (const { index, delta, message, finish_reason } of event.choices) {
-      reply.turns[index] ??= { content: "", reasoning: "", tool_calls: [] };
-      absorb(reply.turns[index], delta ?? message);
-      reply.turns[index].finish_reason ??= finish_reason;
-    }
+    if (event.error || !reply.add(event)) return { error: { text: JSON.stringify(event.error ?? event) } };
   }
-  return reply;
+  const turns = reply.choices.map(({ content, reasoning, calls, finish }) => ({
+    content,
+    reasoning,
+    tool_calls: calls.map(({ id: _, ...call }) => call),
+    finish_reason: finish,
+  }));
+  return { turns, usage: reply.usage };
 }

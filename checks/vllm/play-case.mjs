@@ -1,8 +1,10 @@
 // Plays one case: scripts the model, asks a server, and returns the reply.
+import { importSource } from "../../scripts/import-source.mjs";
 import { askChat } from "./ask-chat.mjs";
 import { MODEL } from "./start-vllm.mjs";
 
-const ASSISTANT = "<|start|>assistant";
+const { restOfAny } = await importSource("test/support/case-script.ts");
+
 const REPEATS = 3000;
 const SECONDS_PER_TOKEN = 0.002;
 
@@ -16,13 +18,7 @@ function firstText({ output, repeat, finish, dies, expect }) {
 /** Under a grammar the model writes `forced`. Otherwise it finishes the follow-up that the prompt has begun. */
 function followUpText({ forced, followUps = [], expect }, { constrained, prompt }) {
   if (constrained) return `${forced ?? expect.content}<|return|>`;
-  const messages = prompt.split(ASSISTANT);
-  for (let from = 1; from < messages.length; from++) {
-    const begun = messages.slice(from).join(ASSISTANT);
-    const whole = followUps.find((text) => text.startsWith(begun));
-    if (whole) return whole.slice(begun.length);
-  }
-  return "<|return|>";
+  return restOfAny(followUps, prompt) ?? "<|return|>";
 }
 
 /** A chat model writes its next reply, less any beginning of it that the prompt already holds. */

@@ -1,5 +1,5 @@
 // The turns whose replies record.mjs keeps in test/recordings/vllm.
-import { loadCases } from "./load-cases.mjs";
+import { playableCases } from "./playable-cases.mjs";
 import { ENGINE_DIES, ESCAPING, LIMITS, REFUSALS } from "./server-cases.mjs";
 import { CONTEXT, MODEL, THINKING } from "./start-vllm.mjs";
 
@@ -16,7 +16,7 @@ function pick(cases, ...ids) {
  * really overflows is too large to keep.
  */
 export const HARMONY_RECORDINGS = [
-  ...pick(loadCases("harmony"), "plain-call", "unicode-answer", "cut-in-arguments"),
+  ...pick(playableCases("harmony"), "plain-call", "unicode-answer", "cut-in-arguments"),
   ...pick([...ESCAPING, ...LIMITS], "spelling-in-arguments", "call-ends-on-the-last-token"),
   ...REFUSALS,
   {

@@ -6,7 +6,7 @@ import { createParser } from "eventsource-parser";
 
 /** Passes requests on to one vLLM, from any number of ports. */
 export class Relay {
-  /** Each request since `play`, as `{path, sent, status, reply}`. */
+  /** Each request since `play`, as `{path, sent, status, reply, reset}`. `reset()` drops its connection. */
   exchanges = [];
   #target;
   #fault;
@@ -30,7 +30,7 @@ export class Relay {
   }
 
   async #pass(request, response) {
-    const exchange = { path: request.url, sent: await text(request), reply: "" };
+    const exchange = { path: request.url, sent: await text(request), reply: "", reset: () => response.destroy() };
     this.exchanges.push(exchange);
     const headers = { "content-type": "application/json" };
     const outgoing = forward(this.#target + request.url, { method: request.method, headers, agent: false });

@@ -2,7 +2,7 @@
 //   node checks/vllm/run.mjs [--version X]... [--only PART_OF_AN_ID] [--verbose]
 import { parseArgs } from "node:util";
 import { chatCases } from "./chat-cases.mjs";
-import { loadCases } from "./load-cases.mjs";
+import { playableCases } from "./playable-cases.mjs";
 import { referenceCases } from "./reference-cases.mjs";
 import { scoreChatRoute, scoreProxy, withStrictTools } from "./score.mjs";
 import { ENGINE_DIES, ESCAPING, GRAMMARS, LIMITS, REFUSALS } from "./server-cases.mjs";
@@ -38,13 +38,13 @@ async function check(version) {
     return proxyScores.at(-1);
   };
 
-  const harmony = loadCases("harmony");
+  const harmony = playableCases("harmony");
   await addRow("Harmony cases: vLLM's chat route", alone(harmony));
   await addRow("Harmony cases: vLLM's chat route, strict tools", alone(harmony.map(withStrictTools)));
   await addRow("Harmony cases: the proxy", proxied(harmony));
-  await addRow("Edges", proxied([...loadCases("edges"), ...REFUSALS]));
-  await addRow("Recovery", proxied(loadCases("recovery")));
-  await addRow("Prompts", proxied(loadCases("prompts")));
+  await addRow("Edges", proxied([...playableCases("edges"), ...REFUSALS]));
+  await addRow("Recovery", proxied(playableCases("recovery")));
+  await addRow("Prompts", proxied(playableCases("prompts")));
   await addRow("Tool schemas against openai-harmony", proxied(referenceCases()));
   await addRow("Escaping", proxied(ESCAPING));
   await addRow("Token limits", proxied(LIMITS));

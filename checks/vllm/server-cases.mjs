@@ -1,4 +1,4 @@
-// Cases that mean something only on a real tokenizer, context limit and grammar. See load-cases.mjs for their form.
+// Cases that mean something only on a real tokenizer, context limit and grammar. See playable-cases.mjs for their form.
 import { CONTEXT } from "./start-vllm.mjs";
 
 const think = (text) => `<|channel|>analysis<|message|>${text}<|end|><|start|>assistant`;

@@ -1,21 +1,12 @@
 // Runs a server as a child process on 127.0.0.1, and ends it when this process ends.
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { openSync } from "node:fs";
-import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "../../bench/free-port.mjs";
 
 const START_LIMIT_MS = 300_000;
 
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
-
-async function unusedPort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 async function answers(url) {
   try {
@@ -27,7 +18,7 @@ async function answers(url) {
 
 /** Starts `command` with `--port N` added, and waits until `healthPath` answers. Its output goes to the file `log`. */
 export async function startProcess({ command, args, cwd, env, healthPath, log }) {
-  const port = await unusedPort();
+  const port = await freePort();
   const output = openSync(log, "w");
   const child = spawn(command, [...args, "--port", String(port)], {
     cwd,

@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { ChatReply } from "../../src/cli/chat-reply.ts";
 import { GPT_OSS } from "./edge.ts";
 
 export const HELLO = [{ role: "user", content: "Hello" }];
@@ -10,29 +11,26 @@ export function eventsOf(text) {
   return events;
 }
 
-function fromWhole(body) {
-  const choices = body.choices.map(({ message, finish_reason }) => ({
-    content: message.content ?? "",
-    reasoning: message.reasoning ?? "",
-    calls: (message.tool_calls ?? []).map((call) => call.function),
-    finish: finish_reason,
-  }));
-  return { ...choices[0], choices, usage: body.usage, ...body.harmony_edge };
+/** The first choice's fields, beside `choices`, `usage` and those of `harmony_edge`. Call ids are random, so they are left out. */
+function summaryOf(payloads) {
+  const reply = new ChatReply();
+  for (const payload of payloads) {
+    if (!reply.add(payload)) throw new Error(`This is no part of a Chat reply: ${JSON.stringify(payload)}`);
+  }
+  const choices = reply.choices.map((choice) => ({ ...choice, calls: choice.calls.map(({ id: _, ...call }) => call) }));
+  return { ...choices[0], choices, usage: reply.usage, ...reply.report };
 }
 
 /** Adds a Chat stream's chunks up to the same shape as a whole reply. */
 export function fromStream(text) {
   const events = eventsOf(text);
-  const choices = [];
-  for (const { index, delta, finish_reason } of events.flatMap((event) => event.choices ?? [])) {
-    choices[index] ??= { content: "", reasoning: "", calls: [] };
-    choices[index].content += delta.content ?? "";
-    choices[index].reasoning += delta.reasoning ?? "";
-    choices[index].calls.push(...(delta.tool_calls ?? []).map((call) => call.function));
-    choices[index].finish = finish_reason;
-  }
-  if (events.at(-1) !== "[DONE]") return { ...choices[0], error: events.at(-1).error ?? "the stream was cut" };
-  return { ...choices[0], choices, usage: events.at(-2).usage, ...events.at(-2).harmony_edge };
+  const chunks = events.filter((event) => event !== "[DONE]" && !event.error);
+  if (events.at(-1) !== "[DONE]")
+    return { ...summaryOf(chunks).choices[0], error: events.at(-1).error ?? "the stream was cut" };
+  // Clients look for these in the last chunk alone.
+  const { usage, harmony_edge } = events.at(-2);
+  const { choices } = summaryOf(chunks);
+  return { ...choices[0], choices, usage, ...harmony_edge };
 }
 
 /** Asks for one Chat turn: `{content, reasoning, calls, finish, choices, usage, repairs, generations}` or `{error, status}`. */
@@ -40,5 +38,5 @@ export async function chat(edge, request = {}, init = undefined) {
   const body = { model: GPT_OSS, messages: HELLO, stream_options: { include_usage: true }, ...request };
   const response = await edge.post("/v1/chat/completions", body, init);
   if (!response.ok) return { status: response.status, ...(await response.json()) };
-  return request.stream ? fromStream(await response.text()) : fromWhole(await response.json());
+  return request.stream ? fromStream(await response.text()) : summaryOf([await response.json()]);
 }

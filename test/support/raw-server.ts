@@ -1,19 +1,14 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { GPT_OSS, QWEN } from "./edge.ts";
+import { GPT_OSS, QWEN, startScriptedOrigin } from "../../src/cli/scripted/origin.ts";
 
 /** A server that lists the two models and leaves every other request to `server.handle`, for replies that no script can give. */
 export async function startRawServer({ listsModels = true } = {}) {
   const raw = { handle() {} };
-  const server = createServer((request, response) => {
-    if (request.url !== "/v1/models" || !listsModels) return raw.handle(request, response);
-    response.end(JSON.stringify({ data: [{ id: GPT_OSS }, { id: QWEN }] }));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return Object.assign(raw, {
-    url: `http://127.0.0.1:${server.address().port}`,
-    close: () => void server.close().closeAllConnections(),
-  });
+  const intercept = (request, response) => {
+    if (listsModels && request.url === "/v1/models") return false;
+    raw.handle(request, response);
+    return true;
+  };
+  return Object.assign(raw, await startScriptedOrigin({ models: [{ id: GPT_OSS }, { id: QWEN }], intercept }));
 }
 
 /** Answers with these values as server-sent events. */

@@ -1,44 +1,42 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
-import { streamPlay, wholeChat } from "./play.ts";
-import type { Ask, OriginBody, Script, ScriptedModel } from "./script.ts";
-import { type Token, Tokenizer } from "./tokenizer.ts";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { PlayEvent } from "./play.ts";
+import type { Ask, FaultKind, Play } from "./script.ts";
+import { refusal, ScriptedVllm, type VllmOptions } from "./vllm.ts";
 
-export const GPT_OSS = "openai/gpt-oss-20b";
-export const QWEN = "Qwen/Qwen3-0.6B";
+export { GPT_OSS, QWEN } from "./vllm.ts";
 
-export interface ScriptedOptions {
-  script: Script;
-  models?: ScriptedModel[];
-  /** Refuse `/v1` requests that lack this key. */
-  apiKey?: string;
-  /** False for a server that has no `/tokenize`. */
-  tokenize?: boolean;
+export interface ScriptedOptions extends VllmOptions {
   port?: number;
+  /** Sees each request first, unread, and returns true to answer it itself: for what no vLLM would send. */
+  intercept?(request: IncomingMessage, response: ServerResponse): boolean;
 }
 
 export interface ScriptedOrigin {
   url: string;
+  port: number;
   close(): Promise<void>;
 }
 
-const MODELS: ScriptedModel[] = [
-  { id: GPT_OSS, max_model_len: 131072 },
-  { id: QWEN, max_model_len: 40960, lacksHarmony: true },
-];
-
 /** Starts a server on loopback that speaks as vLLM does. No model runs: `script` says what it writes. */
 export async function startScriptedOrigin(options: ScriptedOptions): Promise<ScriptedOrigin> {
-  const tokenizer = new Tokenizer();
+  const vllm = new ScriptedVllm(options);
   const server = createServer((request, response) => {
-    route(options, tokenizer, request, response).catch((error: Error) => refuse(response, 500, error.message));
+    if (options.intercept?.(request, response)) return;
+    serve(vllm, request, response).catch((error: Error) => {
+      if (response.headersSent) response.destroy();
+      else sendJson(response, refusal(500, error.message));
+    });
   });
   server.keepAliveTimeout = 0;
   await once(server.listen({ port: options.port ?? 0, host: "127.0.0.1", backlog: 2048 }), "listening");
+  const { port } = server.address() as AddressInfo;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
+    port,
     async close(): Promise<void> {
       if (!server.listening) return;
       server.close().closeAllConnections();
@@ -47,70 +45,46 @@ export async function startScriptedOrigin(options: ScriptedOptions): Promise<Scr
   };
 }
 
-async function route(
-  options: ScriptedOptions,
-  tokenizer: Tokenizer,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
-  const { url = "", headers } = request;
-  const models = options.models ?? MODELS;
-  if (options.apiKey && url.startsWith("/v1") && headers.authorization !== `Bearer ${options.apiKey}`) {
-    return reply(response, 401, { error: "Unauthorized" });
-  }
-  if (url === "/v1/models") {
-    const data = models.map(({ id, root = id, max_model_len }) => ({
-      id,
-      object: "model",
-      owned_by: "script",
-      root,
-      max_model_len,
-    }));
-    return reply(response, 200, { object: "list", data });
-  }
-  if (request.method !== "POST" || (url === "/tokenize" && options.tokenize === false)) {
-    return reply(response, 404, { detail: "Not Found" });
-  }
+/** Makes a stream fail. A stall is the want of anything more, so it does nothing. */
+export function failStream(kind: FaultKind, response: ServerResponse): void {
+  const error = { message: "The engine died.", type: "InternalServerError", code: 500 };
+  if (kind === "reset") response.destroy();
+  else if (kind === "end") response.end();
+  else if (kind === "error") response.end(`data: ${JSON.stringify({ error })}\n\ndata: [DONE]\n\n`);
+}
 
-  const body = (await json(request)) as OriginBody;
-  const model = models.find(({ id }) => id === body.model);
-  if (!model) return refuse(response, 404, `The model \`${body.model}\` does not exist.`);
-  const tokens = promptTokens(body, model, tokenizer);
-  if (url === "/tokenize") {
-    const token_strs = body.return_token_strs ? tokens.map(({ text }) => text) : null;
-    return reply(response, 200, { count: tokens.length, tokens: tokens.map(({ id }) => id), token_strs });
-  }
-  if (tokens.length + (body.max_tokens ?? 1) > model.max_model_len) {
-    return refuse(response, 400, `This model's maximum context length is ${model.max_model_len} tokens.`);
-  }
-
-  const prompt = body.messages ? "" : tokens.map(({ text }) => text).join("");
-  const ask: Ask = { body, headers, prompt, tokens, state: "open" };
-  response.once("close", () => {
-    if (ask.state === "open") ask.state = "dropped";
+async function serve(vllm: ScriptedVllm, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { method = "", url: path = "", headers } = request;
+  const raw = await text(request);
+  const reply = await vllm.answer({ method, path, headers, raw, receivedAt: performance.now() }, (ask) => {
+    response.once("close", () => {
+      if (ask.state === "open") ask.state = "dropped";
+    });
   });
-  const play = await options.script(ask);
-  if (play.status) return reply(response, play.status, play.body);
-  if (body.messages && !body.stream) {
-    ask.state = "finished";
-    return reply(response, 200, wholeChat(play, ask));
+  if ("status" in reply) return sendJson(response, reply);
+  const { play, ask } = reply;
+  response.writeHead(200, { "content-type": "text/event-stream; charset=utf-8" }).flushHeaders();
+  await (play.stream ? play.stream(response) : sendEvents(vllm.eventsOf(play, ask), play, ask, response));
+}
+
+async function sendEvents(events: Iterable<PlayEvent>, play: Play, ask: Ask, response: ServerResponse): Promise<void> {
+  const { fault, hold, delay } = play;
+  let count = 0;
+  let sent = "";
+  const hasSent = (mark: number | string): boolean => (typeof mark === "number" ? count >= mark : sent.includes(mark));
+  for (const event of events) {
+    if (hold && hasSent(hold.after)) await hold.until;
+    if (response.destroyed) return;
+    if (fault && hasSent(fault.after)) return failStream(fault.kind, response);
+    if (event.isLast) ask.state = "finished";
+    await new Promise((written) => response.write(event.data, written));
+    count++;
+    sent += event.text;
+    if (delay && !event.isLast) await sleep(delay);
   }
-  await streamPlay(play, ask, tokenizer, response);
+  response.end();
 }
 
-function promptTokens(body: OriginBody, model: ScriptedModel, tokenizer: Tokenizer): Token[] {
-  if (Array.isArray(body.prompt)) return tokenizer.decode(body.prompt);
-  if (body.prompt && model.lacksHarmony) return tokenizer.encode(`⟦${body.prompt}⟧`);
-  if (!body.messages) return tokenizer.encode(body.prompt ?? "");
-  const history = body.messages.map(({ role, content }) => `${role}\n${content}\n`).join("");
-  return tokenizer.encode(`${history}assistant\n${model.opensThink ? "<think>\n" : ""}`);
-}
-
-function refuse(response: ServerResponse, code: number, message: string): void {
-  if (response.headersSent) response.destroy();
-  else reply(response, code, { error: { message, type: "BadRequestError", param: null, code } });
-}
-
-function reply(response: ServerResponse, status: number, body: unknown): void {
+function sendJson(response: ServerResponse, { status, body }: { status: number; body: unknown }): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }

@@ -1,7 +1,7 @@
-// Reads test/cases, keeping the gpt-oss cases that a real server can act out.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { ROOT } from "./install.mjs";
+// The gpt-oss cases of test/cases that a real server can act out.
+import { importSource } from "../../scripts/import-source.mjs";
+
+const { loadCases } = await importSource("test/support/cases.ts");
 
 // These have the model break its grammar, which a real grammar does not allow.
 const IMPOSSIBLE = new Set(["arguments-stay-wrong", "strict-arguments-stay-wrong"]);
@@ -17,11 +17,8 @@ function isPlayable({ id, origin, fault, request }) {
  * The playable cases of one file, such as `harmony`. The model writes `output`, with `⟦…⟧` spelled in ordinary tokens.
  * Asked again, it writes one of `followUps`, or `forced` under a grammar. judge.mjs reads `expect`.
  */
-export function loadCases(name) {
-  return readFileSync(join(ROOT, `test/cases/${name}.jsonl`), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line))
+export function playableCases(name) {
+  return loadCases(name)
     .filter(isPlayable)
     .map(({ then, ...script }) => ({ ...(script.output === undefined && ANY_ANSWER), ...script, followUps: then }));
 }
