@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { SETTING_NAMES } from "../src/config/names.ts";
 import { REPAIRS, RESCUES } from "../src/turn/repairs.ts";
 import { WEATHER } from "./support/harmony.ts";
-import { readHarmony } from "./support/offline.ts";
+import { readHarmony } from "./support/in-process.ts";
 
 const ROOT = new URL("../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
@@ -17,9 +17,9 @@ test.each([
   expect(names.filter((name) => !read(page).includes(`\n| \`${name}\` |`))).toEqual([]);
 });
 
-test("the README's example is what the pipeline makes of it", () => {
+test("the README's example is what the pipeline makes of it", async () => {
   const [, written, shown] = /```\n(<\|channel.*)\n```[^`]*```json\n(.*)\n```/.exec(read("README.md"));
-  const { calls, finish } = readHarmony([written], { tools: [WEATHER] });
+  const { calls, finish } = await readHarmony(written, (text) => [text], { tools: [WEATHER] });
   expect({ tool_calls: calls.map((call) => ({ function: call })), finish_reason: finish }).toEqual(JSON.parse(shown));
 });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { renderPrompt, SEPARATOR } from "../../src/harmony/index.ts";
 import { loadCases } from "../support/cases.ts";
-import { turnOf } from "../support/offline.ts";
+import { turnOf } from "../support/in-process.ts";
 
 const render = (request) => renderPrompt(turnOf(request), new Date("2026-01-02T00:00:00Z"));
 const withSchema = (parameters) => render({ tools: [{ function: { name: "f", parameters } }] });

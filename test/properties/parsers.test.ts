@@ -14,7 +14,8 @@ import {
   SECRET,
 } from "../support/arbitraries.ts";
 import { randomSplit } from "../support/cases.ts";
-import { readChat, readHarmony, turnOf } from "../support/offline.ts";
+import { damagedArguments } from "../support/damaged-json.ts";
+import { readChat, readHarmony, turnOf } from "../support/in-process.ts";
 
 const seed = fc.integer({ min: 1, max: 2 ** 30 });
 
@@ -35,20 +36,22 @@ function expectWellFormed({ content, calls, finish }, { tool_choice, response_fo
   if (response_format) expect(JSON.parse(content).constructor).toBe(Object);
 }
 
-test("any gpt-oss output, split anywhere, gives one well-formed turn or one fault", () => {
-  const property = fc.property(
+test("any gpt-oss output, split anywhere, gives one well-formed turn or one fault", async () => {
+  const property = fc.asyncProperty(
     harmonyOutput,
     request,
     fc.constantFrom("stop", "length"),
     seed,
-    (output, fields, finish, at) => {
-      const whole = readHarmony([output], { ...fields, finish });
-      expect(turnIn(readHarmony(randomSplit(output, at), { ...fields, finish }))).toEqual(turnIn(whole));
+    async (output, fields, finish, at) => {
+      const whole = await readHarmony(output, (text) => [text], { ...fields, finish });
+      expect(turnIn(await readHarmony(output, (text) => randomSplit(text, at), { ...fields, finish }))).toEqual(
+        turnIn(whole),
+      );
       expectWellFormed(whole, fields);
       expect(whole.content + whole.reasoning).not.toMatch(CONTROL_TOKEN);
     },
   );
-  fc.assert(property, runs(2000));
+  await fc.assert(property, runs(2000));
 });
 
 test("any chat reply, split anywhere, gives one well-formed turn or one fault", async () => {
@@ -60,7 +63,17 @@ test("any chat reply, split anywhere, gives one well-formed turn or one fault", 
   await fc.assert(property, runs(2000));
 });
 
-test("repaired arguments are an object with every letter and digit that the model wrote, and no other", () => {
+test("valid arguments that were damaged are repaired to the original", () => {
+  const property = fc.property(damagedArguments, ({ original, damaged, envelope }) => {
+    const repaired = { json: original, wasRepaired: true };
+    expect(repairArguments(damaged, true)).toEqual(repaired);
+    // Unless the model was seen to end the call, more may have been meant to follow.
+    expect(repairArguments(damaged, false)).toEqual(envelope === "the last brace missing" ? undefined : repaired);
+  });
+  fc.assert(property, runs(3000));
+});
+
+test("whatever is made of random text is an object with every letter and digit that the model wrote, and no other", () => {
   const substance = (text) =>
     text
       .toLowerCase()

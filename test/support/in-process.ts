@@ -1,0 +1,109 @@
+// The real turn loop in this process, on the scripted vLLM with no sockets between them. A test thus controls exactly
+// how the origin's text is split into reads, and can afford thousands of turns. No other test names the loop's classes.
+import { readChatRequest } from "../../src/api/chat/request.ts";
+import { GPT_OSS, QWEN, ScriptedVllm } from "../../src/cli/scripted/vllm.ts";
+import { generate } from "../../src/generate/index.ts";
+import { OriginClient } from "../../src/origin/client.ts";
+import { Pool } from "../../src/origin/pool.ts";
+import { clientLeft, TurnError } from "../../src/turn/error.ts";
+import { LIMITS } from "../../src/turn/limits.ts";
+import { RESCUES } from "../../src/turn/repairs.ts";
+import { chatPlay } from "./case-script.ts";
+
+const TIMEOUTS = { firstEventMs: 60_000, stallMs: 60_000 };
+
+// workerd's `scheduler.wait`. The pool uses it to wait for slower origins, and here there are none.
+globalThis.scheduler ??= { wait: async () => {} };
+
+export function turnOf(request = {}) {
+  return readChatRequest({ model: GPT_OSS, messages: [{ role: "user", content: "Hello" }], ...request }).turn;
+}
+
+/** A body that gives one event to each of workerd's `readAtLeast` calls, which Node's streams lack. */
+function bodyOf(events) {
+  let unread = Buffer.alloc(0);
+  const readAtLeast = async (_, view) => {
+    if (!unread.length) unread = Buffer.from(events.next().value?.data ?? "");
+    const length = unread.copy(view);
+    unread = unread.subarray(length);
+    return { value: view.subarray(0, length), done: length === 0 };
+  };
+  return { getReader: () => ({ readAtLeast }) };
+}
+
+function poolOn(vllm) {
+  const fetch = async (path, { method, headers, body }) => {
+    const reply = await vllm.answer({ method, path, headers, raw: body, receivedAt: 0 });
+    if ("status" in reply) return Response.json(reply.body, { status: reply.status });
+    const response = new Response(null, { headers: { "content-type": "text/event-stream" } });
+    return Object.defineProperty(response, "body", { value: bodyOf(vllm.eventsOf(reply.play, reply.ask)) });
+  };
+  return new Pool([new OriginClient({ name: "in process", url: "", headers: {} }, fetch)], new Map());
+}
+
+function summaryOf(events) {
+  const ofType = (wanted) => events.filter(({ type }) => type === wanted);
+  const joined = (type) => ofType(type).reduce((all, { text }) => all + text, "");
+  return {
+    content: joined("text"),
+    reasoning: joined("reasoning"),
+    calls: ofType("call").map(({ call }) => ({ name: call.name, arguments: call.arguments })),
+    finish: ofType("finish")[0]?.reason,
+    repairs: [...new Set(ofType("repair").map(({ name }) => name))].sort(),
+  };
+}
+
+/**
+ * Runs a Chat request: `{content, reasoning, calls, finish, repairs}`, with `error` in place of `finish` if it fails.
+ * `origin` takes the scripted vLLM's options, of which only `script` is needed. Faults, holds and delays take a socket.
+ *
+ * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
+ * `off` lists the rescues to turn off.
+ */
+export async function runTurn(request, origin, { stopsAtFault = false, off = [] } = {}) {
+  const turn = turnOf(request);
+  const stopper = new AbortController();
+  const events = [];
+  let generations = 0;
+  const script = (ask) => {
+    if (++generations > 1 && stopsAtFault) stopper.abort(clientLeft());
+    return stopper.signal.aborted ? { status: 499, body: {} } : origin.script(ask);
+  };
+  const options = {
+    pool: poolOn(new ScriptedVllm({ ...origin, script })),
+    rescues: { off: new Set(off), followUps: LIMITS.followUps },
+    timeouts: TIMEOUTS,
+    signal: stopper.signal,
+    waitUntil() {},
+  };
+  try {
+    await generate(turn, options)((batch) => void events.push(...batch));
+    return summaryOf(events);
+  } catch (thrown) {
+    if (!(thrown instanceof TurnError)) throw thrown;
+    if (!stopper.signal.aborted) return { ...summaryOf(events), error: thrown.message };
+    const fault = events.findLast(({ type, name }) => type === "repair" && RESCUES.includes(name))?.name;
+    return { ...summaryOf(events), fault };
+  }
+}
+
+/**
+ * What one generation of gpt-oss's amounts to, when `split` cuts it into reads. With the rescue for a JSON answer on,
+ * the proxy would hang up where that answer opens, and none of it would be read.
+ */
+export function readHarmony(text, split, { finish, ...request } = {}) {
+  return runTurn(
+    request,
+    { script: () => ({ text, finish, split }) },
+    { stopsAtFault: true, off: ["response_format"] },
+  );
+}
+
+/** What one reply on the chat route amounts to, when `split` cuts each of its fields into reads. */
+export function readChat(reply, split, { model = QWEN, ...request } = {}, opensThink = false) {
+  const origin = {
+    models: [{ id: model, opensThink, lacksHarmony: true }],
+    script: () => ({ ...chatPlay(reply), split }),
+  };
+  return runTurn({ model, ...request }, origin, { stopsAtFault: true });
+}
