@@ -1,4 +1,6 @@
 import * as z from "zod";
+// Not as `z.core.toDotPath`, which would bring all of zod's locales into the bundle.
+import { toDotPath } from "zod/v4/core";
 import { TurnError } from "../turn/error.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
 
@@ -27,7 +29,7 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknow
   const result = schema.safeParse(Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)));
   if (result.success) return result.data;
   const { path, message } = deepestIssue(result.error.issues, []);
-  const param = z.core.toDotPath(path);
+  const param = toDotPath(path);
   throw new TurnError("invalid_request", `${param}: ${message}`, param);
 }
 

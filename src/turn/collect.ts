@@ -1,27 +1,30 @@
 import type { Finish, TurnStream } from "./events.ts";
 import type { ToolCall } from "./turn.ts";
 
+/** An unbroken run of reasoning or of text, or one call. */
+export type ReplyPart =
+  { type: "reasoning"; text: string } | { type: "text"; text: string } | { type: "call"; call: ToolCall };
+
 export interface Reply {
-  reasoning: string;
-  text: string;
-  calls: ToolCall[];
+  /** In the order in which they would have been streamed. */
+  parts: ReplyPart[];
   finish: Finish;
 }
 
 /** Gathers a turn into one reply. Whole replies are made from the streamed events, so the two cannot differ. */
 export async function collect(stream: TurnStream): Promise<Reply> {
-  let reasoning = "";
-  let text = "";
-  const calls: ToolCall[] = [];
+  const parts: ReplyPart[] = [];
   let finish: Finish | undefined;
   await stream((batch) => {
     for (const event of batch) {
-      if (event.type === "reasoning") reasoning += event.text;
-      else if (event.type === "text") text += event.text;
-      else if (event.type === "call") calls.push(event.call);
+      const last = parts.at(-1);
+      if (event.type === "reasoning" || event.type === "text") {
+        if (last?.type === event.type) last.text += event.text;
+        else parts.push({ type: event.type, text: event.text });
+      } else if (event.type === "call") parts.push(event);
       else if (event.type === "finish") finish = event;
     }
   });
   if (!finish) throw new Error("The turn ended with no finish event.");
-  return { reasoning, text, calls, finish };
+  return { parts, finish };
 }

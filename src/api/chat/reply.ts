@@ -10,17 +10,11 @@ import type { ChatRequest } from "./request.ts";
 /** A whole `chat.completion`. */
 export function chatCompletion(request: ChatRequest, replies: Reply[]): JsonObject {
   const finishes = replies.map(({ finish }) => finish);
-  const choices = replies.map(({ text, reasoning, calls, finish }, index) => ({
+  const choices = replies.map((reply, index) => ({
     index,
-    message: {
-      role: "assistant",
-      content: text || (finish.reason === "stop" ? "" : null),
-      refusal: null,
-      ...(reasoning && request.includeReasoning && reasoningFields(reasoning)),
-      ...(calls.length > 0 && { tool_calls: calls.map(wireCall) }),
-    },
+    message: messageOf(request, reply),
     logprobs: null,
-    finish_reason: finish.reason,
+    finish_reason: reply.finish.reason,
   }));
   return {
     ...envelope(request, "chat.completion"),
@@ -87,6 +81,20 @@ export class ChunkEncoder implements StreamEncoder {
   #chunk(fields: JsonObject): string {
     return `${this.#head}${JSON.stringify(fields).slice(1)}\n\n`;
   }
+}
+
+function messageOf({ includeReasoning }: ChatRequest, { parts, finish }: Reply): JsonObject {
+  const joined = (type: "reasoning" | "text"): string =>
+    parts.map((part) => (part.type === type ? part.text : "")).join("");
+  const reasoning = includeReasoning && joined("reasoning");
+  const calls = parts.flatMap((part) => (part.type === "call" ? [wireCall(part.call)] : []));
+  return {
+    role: "assistant",
+    content: joined("text") || (finish.reason === "stop" ? "" : null),
+    refusal: null,
+    ...(reasoning && reasoningFields(reasoning)),
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
 }
 
 function envelope({ turn }: ChatRequest, object: string): JsonObject {

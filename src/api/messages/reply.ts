@@ -18,15 +18,25 @@ const STOP_REASONS = {
 const NO_USAGE: Usage = { input: 0, cached: 0, output: 0, reasoning: 0 };
 
 /** A whole message, as JSON text: a call's input is spliced in as the model wrote it, so no number is rounded. */
-export function messageJson(request: MessagesRequest, { reasoning, text, calls, finish }: Reply): string {
+export function messageJson(request: MessagesRequest, { parts, finish }: Reply): string {
   const blocks: string[] = [];
-  if (reasoning && hasThinkingBlocks(request)) {
-    const thinking = request.thinking === "shown" ? reasoning : "";
-    blocks.push(JSON.stringify({ type: "thinking", thinking, signature: reasoningToken(reasoning) }));
+  let unsent = "";
+  for (const [index, part] of parts.entries()) {
+    if (part.type === "call") {
+      if (unsent && request.thinking === "redacted") blocks.push(JSON.stringify(redacted(unsent)));
+      unsent = "";
+      blocks.push(withMember(toolUse(part.call), "input", part.call.arguments));
+    } else if (part.type === "text") {
+      // Reasoning that has no block of its own does not part the text around it.
+      const goesOn =
+        !hasThinkingBlocks(request) && parts[index - 2]?.type === "text" && parts[index - 1]?.type === "reasoning";
+      const before = goesOn ? JSON.parse(blocks.pop() ?? "").text : "";
+      blocks.push(JSON.stringify({ type: "text", text: before + part.text }));
+    } else if (hasThinkingBlocks(request)) {
+      const thinking = request.thinking === "shown" ? part.text : "";
+      blocks.push(JSON.stringify({ type: "thinking", thinking, signature: reasoningToken(part.text) }));
+    } else unsent += part.text;
   }
-  if (text) blocks.push(JSON.stringify({ type: "text", text }));
-  if (reasoning && calls.length && request.thinking === "redacted") blocks.push(JSON.stringify(redacted(reasoning)));
-  for (const call of calls) blocks.push(withMember(toolUse(call), "input", call.arguments));
   const fields = { ...envelope(request), ...stopOf(finish), ...accountOf(request, finish) };
   return withMember(fields, "content", `[${blocks.join(",")}]`);
 }

@@ -36,9 +36,10 @@ async function respond(request: ResponsesRequest, services: Services): Promise<R
     keepResponse(response, own, request, services.store);
   if (request.stream) return streamReply(events, new EventEncoder(draft, keep), services);
 
-  const { reasoning, text, calls, finish } = await collect(events);
-  if (reasoning) draft.addText("reasoning", reasoning, false);
-  if (text) draft.addText("text", text, finish.reason === "length" && !calls.length);
-  for (const call of calls) draft.addCall(call);
+  const { parts, finish } = await collect(events);
+  for (const part of parts) {
+    if (part.type === "call") draft.addCall(part.call);
+    else draft.addText(part.type, part.text, finish.reason === "length" && part === parts.at(-1));
+  }
   return Response.json(await keep(draft.finished(finish)));
 }
