@@ -20,6 +20,10 @@ const FAULTS = {
 let calls = [];
 let fault;
 
+// While every call hangs, the only thing to wait for is the Worker's own time limit, so that is brought forward.
+const { setTimeout } = globalThis;
+globalThis.setTimeout = (callback, ms = 0, ...args) => setTimeout(callback, fault === "hang" ? ms / 10 : ms, ...args);
+
 function watched(namespace) {
   const watch =
     (id, method) =>

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { chatReply, harmonyOutput, runs, TOOLS } from "../support/arbitraries.ts";
 import { chat, eventsOf, HELLO } from "../support/chat.ts";
 import { GPT_OSS, QWEN, useEdge } from "../support/edge.ts";
+import { answer, preamble, think } from "../support/harmony.ts";
 
 const edge = useEdge();
 const FAILED = "an error";
@@ -33,6 +34,7 @@ async function viaResponses(model, stream) {
     reasoning: joined(output, "reasoning", parts),
     calls,
     isCut: status === "incomplete",
+    items: output.map((item) => [item.type, item.content ? parts(item) : item.arguments]),
   };
 }
 
@@ -62,6 +64,7 @@ async function viaMessages(model, stream) {
     reasoning: joined(content, "thinking", (block) => block.thinking),
     calls: content.flatMap((block) => (block.type === "tool_use" ? [[block.name, block.input]] : [])),
     isCut: stop_reason === "max_tokens",
+    items: content.map((block) => [block.type, block.text ?? block.thinking ?? block.input]),
   };
 }
 
@@ -77,18 +80,20 @@ const qwen = chatReply.map(({ tool_calls, finish_reason, ...text }) => ({
 }));
 
 test.each([
-  [GPT_OSS, gptOss],
-  [QWEN, qwen],
-])("whatever %s writes, the three APIs give the same turn, streamed and whole", async (model, play) => {
+  [GPT_OSS, gptOss, { text: think("One.") + preamble("Two.") + think("Three.") + answer("Four.") }],
+  [QWEN, qwen, { content: "<think>One.</think>Two.\n<think>Three.</think>Four." }],
+])("whatever %s writes, the three APIs give the same turn, streamed and whole", async (model, play, alternating) => {
   const property = fc.asyncProperty(play, play, async (first, later) => {
     const turns = [];
     for (const via of [viaChat, viaResponses, viaMessages]) {
-      for (const stream of [false, true]) {
-        edge.origin.play(first, later);
-        turns.push(await via(model, stream));
-      }
+      edge.origin.play(first, later);
+      const whole = await via(model, false);
+      edge.origin.play(first, later);
+      expect(await via(model, true)).toEqual(whole);
+      // Each API has items of its own, so across APIs only what they add up to is compared.
+      turns.push(whole === FAILED ? whole : { ...whole, items: undefined });
     }
-    expect(turns).toEqual(Array(6).fill(turns[0]));
+    expect(turns).toEqual(Array(3).fill(turns[0]));
   });
-  await fc.assert(property, runs(30));
+  await fc.assert(property, { ...runs(31), examples: [[alternating, alternating]] });
 });

@@ -1,3 +1,6 @@
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { startScriptedOrigin } from "../../src/cli/scripted/origin.ts";
 import { startWorker } from "../../src/cli/start-worker.ts";
@@ -5,6 +8,8 @@ import { startWorker } from "../../src/cli/start-worker.ts";
 export { GPT_OSS, QWEN } from "../../src/cli/scripted/origin.ts";
 
 export const KEY = "test-key";
+
+const BUNDLE = new URL("../../dist/worker.js", import.meta.url);
 
 /** A scripted origin. `play(a, b)` answers the next asks with `a`, then `b` from there on; each may be a function of the ask. */
 export async function startOrigin(options = {}) {
@@ -27,7 +32,7 @@ export async function startOrigin(options = {}) {
 export async function startProxy(settings, setup = {}) {
   const logs = [];
   const worker = await startWorker({
-    bundle: new URL("../../dist/worker.js", import.meta.url),
+    bundle: BUNDLE,
     settings: { API_KEYS: KEY, ...settings },
     log: (line) => logs.push(line),
     ...setup,
@@ -43,6 +48,16 @@ export async function startEdge({ settings, origin: originOptions, ...setup } = 
   const origin = await startOrigin(originOptions);
   const proxy = await startProxy({ ORIGINS: origin.url, ...settings }, setup);
   return { ...proxy, origin, close: () => Promise.all([proxy.close(), origin.close()]) };
+}
+
+/** An edge whose Worker's timers run ten times as fast, for a test that would wait seconds for one. */
+export async function startFastEdge() {
+  // These must not be what ends a wait.
+  const settings = { FIRST_EVENT_TIMEOUT_SECONDS: "3600", STALL_TIMEOUT_SECONDS: "3600" };
+  const folder = await mkdtemp(join(tmpdir(), "harmony-edge-"));
+  const bundle = join(folder, "worker.js");
+  await writeFile(bundle, [await readFile(new URL("fast-clock.js", import.meta.url)), await readFile(BUNDLE)]);
+  return startEdge({ settings, bundle }).finally(() => rm(folder, { recursive: true }));
 }
 
 /** An edge for all the tests of a file or `describe` block. */

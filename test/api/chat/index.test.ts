@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { chat, eventsOf, fromStream, HELLO } from "../../support/chat.ts";
-import { GPT_OSS, QWEN, useEdge } from "../../support/edge.ts";
+import { forThisTest, GPT_OSS, QWEN, startFastEdge, useEdge } from "../../support/edge.ts";
 import { answer, call, callHeader, NEXT, think, WEATHER } from "../../support/harmony.ts";
 
 const edge = useEdge();
@@ -131,7 +131,7 @@ describe.each([true, false])("a reply (stream: %s)", (stream) => {
 });
 
 describe("a stream", () => {
-  const open = (init) => edge.post(PATH, { model: GPT_OSS, messages: HELLO, stream: true }, init);
+  const open = (init, proxy = edge) => proxy.post(PATH, { model: GPT_OSS, messages: HELLO, stream: true }, init);
 
   test("has no usage chunk unless asked, and reports in its last chunk", async () => {
     edge.origin.play({ text: answer("Yes.") });
@@ -151,19 +151,21 @@ describe("a stream", () => {
   });
 
   test("whose client leaves before the first token stops waiting for it", async () => {
-    edge.origin.play({ text: answer("Never."), fault: { after: 0, kind: "stall" } });
+    const fast = await forThisTest(startFastEdge());
+    fast.origin.play({ text: answer("Never."), fault: { after: 0, kind: "stall" } });
     const leaving = new AbortController();
-    const opening = open({ signal: leaving.signal }).catch(() => {});
-    await vi.waitFor(() => expect(edge.origin.asks).toHaveLength(1), 10_000);
+    const opening = open({ signal: leaving.signal }, fast).catch(() => {});
+    await vi.waitFor(() => expect(fast.origin.asks).toHaveLength(1), 10_000);
     leaving.abort();
     await opening;
-    await vi.waitFor(() => expect(edge.origin.asks[0].state).toBe("dropped"), 40_000);
+    await vi.waitFor(() => expect(fast.origin.asks[0].state).toBe("dropped"), 40_000);
   }, 60_000);
 
   test("opens with a heartbeat if the origin is slow to start", async () => {
+    const fast = await forThisTest(startFastEdge());
     const { promise, resolve } = deferred();
-    edge.origin.play(() => promise);
-    const response = await open();
+    fast.origin.play(() => promise);
+    const response = await open({}, fast);
     resolve({ text: answer("At last.") });
     const text = await response.text();
     expect(text).toContain(": keep-alive\n\n");

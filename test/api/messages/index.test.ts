@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { ANSWER, ANSWERING, CALLING, QUESTION, RESULT, SECOND_STEP, THOUGHT } from "../../clients/loop.ts";
 import { anthropic, eventsOf } from "../../clients/sdks.ts";
-import { GPT_OSS, QWEN, useEdge } from "../../support/edge.ts";
+import { forThisTest, GPT_OSS, QWEN, startFastEdge, useEdge } from "../../support/edge.ts";
 import { answer, call, NEXT, preamble, think, WEATHER } from "../../support/harmony.ts";
 
 // With storage off, reasoning can come back only in a signature.
@@ -204,8 +204,12 @@ test.each([GPT_OSS, QWEN])("count_tokens gives the length of the prompt that %s 
 });
 
 test("a silent origin brings pings, which the SDK passes over", async () => {
-  edge.origin.play(() => new Promise((resolve) => setTimeout(resolve, 6500, ANSWERING)));
-  const [raw, message] = await Promise.all([edge.post("/v1/messages", { ...base, stream: true }), streamed()]);
+  const fast = await forThisTest(startFastEdge());
+  fast.origin.play(() => new Promise((resolve) => setTimeout(resolve, 1500, ANSWERING)));
+  const [raw, message] = await Promise.all([
+    fast.post("/v1/messages", { ...base, stream: true }),
+    anthropic(fast).messages.stream(base).finalMessage(),
+  ]);
   expect((await eventsOf(raw)).slice(0, 2).map(({ type }) => type)).toEqual(["message_start", "ping"]);
   expect(message.content[0].text).toBe(ANSWER);
 });

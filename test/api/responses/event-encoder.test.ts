@@ -3,14 +3,14 @@ import { streamText } from "ai";
 import { expect, test } from "vitest";
 import { ANSWER, ANSWERING, QUESTION } from "../../clients/loop.ts";
 import { eventsOf, openAi } from "../../clients/sdks.ts";
-import { GPT_OSS, KEY, useEdge } from "../../support/edge.ts";
+import { forThisTest, GPT_OSS, KEY, startFastEdge, useEdge } from "../../support/edge.ts";
 import { answer, call, preamble, think } from "../../support/harmony.ts";
 
 const edge = useEdge({ settings: { RESCUES_OFF: "failover" } });
 const body = { model: GPT_OSS, input: QUESTION, tools: [{ type: "function", name: "look" }], stream: true };
-const aiSdkStream = (options) =>
+const aiSdkStream = (options, { url } = edge) =>
   streamText({
-    model: createOpenAI({ baseURL: `${edge.url}/v1`, apiKey: KEY })(GPT_OSS),
+    model: createOpenAI({ baseURL: `${url}/v1`, apiKey: KEY })(GPT_OSS),
     prompt: QUESTION,
     ...options,
   });
@@ -61,11 +61,12 @@ test("a failure mid-stream is an error event and then response.failed, which the
 });
 
 test("a silent origin brings keepalive events, which the SDKs pass over", async () => {
-  edge.origin.play(() => new Promise((resolve) => setTimeout(resolve, 6500, ANSWERING)));
-  const stream = openAi(edge).responses.stream(body);
+  const fast = await forThisTest(startFastEdge());
+  fast.origin.play(() => new Promise((resolve) => setTimeout(resolve, 1500, ANSWERING)));
+  const stream = openAi(fast).responses.stream(body);
   const types = [];
   stream.on("event", ({ type }) => types.push(type));
-  const [response, text] = await Promise.all([stream.finalResponse(), aiSdkStream().text]);
+  const [response, text] = await Promise.all([stream.finalResponse(), aiSdkStream({}, fast).text]);
   expect(types.slice(0, 3)).toEqual(["response.created", "response.in_progress", "keepalive"]);
   expect([response.output_text, text]).toEqual([ANSWER, ANSWER]);
 });
