@@ -22,6 +22,7 @@ const STEPS: Record<RescueName, Step[]> = {
   filler: ["resume"],
   reasoning_loop: ["free", "settle"],
   reasoning_budget: ["free", "settle"],
+  repeated_calls: [],
   failover: Array<Step>(LIMITS.followUps).fill("resume"),
 };
 

@@ -15,6 +15,11 @@ const EXPLANATIONS: Record<RepairName, string> = {
   call_cut: "The token limit cut a call short. It was not delivered.",
   call_dropped: "A call was left out: it is faulty, not allowed, or a second one where parallel calls are off.",
   schema_mismatch: "The JSON breaks its schema. The schema is not strict, so the JSON was delivered as written.",
+  schema_unchecked: "The schema is strict, but some of it could not be checked. The JSON was delivered all the same.",
+  wrapped_arguments:
+    "The arguments stand one level too deep, under a key that the tool does not have. They were unwrapped.",
+  argument_type: "A value is a string that holds exactly the JSON that the schema asks for. The quotes were taken off.",
+  null_argument: "An optional argument is null, which its schema does not allow. It was left out.",
   invisible_characters: "A run of invisible characters was removed from the answer.",
   think_tags: "Think tags were left in the content. They were removed, and their text was filed as reasoning.",
   leaked_call: "A call was left in the text as markup. It was lifted out and read as a call.",
@@ -29,6 +34,7 @@ const EXPLANATIONS: Record<RepairName, string> = {
   filler: "The answer decayed into filler, none of which was sent. The model gets one chance to go on from before it.",
   reasoning_loop: "The reasoning went round in a loop. It is closed, and the model is asked to move on.",
   reasoning_budget: "The reasoning passed its budget. It is closed, and the model is asked to move on.",
+  repeated_calls: "The model wrote the same call over and over. It was stopped, and the call is delivered once.",
   failover: "The origin failed. The turn goes on from the last good text, on another origin if there is one.",
 };
 

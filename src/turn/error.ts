@@ -16,6 +16,9 @@ const STATUSES = {
   /** The model did not write a well-formed turn, and asking again did not help. */
   broken_turn: 502,
   storage_unavailable: 503,
+  /** The requests in flight have taken all the memory that the proxy may use. */
+  overloaded: 503,
+  shutting_down: 503,
   origin_unavailable: 503,
   origin_timeout: 504,
 } as const;

@@ -1,4 +1,4 @@
-/** Faults that are mended by asking the origin again. An operator can turn each one off. */
+/** Faults that are mended by hanging up on the origin, and most by asking it again. An operator can turn each one off. */
 export const RESCUES = [
   "empty_turn",
   "unknown_tool",
@@ -8,13 +8,20 @@ export const RESCUES = [
   "filler",
   "reasoning_loop",
   "reasoning_budget",
+  "repeated_calls",
   "failover",
 ] as const;
 
 export type RescueName = (typeof RESCUES)[number];
 
+/** Repairs that change a call's values, though not what they mean. An operator can turn each one off. */
+export const OPTIONAL_REPAIRS = ["argument_type", "null_argument"] as const;
+
+export type OptionalRepairName = (typeof OPTIONAL_REPAIRS)[number];
+
 /** Faults that are mended in place, as the reply streams. */
 export const REPAIRS = [
+  ...OPTIONAL_REPAIRS,
   "call_token_missing",
   "malformed_header",
   "constrain_as_recipient",
@@ -27,7 +34,9 @@ export const REPAIRS = [
   "argument_syntax",
   "call_cut",
   "call_dropped",
+  "wrapped_arguments",
   "schema_mismatch",
+  "schema_unchecked",
   "invisible_characters",
   "think_tags",
   "leaked_call",
@@ -41,7 +50,7 @@ export type RepairName = (typeof REPAIRS)[number] | RescueName;
 
 /** How far the operator lets a turn be rescued. */
 export interface RescuePolicy {
-  off: ReadonlySet<RescueName>;
+  off: ReadonlySet<RescueName | OptionalRepairName>;
   /** The most times that one turn may be asked to go on. */
   followUps: number;
 }
