@@ -1,7 +1,8 @@
 // A grammar that fails to compile can end a vLLM server, and one that is stricter than its schema forbids good
 // answers. So only what is known to be harmless is sent, and the proxy checks the rest on the result.
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import { isKnownType, mapSchema, withNullable, without } from "./map-schema.ts";
+import { typesNamed } from "./json-type.ts";
+import { mapSchema, withNullable, without } from "./map-schema.ts";
 import { compilePattern } from "./pattern.ts";
 import { resolveRef } from "./pointer.ts";
 
@@ -42,7 +43,7 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
   if (BOUNDS.has(keyword)) return isSmallInteger(value);
   switch (keyword) {
     case "type":
-      return isKnownType(value);
+      return typesNamed(value) !== undefined;
     case "enum":
       return Array.isArray(value) && value.length > 0;
     case "items":

@@ -7,7 +7,6 @@ const NESTED = new Set(
   ),
 );
 const NAMED = new Set(["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"]);
-const TYPES = new Set(["string", "number", "integer", "boolean", "null", "object", "array"]);
 
 /** Copies a schema, passing each subschema's copy through `rewrite`, innermost first. */
 export function mapSchema(schema: unknown, rewrite: (node: JsonObject) => JsonObject): unknown {
@@ -32,9 +31,4 @@ export function without(node: JsonObject, isDropped: (keyword: string) => boolea
 export function withNullable({ nullable, $defs, definitions, ...node }: JsonObject): JsonObject {
   const shared = { ...($defs !== undefined && { $defs }), ...(definitions !== undefined && { definitions }) };
   return nullable === true ? { anyOf: [node, { type: "null" }], ...shared } : { ...node, ...shared };
-}
-
-/** Whether the value of a `type` keyword names only types that JSON Schema has. */
-export function isKnownType(type: unknown): boolean {
-  return [type].flat().every((name) => TYPES.has(String(name)));
 }
