@@ -11,8 +11,9 @@ const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch:
 const RAW = '[aria-label="Raw text"]';
 
 const origin = { asks: 0, play: {} };
-const script = () => {
+const script = (ask) => {
   origin.asks++;
+  origin.lastAsk = ask;
   return origin.play;
 };
 const { browser, urls, close } = await startRig({ script, models: [{ id: MODEL, max_model_len: 131072 }] });
@@ -131,12 +132,87 @@ pageTest("markup stays text, wherever it comes from", { url: urls.keyed }, async
   await assertIsText(RAW, "ins", "s");
 });
 
-pageTest("a slow run can be cancelled", { url: urls.keyed }, async (page) => {
-  origin.play = { text: "<|channel|>final<|message|>Rain.<|return|>", fault: { after: 1, kind: "stall" } };
+pageTest("Cancel stops the generation", { url: urls.keyed }, async (page) => {
+  const play = { text: "<|channel|>final<|message|>Rain.<|return|>", fault: { after: 1, kind: "stall" } };
+  Object.assign(origin, { play, lastAsk: undefined });
+  const originIs = async (state) => {
+    for (let tries = 0; tries < 100 && origin.lastAsk?.state !== state; tries++) await page.waitForTimeout(50);
+    assert.equal(origin.lastAsk?.state, state);
+  };
   await page.getByLabel("Client key").fill(KEY);
-  await Promise.all([page.waitForRequest(/inspector\/run/), page.keyboard.press("Enter")]);
-  await Promise.all([page.waitForEvent("requestfailed"), page.getByRole("button", { name: "Cancel" }).click()]);
+  await page.keyboard.press("Enter");
+  await originIs("open");
+  await page.getByRole("button", { name: "Cancel" }).click();
   assert.equal(await page.getByRole("status").textContent(), "Cancelled.");
+  await originIs("dropped");
+});
+
+pageTest("the Model list sets the top-level model, and no number is rounded", { url: urls.keyed }, async (page) => {
+  const large = "12345678901234567891";
+  origin.play = { text: `<|channel|>commentary to=functions.f<|message|>{"id":${large}}<|call|>` };
+  const rest = `"metadata": {"model": "inner", "n": ${large}}, "max_tokens": 99, "tools": [{"name": "f", "input_schema": {}}], "messages": [{"role": "user", "content": "model"}]`;
+  await page.getByLabel("Client key").fill(KEY);
+  for (const [body, wanted] of [
+    [`{${rest}, "model": "old"}`, `{${rest}, "model": "${MODEL}"}`],
+    [`{ ${rest}}`, `{ "model": "${MODEL}", ${rest}}`],
+  ]) {
+    await page.getByLabel("Request body").fill(body);
+    await page.locator("#model").selectOption(MODEL);
+    assert.equal(await page.getByLabel("Request body").inputValue(), wanted);
+  }
+  assert.match(await outcome(page), /^Messages.*tool_calls$/);
+  assert.match(await textOf(page, "details pre"), new RegExp(`\n +"id": ${large}\n`));
+});
+
+pageTest("moving through the examples loses nothing that was typed", { url: urls.demo }, async (page) => {
+  for (const [mode, list, field] of [
+    ["Run a request", "#request-example", "#request"],
+    ["Paste model output", "#output-example", "#output"],
+  ]) {
+    const move = (key) =>
+      page
+        .locator(list)
+        .press(key)
+        .then(() => page.locator(field).inputValue());
+    await page.getByLabel(mode).check();
+    await page.locator(field).fill("Mine");
+    assert.notEqual(await move("ArrowDown"), "Mine");
+    await page.locator(field).press("End");
+    await page.keyboard.type("Edited");
+    assert.equal(await move("ArrowUp"), "Mine");
+    assert.match(await move("ArrowDown"), /Edited/);
+  }
+});
+
+pageTest("an example's settings do not outlast its text", { url: urls.unset }, async (page) => {
+  const settings = () => Promise.all(["#tools", "#tool-choice"].map((id) => page.locator(id).inputValue()));
+  const label = await textOf(page, "option:has-text('call is required')");
+  await page.getByLabel("Paste model output").check();
+  await page.locator("#output-example").selectOption({ label });
+  assert.deepEqual(await settings(), ["get_weather", "required"]);
+  assert.equal(await paste(page, "Hello."), "Pasted output · no repairs · stop");
+  assert.deepEqual(await settings(), ["", ""]);
+
+  await page.locator("#output-example").selectOption({ label });
+  await page.locator("#tools").fill("mine");
+  await paste(page, "Hello.");
+  assert.deepEqual(await settings(), ["mine", ""]);
+});
+
+pageTest("the reading is shown and can be switched, and a bad paste gets a hint", { url: urls.unset }, async (page) => {
+  const typed = String.raw`<|channel|>commentary to=functions.f <|constrain|>json<|message|>{\n  "city": "Oslo"\n}<|call|>`;
+  assert.equal(await paste(page, typed), "Pasted output · no repairs · tool_calls");
+  assert.equal(await textOf(page, ".reading strong"), "Text with escapes");
+  await shoot(page, "reading");
+  await outcome(page, () => page.getByRole("button", { name: "Plain text" }).click());
+  assert.equal(await textOf(page, ".reading strong"), "Plain text");
+  assert.equal(await textOf(page, RAW), `${typed}argument_syntax`);
+
+  // The switch was for that text alone.
+  await paste(page, JSON.stringify("analysisA greeting.assistantfinalHello."));
+  assert.equal(await textOf(page, ".reading strong"), "JSON or Python string");
+  assert.match(await textOf(page, ".hint"), /lost its control tokens/);
+  await shoot(page, "hint");
 });
 
 pageTest("with no keys and no origin, pasting works and a run says what to set", { url: urls.unset }, async (page) => {

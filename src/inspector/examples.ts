@@ -1,4 +1,5 @@
 import { EXAMPLES as DEMO_EXAMPLES, DEMO_GPT_OSS } from "../cli/demo/examples.ts";
+import { FORMATS } from "../formats/index.ts";
 import type { ApiName, Examples, OutputExample, RequestExample } from "./inspection.ts";
 
 const QUESTION = "What is the weather in Oslo?";
@@ -84,4 +85,5 @@ export const EXAMPLES: Examples = {
     ...DEMO_EXAMPLES.map(({ title, request }): RequestExample => ({ title, api: "chat", needsDemo: true, request })),
   ],
   outputs: OUTPUTS,
+  formats: FORMATS.map(({ name, title }) => ({ name, title })),
 };

@@ -1,20 +1,28 @@
 // Importing as bytes needs no loader or module rule, so any Worker that bundles this app gets the page too.
 import dom from "./page/dom.js" with { type: "bytes" };
+import exampleList from "./page/example-list.js" with { type: "bytes" };
 import html from "./page/index.html";
+import jsonText from "./page/json-text.js" with { type: "bytes" };
 import main from "./page/main.js" with { type: "bytes" };
 import markedText from "./page/marked-text.js" with { type: "bytes" };
 import outputForm from "./page/output-form.js" with { type: "bytes" };
+import replayView from "./page/replay-view.js" with { type: "bytes" };
 import requestForm from "./page/request-form.js" with { type: "bytes" };
+import runView from "./page/run-view.js" with { type: "bytes" };
 import server from "./page/server.js" with { type: "bytes" };
 import style from "./page/style.css" with { type: "bytes" };
 import traceView from "./page/trace-view.js" with { type: "bytes" };
 
 const FILES = new Map([
   ["dom.js", dom],
+  ["example-list.js", exampleList],
+  ["json-text.js", jsonText],
   ["main.js", main],
   ["marked-text.js", markedText],
   ["output-form.js", outputForm],
+  ["replay-view.js", replayView],
   ["request-form.js", requestForm],
+  ["run-view.js", runView],
   ["server.js", server],
   ["style.css", style],
   ["trace-view.js", traceView],

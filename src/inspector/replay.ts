@@ -53,12 +53,17 @@ export async function replayOutput(c: AppContext): Promise<Response> {
 }
 
 /** Leaves out the prompt, which was made up, and tells the follow-up apart from what really happened. */
-function asReplay({ turns, explanations, error }: Inspection, { text, notes }: PastedOutput): ReplayInspection {
+function asReplay({ turns, explanations, error }: Inspection, pasted: PastedOutput): ReplayInspection {
+  const { text, reading, otherReadings, format, notes, hints } = pasted;
   const generations = turns[0]?.generations ?? [];
   const [asked] = generations.splice(1);
   const spans = generations[0]?.spans ?? [];
   const read = spans.reduce((length, span) => length + ("text" in span ? span.text.length : 0), 0);
   const last = spans.at(-1);
-  const followUp = asked && last && "repair" in last ? { rescue: last.repair, change: asked.change } : undefined;
-  return { turns, explanations, error, notes, unread: text.slice(read), followUp };
+  const followUp =
+    asked && last && "repair" in last
+      ? { rescue: last.repair, route: asked.route, change: asked.change, addition: asked.addition }
+      : undefined;
+  const assumed = { reading, otherReadings, format: format.name, notes, hints };
+  return { turns, explanations, error, ...assumed, unread: text.slice(read), followUp };
 }

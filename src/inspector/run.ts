@@ -11,6 +11,7 @@ import { TurnError } from "../turn/error.ts";
 import { detectApi } from "./detect-api.ts";
 import type { ApiName, RunInspection } from "./inspection.ts";
 import { Recorder } from "./recorder.ts";
+import { watchedReply } from "./watched-reply.ts";
 
 const HANDLERS: Record<ApiName, (body: unknown, services: Services) => Promise<Response>> = {
   chat: createChatCompletion,
@@ -30,14 +31,18 @@ export async function runRequest(c: AppContext): Promise<Response> {
     ...services,
     run: (turn) => recorder.record(services.run({ ...turn, trace: true, store: false })),
   };
-  let reply: unknown;
-  try {
-    const response = await HANDLERS[api]({ ...body, stream: false, store: false }, traced);
-    reply = await response.json();
-  } catch (thrown) {
-    // With no prompt to show, a failure is answered as on any other route.
-    if (recorder.inspection.prompt === undefined) throw thrown;
-    recorder.fail(TurnError.from(thrown));
-  }
-  return Response.json({ ...recorder.inspection, api, reply } satisfies RunInspection);
+  // With no prompt to show, a failure is answered as on any other route.
+  const hasPrompt = (): boolean => recorder.inspection.prompt !== undefined;
+  const inspect = async (): Promise<RunInspection> => {
+    try {
+      const response = await HANDLERS[api]({ ...body, stream: false, store: false }, traced);
+      const replyText = await response.text();
+      return { ...recorder.inspection, api, reply: JSON.parse(replyText), replyText };
+    } catch (thrown) {
+      if (!hasPrompt()) throw thrown;
+      recorder.fail(TurnError.from(thrown));
+      return { ...recorder.inspection, api };
+    }
+  };
+  return watchedReply(inspect(), hasPrompt, services);
 }

@@ -128,3 +128,65 @@ test("takes 64 KiB and no more", async () => {
   expect((await replay({ text })).turns[0].text).toBe(text);
   expect((await send({ text: `${text}x` })).status).toBe(413);
 });
+
+const SPREAD = call("f", '{\n  "city": "Oslo"\n}');
+const TYPED = SPREAD.replaceAll("\n", "\\n");
+
+test.each([
+  ["escaped", TYPED],
+  ["string", JSON.stringify(SPREAD)],
+  ["string", `'${TYPED}'`],
+  ["field", `"text": ${JSON.stringify(SPREAD)},`],
+  ["log", `INFO 12-26 09:00:01 [logger.py:71] Generated response cmpl-1: output: '${TYPED}', finish_reason: stop`],
+  ["fence", `\`\`\`\n${SPREAD}\n\`\`\``],
+])("a call that is read as %s needs no repair", async (reading, text) => {
+  const result = await replay({ text });
+  expect(result).toMatchObject({ reading, turns: [{ calls: [{ name: "f", arguments: OSLO.arguments }] }] });
+  expect(result.turns[0].generations.map(marked)).toEqual([SPREAD]);
+});
+
+test("names the other readings, and takes one when asked", async () => {
+  const text = String.raw`C:\temp\new.txt`;
+  expect(await replay({ text })).toMatchObject({ reading: "plain", otherReadings: ["escaped"], turns: [{ text }] });
+  expect(await replay({ text, reading: "Escaped" })).toMatchObject({
+    otherReadings: ["plain"],
+    turns: [{ text: "C:\temp\new.txt" }],
+  });
+});
+
+test.each([
+  ["get_weather", "<|channel|>commentary to=get_weather <|constrain|>json<|message|>{}<|call|>"],
+  ["github.search_issues", call("github.search_issues", "{}")],
+  ["get_weather", "<tool_call>get_weather\n<arg_key>city</arg_key>\n<arg_value>Oslo</arg_value>\n</tool_call>"],
+  ["real", think("Not functions.imagined.") + call("real", "{}")],
+])("with no tools, finds %s in %s", async (name, text) => {
+  const { turns, notes } = await replay({ text });
+  expect(turns[0].calls).toMatchObject([{ name }]);
+  expect(notes.at(-1)).toContain(`declared: ${name}.`);
+});
+
+const MCP_TOOL = JSON.stringify({ name: "get_weather", inputSchema: WEATHER.function.parameters });
+
+test.each([
+  `"tools": [${JSON.stringify(WEATHER)}],`,
+  `tools=[${JSON.stringify(WEATHER).replaceAll('"', "'")}]`,
+  `\`\`\`json\n${MCP_TOOL}\n\`\`\``,
+  `{"jsonrpc": "2.0", "result": {"tools": [${MCP_TOOL}]}}`,
+])("checks the schema in %s", async (tools) => {
+  expect((await replay({ text: CALL, tools })).turns[0].calls).toMatchObject([OSLO]);
+  expect((await replay({ text: call(OSLO.name, "{}"), tools })).followUp.rescue).toBe("invalid_arguments");
+});
+
+test.each([
+  [`<|start|>user<|message|>Hi<|end|><|start|>assistant${answer("Hi.")}`, "part of the prompt"],
+  ["<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\nHi.", "part of the prompt"],
+  ["analysisA greeting.assistantfinalHi.", "lost its control tokens"],
+  ['commentary to=functions.f json{"a":1}', "lost its control tokens"],
+  ['[tool_calls: f({"a": 1})]', "vLLM's summary"],
+])("%j gets a hint", async (text, hint) => {
+  expect((await replay({ text })).hints).toEqual([expect.stringContaining(hint)]);
+});
+
+test.each([CALL, "The final analysis is the user's.", answer("assistantfinal")])("%j gets no hint", async (text) => {
+  expect((await replay({ text })).hints).toEqual([]);
+});

@@ -108,3 +108,25 @@ test("has the body limit of the APIs", async () => {
   const response = await edge.post("/inspector/run", { ...REQUEST, user: "x".repeat(LIMITS.bodyBytes) });
   expect(response.status).toBe(413);
 });
+
+test("gives the reply's own text, in which a large number is not rounded", async () => {
+  edge.origin.play({ text: call("f", '{"id":12345678901234567891}') });
+  const { replyText } = await run({ ...REQUEST, tools: [{ name: "f", input_schema: {} }], max_tokens: 99 });
+  expect(replyText).toContain('"input":{"id":12345678901234567891}');
+});
+
+test("a slow run is still one JSON value", async () => {
+  edge.origin.play({ text: answer("Hi."), delay: 150 });
+  const text = await (await edge.post("/inspector/run", REQUEST)).text();
+  expect(text).toMatch(/^ +\{/);
+  expect(JSON.parse(text).turns[0].text).toBe("Hi.");
+});
+
+test("a client that leaves stops the generation", async () => {
+  edge.origin.play({ text: answer("Hi."), fault: { after: 1, kind: "stall" } });
+  const leaving = new AbortController();
+  await edge.post("/inspector/run", REQUEST, { signal: leaving.signal });
+  await expect.poll(() => edge.origin.asks[0]?.state).toBe("open");
+  leaving.abort();
+  await expect.poll(() => edge.origin.asks[0].state, { timeout: 5000 }).toBe("dropped");
+});

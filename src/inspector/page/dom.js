@@ -26,3 +26,21 @@ export function byId(id, kind) {
   if (found instanceof kind) return found;
   throw new Error(`The page has no ${kind.name} with the id ${id}.`);
 }
+
+/**
+ * Listens for an input that leaves nothing of the text that was there, such as a paste over all of it.
+ *
+ * @param {HTMLTextAreaElement} field
+ * @param {() => void} listener
+ * @returns {void}
+ */
+export function onReplace(field, listener) {
+  let isPartlyKept = false;
+  field.addEventListener("beforeinput", () => {
+    isPartlyKept = (field.value.slice(0, field.selectionStart) + field.value.slice(field.selectionEnd)).trim() !== "";
+  });
+  field.addEventListener("input", () => {
+    if (!isPartlyKept || !field.value.trim()) listener();
+    isPartlyKept = false;
+  });
+}

@@ -2,9 +2,11 @@
 /** @import { View } from "./trace-view.js" */
 import { byId, element } from "./dom.js";
 import { replayOutput, setUpOutputForm } from "./output-form.js";
+import { replayView } from "./replay-view.js";
 import { runRequest, setUpRequestForm } from "./request-form.js";
+import { runView } from "./run-view.js";
 import { ask, Failure } from "./server.js";
-import { failureView, replayView, runView } from "./trace-view.js";
+import { failureView } from "./trace-view.js";
 
 const requestForm = byId("request-form", HTMLFormElement);
 const outputForm = byId("output-form", HTMLFormElement);
@@ -89,9 +91,9 @@ byId("modes", HTMLFieldSetElement).addEventListener("change", ({ target }) => {
 
 try {
   /** @type {Examples} */
-  const { requests, outputs } = await ask("inspector/examples");
-  setUpRequestForm(requests);
-  setUpOutputForm(outputs);
+  const examples = await ask("inspector/examples");
+  setUpRequestForm(examples.requests);
+  setUpOutputForm(examples);
 } catch (error) {
   show(viewOfError(error));
 }

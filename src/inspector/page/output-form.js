@@ -1,35 +1,35 @@
-/** @import { OutputExample, ReplayInspection } from "../inspection.ts" */
-import { byId } from "./dom.js";
+/** @import { Examples, ReadingName, ReplayInspection } from "../inspection.ts" */
+import { byId, onReplace } from "./dom.js";
+import { OWN, setUpExampleList } from "./example-list.js";
 import { ask } from "./server.js";
 
 const exampleSelect = byId("output-example", HTMLSelectElement);
 const textInput = byId("output", HTMLTextAreaElement);
-const verbatimBox = byId("verbatim", HTMLInputElement);
+const readingSelect = byId("reading", HTMLSelectElement);
 const toolsInput = byId("tools", HTMLTextAreaElement);
 const choiceInput = byId("tool-choice", HTMLInputElement);
-const dialectSelect = byId("dialect", HTMLSelectElement);
+const formatSelect = byId("format", HTMLSelectElement);
+const routeSelect = byId("route", HTMLSelectElement);
 const finishSelect = byId("finish", HTMLSelectElement);
 
 /**
- * Offers the examples. The form starts empty, so that no example's tools are applied to what the user pastes.
+ * Offers the examples and the formats.
  *
- * @param {OutputExample[]} examples
+ * @param {Examples} examples
  * @returns {void}
  */
-export function setUpOutputForm(examples) {
-  const options = examples.map(({ title }) => new Option(title));
-  exampleSelect.replaceChildren(new Option("Your own output"), ...options);
-  exampleSelect.addEventListener("change", () => {
-    const example = examples[exampleSelect.selectedIndex - 1];
-    textInput.value = example?.text ?? "";
-    toolsInput.value = example?.tools ?? "";
-    choiceInput.value = example?.toolChoice ?? "";
-    finishSelect.value = example?.finish ?? "stop";
-    dialectSelect.value = "";
-    verbatimBox.checked = false;
+export function setUpOutputForm({ outputs, formats }) {
+  const options = outputs.map(({ title }, index) => new Option(title, String(index)));
+  exampleSelect.replaceChildren(new Option("Your own output", OWN), ...options);
+  formatSelect.append(...formats.map(({ name, title }) => new Option(`${name}: ${title}`, name)));
+  const settings = [toolsInput, choiceInput, finishSelect, readingSelect, formatSelect, routeSelect];
+  setUpExampleList(exampleSelect, textInput, settings, (entry) => {
+    const { text = "", tools = "", toolChoice = "", finish = "" } = outputs[Number(entry)] ?? {};
+    return [text, tools, toolChoice, finish];
   });
-  textInput.addEventListener("input", () => {
-    exampleSelect.selectedIndex = 0;
+  // A reading that was chosen for one paste may not fit the next.
+  onReplace(textInput, () => {
+    readingSelect.value = "";
   });
 }
 
@@ -42,11 +42,35 @@ export function setUpOutputForm(examples) {
 export function replayOutput(signal) {
   const body = JSON.stringify({
     text: textInput.value,
-    verbatim: verbatimBox.checked,
+    reading: readingSelect.value || undefined,
     tools: toolsInput.value,
     tool_choice: choiceInput.value,
-    dialect: dialectSelect.value || undefined,
-    finish: finishSelect.value,
+    format: formatSelect.value || undefined,
+    route: routeSelect.value || undefined,
+    finish: finishSelect.value || undefined,
   });
   return ask("inspector/replay", { body, signal });
+}
+
+/**
+ * What the form calls a reading.
+ *
+ * @param {ReadingName} name
+ * @returns {string}
+ */
+export function readingTitle(name) {
+  return [...readingSelect.options].find(({ value }) => value === name)?.text ?? name;
+}
+
+/**
+ * Replays the output under another reading.
+ *
+ * @param {ReadingName} name
+ * @returns {void}
+ */
+export function readAs(name) {
+  readingSelect.value = name;
+  // The button that was pressed is about to be replaced.
+  readingSelect.focus({ preventScroll: true });
+  readingSelect.form?.requestSubmit();
 }

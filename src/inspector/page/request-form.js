@@ -1,11 +1,10 @@
 /** @import { RequestExample, RunInspection } from "../inspection.ts" */
 import { byId, element } from "./dom.js";
+import { OWN, setUpExampleList } from "./example-list.js";
+import { findMember, withMember } from "./json-text.js";
 import { ask, Failure } from "./server.js";
 
 /** @typedef {{ id: string, dialect: string }} Model */
-
-/** The body is edited as text. Parsing and printing it would round large numbers and reorder keys. */
-const MODEL_FIELD = /("model"\s*:\s*)("(?:[^"\\]|\\.)*")/;
 
 const keyInput = byId("key", HTMLInputElement);
 const exampleSelect = byId("request-example", HTMLSelectElement);
@@ -28,18 +27,18 @@ let listing = Promise.resolve();
  */
 export function setUpRequestForm(offered) {
   examples = offered;
-  showExamples(bodyInput.value ? "" : "0");
-  loadExample();
+  showExamples(bodyInput.value ? OWN : "0");
+  setUpExampleList(exampleSelect, bodyInput, [apiSelect], (entry) => [
+    JSON.stringify(examples[Number(entry)]?.request, null, 2),
+  ]);
+  showModels();
   listing = listModels();
   keyInput.addEventListener("change", () => {
     listing = listModels();
   });
-  exampleSelect.addEventListener("change", loadExample);
+  exampleSelect.addEventListener("change", fitModel);
   modelSelect.addEventListener("change", () => setModel(modelSelect.value));
-  bodyInput.addEventListener("input", () => {
-    exampleSelect.value = "";
-    showModels();
-  });
+  bodyInput.addEventListener("input", showModels);
 }
 
 /**
@@ -92,17 +91,8 @@ function showExamples(selected) {
   const ordinary = options.filter((_, index) => !examples[index]?.needsDemo);
   const faults = options.filter((_, index) => examples[index]?.needsDemo && isServed(examples[index].request.model));
   const demo = Object.assign(element("optgroup", {}, faults), { label: "Faults that the demo origin replays" });
-  exampleSelect.replaceChildren(new Option("Your own request", ""), ...ordinary, ...(faults.length ? [demo] : []));
+  exampleSelect.replaceChildren(new Option("Your own request", OWN), ...ordinary, ...(faults.length ? [demo] : []));
   exampleSelect.value = selected;
-}
-
-/** @returns {void} */
-function loadExample() {
-  const example = exampleSelect.value && examples[Number(exampleSelect.value)];
-  if (!example) return;
-  bodyInput.value = JSON.stringify(example.request, null, 2);
-  apiSelect.value = "";
-  fitModel();
 }
 
 /**
@@ -112,15 +102,16 @@ function loadExample() {
  */
 function fitModel() {
   const best = models.find(({ dialect }) => dialect === "harmony") ?? models[0];
-  const isFitting = !exampleSelect.value || models.some(({ id }) => isNamed(id));
+  const isFitting = exampleSelect.value === OWN || namedModel();
   if (best && !isFitting) setModel(best.id);
   showModels();
 }
 
 /** @returns {void} */
 function showModels() {
-  const options = models.map(({ id }) => new Option(id, id, false, isNamed(id)));
-  if (!models.some(({ id }) => isNamed(id))) options.unshift(new Option("As in the body", ""));
+  const named = namedModel();
+  const options = models.map(({ id }) => new Option(id, id, false, id === named?.id));
+  if (!named) options.unshift(new Option("As in the body", ""));
   modelSelect.replaceChildren(...options);
 }
 
@@ -129,15 +120,17 @@ function showModels() {
  * @returns {void}
  */
 function setModel(id) {
-  if (id) bodyInput.value = bodyInput.value.replace(MODEL_FIELD, (_, field) => field + JSON.stringify(id));
+  if (id) bodyInput.value = withMember(bodyInput.value, "model", id);
 }
 
 /**
- * @param {string} id
- * @returns {boolean}
+ * The served model that the body names, if it names one.
+ *
+ * @returns {Model | undefined}
  */
-function isNamed(id) {
-  return MODEL_FIELD.exec(bodyInput.value)?.[2] === JSON.stringify(id);
+function namedModel() {
+  const written = findMember(bodyInput.value, "model")?.text;
+  return models.find(({ id }) => JSON.stringify(id) === written);
 }
 
 /**

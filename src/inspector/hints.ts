@@ -1,0 +1,46 @@
+import { FORMATS, type Format } from "../formats/index.ts";
+import { hasHarmonyTokens, SAMPLE_TOOL, sampleCall } from "./markers.ts";
+
+/** A turn of the user's or the system's, as in `<|start|>user`, `<|im_start|>system`, `<｜User｜>` or `[INST]`. */
+const OTHER_ROLE = /(?:<[|｜][\w▁]{1,30}[|｜]?>|<start_of_turn>|<[|｜])(?:system|developer|user)\b|\[INST\]/i;
+/** Harmony's headers with their tokens taken out, as in `analysisI should…assistantfinalHello`. */
+const BARE_HEADER = /^\s*analysis[A-Z]|assistant(?:final|commentary|analysis| to=)|^\s*(?:commentary )?to=functions\./;
+/** vLLM logs this in place of a reply in which its own parser found calls. */
+const PARSED_CALLS = /^\[tool_calls: /;
+
+const HOLDS_PROMPT =
+  "The text holds a turn of the user or the system. If that is part of the prompt, paste only what the model wrote after it.";
+const LOST_TOKENS =
+  "The text seems to have lost its control tokens, so its parts cannot be told apart. Servers drop them unless the request has skip_special_tokens: false.";
+const ALREADY_PARSED =
+  "This is vLLM's summary of the calls that it parsed, not what the model wrote. /v1/completions gives the model's own text.";
+
+const STRIPPED_CALLS = FORMATS.flatMap(strippedCall);
+
+/** Signs that a text is not the model's output as the proxy would get it. */
+export function hintsFor(text: string, hasCalls: boolean): string[] {
+  const hasLostTokens =
+    (BARE_HEADER.test(text) && !hasHarmonyTokens(text)) ||
+    (!hasCalls && STRIPPED_CALLS.some((call) => call.test(text)));
+  const hints = [
+    OTHER_ROLE.test(text) && HOLDS_PROMPT,
+    hasLostTokens && LOST_TOKENS,
+    PARSED_CALLS.test(text) && ALREADY_PARSED,
+  ];
+  return hints.filter((hint) => hint !== false);
+}
+
+/** How a family's call begins once a server has dropped its special tokens, such as Gemma's `call:f{`. */
+function strippedCall(format: Format): RegExp[] {
+  const sample = sampleCall(format);
+  const stripped = format.specialTokens.reduce((text, token) => text.replaceAll(token, ""), sample);
+  if (stripped === sample) return [];
+  const [before = "", after = ""] = stripped.split(SAMPLE_TOOL);
+  const name = String.raw`[\w.-]{1,200}`;
+  // With nothing before it, only a name at the very start is a sign: `body{` may be CSS.
+  return [new RegExp(`${patternOf(before) || "^"}${name}${patternOf(after.slice(0, before ? 1 : 2))}`)];
+}
+
+function patternOf(text: string): string {
+  return text.trim().replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}

@@ -1,0 +1,31 @@
+import { repairArguments } from "../repair/arguments.ts";
+import { parseJson } from "../repair/json-text.ts";
+import { TurnError } from "../turn/error.ts";
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import { insideFence } from "./readings.ts";
+
+/** What comes along when the list is copied out of a request or a script. */
+const KEY = /^["']?tools["']?\s*[:=]\s*/i;
+
+/**
+ * Reads the Tools field as Chat Completions' functions. It takes names, or JSON or a Python literal in the form of any
+ * of the three APIs or of MCP: one tool, a list, a `"tools": […]` member, or a whole request or MCP result.
+ */
+export function readTools(pasted: string): JsonObject[] {
+  const text = (insideFence(pasted) ?? pasted).trim().replace(KEY, "").replace(/[,;]$/, "");
+  if (!/^[[{]/.test(text)) return (text.match(/[^\s,"']+/g) ?? []).map((name) => ({ name }));
+  const json = repairArguments(`{"tools":${text}}`, false)?.json;
+  if (json === undefined) throw new TurnError("invalid_request", "tools: this opens like JSON, but is not.", "tools");
+  return toolsIn(parseJson(json));
+}
+
+function toolsIn(value: unknown): JsonObject[] {
+  if (!isObject(value)) return [value].flat().map(asFunction);
+  const inner = value.tools ?? value.result;
+  return inner ? toolsIn(inner) : [asFunction(value)];
+}
+
+function asFunction(tool: unknown): JsonObject {
+  if (!isObject(tool)) return { name: tool };
+  return isObject(tool.function) ? tool.function : { parameters: tool.input_schema ?? tool.inputSchema, ...tool };
+}
