@@ -1,0 +1,70 @@
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import { type Alternative, memberSchemas, requiredKeys } from "./alternatives.ts";
+import { mapSchema } from "./map-schema.ts";
+import type { Container } from "./schema-cursor.ts";
+
+/** What may come next in an object or array that is open. */
+export interface Remainder {
+  /** `members`: the schema is of an object that holds the members yet to come. `element`: it is of the next element. */
+  kind: "members" | "element";
+  schema: JsonObject;
+  needsComma: boolean;
+}
+
+/** Where the whole schema stands among a remainder's definitions, for a reference such as `#` to lead to. */
+const WHOLE = "harmony_edge_arguments";
+/** A larger union is of no use as a grammar, and each of its branches copies a list of properties. */
+const MAX_BRANCHES = 64;
+
+/** Undefined for an array that takes no further element, or where too many alternatives remain. */
+export function remainderOf(container: Readonly<Container>, root: JsonObject): Remainder | undefined {
+  const { type, alternatives, keys, size } = container;
+  if (alternatives.length > MAX_BRANCHES) return undefined;
+  const branches = alternatives.flatMap((alternative): JsonObject[] =>
+    type === "object" ? [membersLeft(alternative, keys)] : nextElement(alternative, size),
+  );
+  const [first, second] = branches;
+  if (!first) return undefined;
+  const schema = standAlone(second ? { anyOf: branches } : first, root);
+  return { kind: type === "object" ? "members" : "element", schema, needsComma: size > 0 };
+}
+
+function membersLeft(alternative: Alternative, written: ReadonlySet<string>): JsonObject {
+  const declared = alternative.nodes.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : []));
+  const properties = [...new Set(declared)]
+    .filter((key) => !written.has(key))
+    .flatMap((key) => allOf(memberSchemas(alternative, key)).map((schema) => [key, schema]));
+  const others = alternative.nodes.flatMap((node) => (node.patternProperties ? [] : (node.additionalProperties ?? [])));
+  return {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    required: [...new Set(requiredKeys(alternative))].filter((key) => !written.has(key)),
+    ...(others.length > 0 && { additionalProperties: allOf(others)[0] ?? false }),
+  };
+}
+
+function nextElement(alternative: Alternative, index: number): JsonObject[] {
+  const isFull = alternative.nodes.some(({ maxItems }) => typeof maxItems === "number" && index >= maxItems);
+  return isFull ? [] : allOf(memberSchemas(alternative, index));
+}
+
+/** One schema that demands all of these, or none if one of them allows nothing. */
+function allOf(schemas: unknown[]): JsonObject[] {
+  if (schemas.includes(false)) return [];
+  const parts = schemas.filter(isObject);
+  return [parts.length > 1 ? { allOf: parts } : (parts[0] ?? {})];
+}
+
+/** Gives a part of a schema the definitions that its references need. */
+function standAlone(part: JsonObject, { $defs, definitions, ...whole }: JsonObject): JsonObject {
+  let needsWhole = false;
+  const rebase = (node: JsonObject): JsonObject => {
+    if (typeof node.$ref !== "string" || !/^#(?:$|\/(?!(?:\$defs|definitions)\/))/.test(node.$ref)) return node;
+    needsWhole = true;
+    return { ...node, $ref: `#/$defs/${WHOLE}${node.$ref.slice(1)}` };
+  };
+  const shared = { ...(isObject($defs) && { $defs }), ...(isObject(definitions) && { definitions }) };
+  const schema = mapSchema({ ...part, ...shared }, rebase) as JsonObject;
+  if (!needsWhole) return schema;
+  return { ...schema, $defs: { ...(schema.$defs as JsonObject | undefined), [WHOLE]: mapSchema(whole, rebase) } };
+}
