@@ -8,6 +8,7 @@ const entry = z.strictObject({
   apiKey: z.string().trim().optional(),
   headers: z.record(z.string(), z.string()).optional(),
   binding: z.string().trim().optional(),
+  weight: z.coerce.number().positive().optional(),
 });
 
 const entries = z.preprocess(
@@ -20,14 +21,14 @@ export function readOrigins(settings: Settings): Origin[] {
   const listed: z.output<typeof entries> = readText(settings, "ORIGINS").includes("{")
     ? readJson(settings, "ORIGINS", entries)
     : readList(settings, "ORIGINS").map((url) => ({ url }));
-  const origins = listed.map(({ url, apiKey, headers, binding }, index): Origin => {
+  const origins = listed.map(({ url, apiKey, headers, binding, weight }, index): Origin => {
     const base = baseUrl(url ?? (binding ? "http://localhost" : ""));
     if (!base) {
       const form = "an http:// or https:// URL with no password or query, such as https://gpu.example.com";
       throw wrongSetting("ORIGINS", `has a wrong entry, number ${index + 1}. Each needs ${form}.`);
     }
     const sent = originHeaders(apiKey ?? readText(settings, "ORIGIN_API_KEY"), headers);
-    return { name: `origin-${index + 1}`, url: base, headers: sent, binding };
+    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, weight };
   });
   return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
 }

@@ -1,3 +1,4 @@
+import type { SampledToken } from "../turn/events.ts";
 import type { JsonObject } from "../turn/turn.ts";
 
 /** Posts JSON to one of a server's small routes. Gives undefined if that fails in any way, since callers have another. */
@@ -6,7 +7,7 @@ export type Post = (path: string, body: JsonObject) => Promise<unknown>;
 /** A prompt as the server's own chat template makes it, up to where the model begins to write. */
 export interface RenderedPrompt {
   ids: number[];
-  /** Its last few hundred characters, with special tokens spelled out. A short prompt is all there. */
+  /** Its last thousand tokens or so as text, with special tokens spelled out. A short prompt is all there. */
   ending: string;
 }
 
@@ -28,9 +29,30 @@ export interface RawWishes {
   fields: JsonObject;
 }
 
+/** Why a generation ended, when it did not break. */
+export type Finish = "stop" | "length" | "content_filter";
+
 /** What one kind of server takes and says. */
 export interface Engine {
   name: string;
+  /** Whether an entry of `/v1/models` comes from this kind of server. */
+  recognizes(entry: JsonObject): boolean;
+  /** The context that an entry of `/v1/models` gives. */
+  contextLength(entry: JsonObject): unknown;
+  /** The route that answers with the server's `version`. */
+  versionPath?: string;
+  /** The fields that make a generation stream, with as much of its usage as the server can tell. */
+  streaming: JsonObject;
+  /** The fields that make the server send this many tokens in each event. */
+  streamInterval?(tokens: number): JsonObject;
+  /** Moves what an event says in the server's own fields to where vLLM has it. `counted` tokens came before it. */
+  normalizeEvent?(event: JsonObject, counted: number): void;
+  /** By `finish_reason`. Any other reason is a break. */
+  finishes: ReadonlyMap<unknown, Finish>;
+  /** The log probabilities in an event of either route. */
+  logprobsOf(choice: JsonObject): SampledToken[];
+  /** The ids of an event's tokens, if they were asked for and the server gave every one. */
+  idsOf(choice: JsonObject): number[] | undefined;
   /** Absent where a prompt cannot be sent as it is. */
   rawRequest?(wishes: RawWishes): { path: string; body: JsonObject };
   /** The fields to add to a chat request so that these special tokens show in its content. */
@@ -43,4 +65,8 @@ export interface Engine {
   continuesRendered: boolean;
   /** Whether a refusal says that the server was started with no parser for tool calls. */
   lacksToolParser(message: string): boolean;
+  /** Whether a refusal says that the prompt and its `max_tokens` do not fit the context. */
+  isOverflow(message: string): boolean;
+  /** Whether an error that is labelled a bad request is really the server's own failure. */
+  isOwnFailure?(message: string): boolean;
 }

@@ -47,5 +47,8 @@ export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox)
     // A stream that breaks after the turn is whole has lost nothing.
     return { ...result, ending: draft.isWhole ? "stop" : thrown };
   }
-  return { ...result, ending: draft.hasEnded ? "stop" : (generation.finish ?? "stop") };
+  return {
+    ...result,
+    ending: draft.hasEnded || generation.finish === "content_filter" ? "stop" : (generation.finish ?? "stop"),
+  };
 }

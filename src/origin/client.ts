@@ -1,106 +1,162 @@
-import * as z from "zod";
+import type { Engine, Post } from "../engines/engine.ts";
+import { UNNAMED } from "../engines/unnamed.ts";
+import { parseJson } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
-import type { JsonObject } from "../turn/turn.ts";
-import { errorForStatus, OriginFailure } from "./failure.ts";
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import { errorForResponse, OriginFailure } from "./failure.ts";
+import { readModelList } from "./model-list.ts";
 import type { ListedModel, Origin } from "./origin.ts";
+import { Pace } from "./pace.ts";
+import { readText } from "./read-text.ts";
+import { redactor } from "./redact.ts";
 
 const LIST_TIMEOUT_MS = 5000;
-const TOKENIZE_TIMEOUT_MS = 10_000;
-const NO_TOKENIZE_MS = 5 * 60_000;
-const MAX_TEMPLATES = 256;
-
-const modelList = z.object({
-  data: z.array(z.object({ id: z.string(), root: z.string().nullish(), max_model_len: z.number().nullish() })),
-});
-
-const tokenized = z.object({
-  count: z.number(),
-  tokens: z.custom<number[]>(Array.isArray),
-  token_strs: z.custom<string[]>(Array.isArray).nullish(),
-});
+const HELPER_TIMEOUT_MS = 10_000;
+/** How long a helper's route is left alone once it has proved missing, or has hung. */
+const NO_ROUTE_MS = 5 * 60_000;
+const ERROR_BYTES = 64 * 1024;
+/** An error's status has said enough, so its body is not waited for long. */
+const ERROR_BODY_MS = 2000;
+const LIST_BYTES = 4 * 1024 * 1024;
+/** Room for the ids and spellings of a million tokens. */
+const HELPER_BYTES = 16 * 1024 * 1024;
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-/** HTTP to one origin, and what has been learnt of it. Nothing of a client's request goes out but the body given. */
+/** What names a request to an origin. No other header of a client's goes out. */
+export interface RequestLabels {
+  id?: string;
+  traceparent?: string;
+}
+
+/** HTTP to one origin, and what has been learnt of it. */
 export class OriginClient {
   readonly name: string;
   /** The same at every edge location, and whatever the origin's place in the list. */
   readonly identity: string;
+  readonly weight: number;
+  readonly allowsInterval: boolean;
+  readonly pace = new Pace();
+  /** Hides the origin's key and headers in text that came from it. */
+  readonly redact: (text: string) => string;
+  /** The kind of server, by its last list of models. */
+  engine: Engine = UNNAMED;
+  version: string | undefined;
   readonly #origin: Origin;
   readonly #fetch: Fetch;
-  readonly #opensThink = new Map<string, boolean>();
-  #lacksTokenizeUntil = 0;
+  /** By path: the time until which it is not asked. */
+  readonly #missing = new Map<string, number>();
 
   constructor(origin: Origin, fetch: Fetch) {
     this.name = origin.name;
     this.identity = `${origin.binding ?? ""} ${origin.url}`;
+    this.weight = origin.weight ?? 1;
+    this.allowsInterval = origin.allowsInterval ?? true;
+    this.redact = redactor(origin.headers);
     this.#origin = origin;
     this.#fetch = fetch;
   }
 
-  /** Posts JSON. Any answer but a success throws. */
-  async post(path: string, body: JsonObject, signal: AbortSignal): Promise<Response> {
-    return checked(await this.#send(path, serialize(body), signal));
+  /**
+   * Posts JSON, once. Any answer but a success throws. This is not an async function, which would keep the body and
+   * its text in memory until the answer came.
+   */
+  post(path: string, body: JsonObject, signal: AbortSignal, labels: RequestLabels = {}): Promise<Response> {
+    return this.#checked(this.#send(path, serialize(body), signal, labels), path, signal);
   }
 
-  async listModels(): Promise<ListedModel[]> {
-    const response = await checked(await this.#send("/v1/models", undefined, AbortSignal.timeout(LIST_TIMEOUT_MS)));
-    const list = modelList.safeParse(await jsonOf(response));
-    if (!list.success)
-      throw new OriginFailure("refused", "answered /v1/models with something other than a list of models.");
-    return list.data.data.map(({ id, root, max_model_len }) => ({
-      id,
-      root: root ?? undefined,
-      contextLength: max_model_len ?? undefined,
-    }));
+  async listModels(timeoutMs = LIST_TIMEOUT_MS): Promise<ListedModel[]> {
+    const response = await this.#ask("/v1/models", undefined, AbortSignal.timeout(timeoutMs));
+    const list = readModelList(parseJson(await readText(response, LIST_BYTES)));
+    if (!list) throw new OriginFailure("refused", "answered /v1/models with something other than a list of models.");
+    this.engine = list.engine;
+    return list.models;
   }
 
-  /** Asks `/tokenize`. Gives undefined if that fails: a gateway may not route it, and every caller has another way. */
-  async tokenize(body: JsonObject, signal: AbortSignal): Promise<z.output<typeof tokenized> | undefined> {
-    if (Date.now() < this.#lacksTokenizeUntil) return undefined;
-    const limited = AbortSignal.any([signal, AbortSignal.timeout(TOKENIZE_TIMEOUT_MS)]);
-    const response = await this.#send("/tokenize", serialize(body), limited).catch(() => undefined);
-    if (!response) return undefined;
-    const answer = await jsonOf(response);
-    const result = tokenized.safeParse(answer);
-    const isMissing = [401, 403, 404, 405].includes(response.status) || (response.ok && answer !== undefined);
-    if (!result.success && isMissing) this.#lacksTokenizeUntil = Date.now() + NO_TOKENIZE_MS;
-    return result.data;
+  /** Asks for the server's version, if its kind has a route for that. Never rejects. */
+  async learnVersion(): Promise<void> {
+    const path = this.engine.versionPath;
+    if (!path) return;
+    const response = await this.#ask(path, undefined, AbortSignal.timeout(LIST_TIMEOUT_MS)).catch(() => undefined);
+    const answer = response && parseJson(await readText(response, ERROR_BYTES));
+    this.version = isObject(answer) && typeof answer.version === "string" ? answer.version : undefined;
   }
 
-  /** Whether a model's chat template leaves a `<think>` open, so that its reply starts inside reasoning. */
+  /** The way for an engine to tokenize and render. A gateway may not route those, so a failure is never an error. */
+  helper(signal: AbortSignal): Post {
+    return async (path, body) => {
+      if (Date.now() < (this.#missing.get(path) ?? 0)) return undefined;
+      const timeout = AbortSignal.timeout(HELPER_TIMEOUT_MS);
+      try {
+        const response = await this.#ask(path, serialize(body), AbortSignal.any([signal, timeout]));
+        const answer = parseJson(await readText(response, HELPER_BYTES));
+        // LM Studio answers a route that it lacks with 200 and an error.
+        if (isObject(answer) && !answer.error) return answer;
+        if (isObject(answer) || timeout.aborted) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
+      } catch (error) {
+        if (timeout.aborted || saysNoRoute(error, body)) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
+      }
+      return undefined;
+    };
+  }
+
+  async tokenize(body: JsonObject, signal: AbortSignal): Promise<{ count: number; tokens: number[] } | undefined> {
+    const answer = await this.helper(signal)("/tokenize", body);
+    if (!isObject(answer) || !Array.isArray(answer.tokens) || typeof answer.count !== "number") return undefined;
+    return { count: answer.count, tokens: answer.tokens };
+  }
+
+  readonly #opensThink = new Map<string, boolean>();
+
   async opensThink(model: string, templateOptions: unknown, signal: AbortSignal): Promise<boolean> {
     const key = JSON.stringify([model, templateOptions]);
     const known = this.#opensThink.get(key);
     if (known !== undefined) return known;
-    const messages = [{ role: "user", content: "Hello" }];
-    const body = { model, messages, chat_template_kwargs: templateOptions, return_token_strs: true };
-    const ending = (await this.tokenize(body, signal))?.token_strs?.slice(-8).join("");
+    const request = { model, messages: [{ role: "user", content: "Hello" }], chat_template_kwargs: templateOptions };
+    const ending = (await this.engine.render?.(this.helper(signal), request))?.ending.slice(-40);
     if (ending === undefined) return false;
     const opens = ending.lastIndexOf("<think>") > ending.lastIndexOf("</think>");
-    if (this.#opensThink.size >= MAX_TEMPLATES) this.#opensThink.clear();
+    if (this.#opensThink.size >= 256) this.#opensThink.clear();
     if (key.length <= 1024) this.#opensThink.set(key, opens);
     return opens;
   }
 
-  async #send(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
-    const { url, headers } = this.#origin;
+  /** A request that generates nothing, and so can be sent again if its kept connection is closed as it is used. */
+  #ask(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
+    const send = (): Promise<Response> => this.#send(path, body, signal, {});
+    return this.#checked(send().catch(send), path, signal);
+  }
+
+  #send(path: string, body: string | undefined, signal: AbortSignal, labels: RequestLabels): Promise<Response> {
+    const headers = {
+      "content-type": "application/json",
+      ...(labels.id && { "x-request-id": labels.id }),
+      ...(labels.traceparent && { traceparent: labels.traceparent }),
+      ...this.#origin.headers,
+    };
     const method = body === undefined ? "GET" : "POST";
-    try {
-      const init = { method, headers: { "content-type": "application/json", ...headers }, body, signal };
-      // Following a redirect would take the origin's key to another host.
-      const send = (): Promise<Response> => this.#fetch(url + path, { ...init, redirect: "manual" });
-      // A kept connection may be closed just as it is used again, which llama.cpp does after every stream.
-      return await send().catch(send);
-    } catch {
+    // Following a redirect would take the origin's key to another host.
+    return this.#fetch(this.#origin.url + path, { method, headers, body, signal, redirect: "manual" });
+  }
+
+  async #checked(sent: Promise<Response>, path: string, signal: AbortSignal): Promise<Response> {
+    const response = await sent.catch(() => {
       if (signal.reason instanceof TurnError) throw signal.reason;
       if (signal.aborted) throw new OriginFailure("silent", `did not answer ${path} in time.`);
-      throw new OriginFailure("refused", "could not be reached.");
-    }
+      throw Object.assign(new OriginFailure("refused", "could not be reached."), { isUnreached: true });
+    });
+    if (response.ok) return response;
+    throw errorForResponse(response, await readText(response, ERROR_BYTES, ERROR_BODY_MS), this);
   }
 }
 
-/** A client that cuts text in the middle of an emoji leaves half a character, which vLLM's tokenizer refuses. */
+/** A 404 that names the model is about the model. */
+function saysNoRoute(error: unknown, { model }: JsonObject): boolean {
+  if (!(error instanceof OriginFailure)) return false;
+  return [401, 403, 404, 405, 501].includes(error.originStatus ?? 0) && !error.said.includes(String(model));
+}
+
+/** A client that cuts text in the middle of an emoji leaves half a character, which tokenizers refuse. */
 function serialize(body: JsonObject): string {
   if (isWellFormed(body)) return JSON.stringify(body);
   return JSON.stringify(body, (_, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value));
@@ -109,13 +165,4 @@ function serialize(body: JsonObject): string {
 function isWellFormed(value: unknown): boolean {
   if (typeof value === "string") return value.isWellFormed();
   return typeof value !== "object" || value === null || Object.values(value).every(isWellFormed);
-}
-
-function jsonOf(response: Response): Promise<unknown> {
-  return response.json().catch(() => undefined);
-}
-
-async function checked(response: Response): Promise<Response> {
-  if (response.ok) return response;
-  throw errorForStatus(response.status, await jsonOf(response));
 }

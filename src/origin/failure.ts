@@ -1,5 +1,8 @@
+import type { Engine } from "../engines/engine.ts";
+import { parseJson } from "../repair/json-text.ts";
 import { contextOverflow, type ErrorCode, TurnError } from "../turn/error.ts";
 import { isObject } from "../turn/turn.ts";
+import { cloudflareAdvice } from "./cloudflare.ts";
 
 /**
  * - `refused`: no connection, or an HTTP status that is no fault of the request.
@@ -11,6 +14,12 @@ export type FailureKind = "refused" | "broken" | "silent";
 /** A failure of one origin, where another might succeed. A fault of the request is a plain `TurnError`. */
 export class OriginFailure extends TurnError {
   readonly kind: FailureKind;
+  /** The HTTP status with which the origin refused. */
+  originStatus: number | undefined;
+  /** The connection failed before any status came. */
+  isUnreached = false;
+  /** The origin's own words, if it gave any. */
+  said = "";
 
   constructor(kind: FailureKind, problem: string, code?: ErrorCode) {
     super(code ?? (kind === "silent" ? "origin_timeout" : "origin_error"), `The origin ${problem}`);
@@ -18,24 +27,64 @@ export class OriginFailure extends TurnError {
   }
 }
 
+/** The origin found fault with the request itself. */
+export class RequestRefused extends TurnError {
+  /** The origin's own words. They may quote the request. */
+  readonly said: string;
+
+  constructor(said: string) {
+    super("invalid_request", `The origin refused the request${reasonOf(said)}`);
+    this.said = said;
+  }
+}
+
+/** What is needed to read one origin's errors. */
+export interface ErrorSource {
+  engine: Engine;
+  /** Hides the origin's key and headers. */
+  redact(text: string): string;
+}
+
 const MAX_QUOTE = 500;
+/** Whole seconds, or an HTTP date. */
+const RETRY_AFTER = /^(\d{1,7}|\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT)$/;
 
-/** How vLLM, by version, and llama.cpp say that a prompt and its `max_tokens` do not fit. */
-const OVERFLOW =
-  /maximum context length|context length is only|max_model_len|maximum model length|exceeds the available context/i;
+/** The error for a response that is not a success, given the start of its body. */
+export function errorForResponse(response: Response, text: string, source: ErrorSource): TurnError {
+  const { status, headers } = response;
+  const error = readResponse(response, text, source);
+  if (error instanceof OriginFailure) {
+    error.originStatus = status;
+    error.retryAfter = RETRY_AFTER.exec(headers.get("retry-after") ?? "")?.[0];
+  }
+  return error;
+}
 
-/** vLLM 0.10 labels even a dead engine as a bad request. */
-const DEAD_ENGINE = /EngineCore encountered|EngineDeadError/;
+function readResponse(response: Response, text: string, source: ErrorSource): TurnError {
+  const { status } = response;
+  const body = parseJson(text);
+  if (isObject(body) && status < 520) return errorForStatus(status, messageIn(body, source), source);
+  const advice = cloudflareAdvice(response, text);
+  if (advice) return new OriginFailure(status === 524 ? "silent" : "refused", `failed (HTTP ${status}). ${advice}`);
+  if (status !== 400 && status !== 422) return errorForStatus(status, "", source);
+  // A refusal that quotes a long request has been cut, and its JSON with it.
+  if (/^\s*[{[]/.test(text)) return errorForStatus(status, quote(text, source), source);
+  if (text && !/^\s*</.test(text) && !/\bHTTPS?\b/i.test(text))
+    return errorForStatus(status, quote(text, source), source);
+  // Such as nginx's page, "The plain HTTP request was sent to HTTPS port".
+  const problem = `answered HTTP ${status} with no error of a model server's, so a gateway in front of it refused the proxy.`;
+  return new OriginFailure("refused", `${problem} The operator should check the scheme, port and headers in ORIGINS.`);
+}
 
-/** The error for an origin's HTTP status and parsed body. */
-export function errorForStatus(status: number, body: unknown): TurnError {
-  const said = messageIn(body);
-  const reason = said ? `: ${said}` : ".";
-  if ((status === 400 || status === 422) && !DEAD_ENGINE.test(said)) {
-    if (OVERFLOW.test(said)) return contextOverflow(`The origin said: ${said}`);
-    return new TurnError("invalid_request", `The origin refused the request${reason}`);
+function errorForStatus(status: number, said: string, { engine }: ErrorSource): TurnError {
+  if ((status === 400 || status === 422) && !engine.isOwnFailure?.(said)) {
+    return engine.isOverflow(said) ? contextOverflow(`The origin said: ${said}`) : new RequestRefused(said);
   }
   if (status === 413) return new TurnError("request_too_large", "The request is larger than the origin accepts.");
+  return Object.assign(failureForStatus(status, reasonOf(said)), { said });
+}
+
+function failureForStatus(status: number, reason: string): OriginFailure {
   if (status === 401 || status === 403) {
     const advice = "The operator should check ORIGIN_API_KEY and ORIGINS.";
     return new OriginFailure("refused", `refused the proxy's credentials (HTTP ${status}). ${advice}`);
@@ -46,22 +95,34 @@ export function errorForStatus(status: number, body: unknown): TurnError {
 }
 
 /** The error for an error event. Before the first token, that is how an engine refuses a request. */
-export function errorForEvent(event: unknown, hasTokens: boolean): TurnError {
+export function errorForEvent(event: unknown, hasTokens: boolean, source: ErrorSource): TurnError {
   const { code } = detailsIn(event);
-  const error = errorForStatus(typeof code === "number" ? code : 500, event);
+  const said = messageIn(event, source);
+  const error = errorForStatus(typeof code === "number" ? code : 500, said, source);
   if (!hasTokens && !(error instanceof OriginFailure)) return error;
-  return new OriginFailure("broken", `failed while generating: ${messageIn(event) || "it gave no reason."}`);
+  return Object.assign(new OriginFailure("broken", `failed while generating: ${said || "it gave no reason."}`), {
+    said,
+  });
 }
 
-/** vLLM has nested its error's fields under `error`, left them flat, and made `error` a string. */
+/** Servers nest an error's fields under `error`, leave them flat, or make `error` a string. */
 function detailsIn(body: unknown): Record<string, unknown> {
   if (!isObject(body)) return {};
   if (typeof body.error === "string") return { message: body.error };
   return isObject(body.error) ? body.error : body;
 }
 
-function messageIn(body: unknown): string {
+function messageIn(body: unknown, source: ErrorSource): string {
   const { message, detail } = detailsIn(body);
   const text = message ?? detail ?? "";
-  return (typeof text === "string" ? text : JSON.stringify(text)).slice(0, MAX_QUOTE);
+  return quote(typeof text === "string" ? text : JSON.stringify(text), source);
+}
+
+/** Secrets are hidden first, since the cut could leave half of one. */
+function quote(text: string, source: ErrorSource): string {
+  return source.redact(text).slice(0, MAX_QUOTE);
+}
+
+function reasonOf(said: string): string {
+  return said ? `: ${said}` : ".";
 }

@@ -1,6 +1,8 @@
 import { GatherSize } from "./gather-size.ts";
 
 const BUFFER_BYTES = 16 * 1024;
+/** How long the end of a body is waited for, once all that matters has been read. */
+const END_MS = 50;
 
 /**
  * Reads a body as text, several of the origin's writes at a time. In workerd a read costs far more than parsing what
@@ -11,6 +13,7 @@ export class GatheredReader {
   readonly #decoder = new TextDecoder();
   readonly #size = new GatherSize();
   #buffer = new ArrayBuffer(BUFFER_BYTES);
+  #gathers = true;
 
   constructor(body: ReadableStream) {
     this.#reader = body.getReader({ mode: "byob" });
@@ -19,7 +22,29 @@ export class GatheredReader {
   /** The next text, or undefined at the end of the body. */
   read(): Promise<string | undefined> {
     const view = new Uint8Array(this.#buffer);
-    return this.#reader.readAtLeast(this.#size.bytes, view).then(({ value }) => this.#took(value), dropStack);
+    return this.#reader
+      .readAtLeast(this.#gathers ? this.#size.bytes : 1, view)
+      .then(({ value }) => this.#took(value), dropStack);
+  }
+
+  /** From now on, text is given as soon as it comes. */
+  stopGathering(): void {
+    this.#gathers = false;
+  }
+
+  /** Whether the body ends here. Only a body that was read to its end leaves its connection fit to use again. */
+  endsSoon(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, END_MS, false);
+      const settle = (hasEnded: boolean): void => {
+        clearTimeout(timer);
+        resolve(hasEnded);
+      };
+      this.read().then(
+        (text) => settle(text === undefined),
+        () => settle(false),
+      );
+    });
   }
 
   #took(value: Uint8Array | undefined): string | undefined {

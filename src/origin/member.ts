@@ -1,3 +1,4 @@
+import type { Engine } from "../engines/engine.ts";
 import { TurnError } from "../turn/error.ts";
 import type { OriginClient } from "./client.ts";
 import type { ListedModel } from "./origin.ts";
@@ -6,52 +7,91 @@ const SKIP_MS = 15_000;
 /** A busy origin is well, and still holds its conversations' caches. */
 const SKIP_WHEN_BUSY_MS = 2000;
 
-/** Orders failures, which the clock cannot: in a Worker it stands still between reads. */
-let failuresSoFar = 0;
+/** A request that an origin is serving. */
+export interface OpenRequest {
+  /** The hash of its conversation. */
+  key: number;
+  /** When it stops counting. The runtime can end a request without running any more of its code. */
+  until: number;
+}
 
 /** One origin of the pool, with what this isolate has seen of it. */
 export class Member {
   readonly client: OriginClient;
   /** Its last good list. It is kept when the origin fails, so that its models stay known. */
   models: ListedModel[] | undefined;
+  /** Changes when its list or its kind of server does, which outdates what was learnt of its models. */
+  listVersion = 0;
   /** When a list was last asked for. */
   askedAt = Number.NEGATIVE_INFINITY;
   listError: TurnError | undefined;
-  failure: { at: number; until: number; order: number; code: string } | undefined;
+  /** Its last failure, until it next serves a turn. */
+  failure: { at: number; code: string } | undefined;
   readonly counts = { generations: 0, failures: 0 };
+  readonly #open = new Set<OpenRequest>();
+  /** The failures for which it is skipped. */
+  #marks: { until: number }[] = [];
+  #listText = "";
 
   constructor(client: OriginClient) {
     this.client = client;
   }
 
-  get isSkipped(): boolean {
-    return this.failure !== undefined && Date.now() < this.failure.until;
+  get engine(): Engine {
+    return this.client.engine;
   }
 
-  serves(model: string): boolean {
-    return this.models?.some(({ id }) => id === model) ?? false;
+  get isSkipped(): boolean {
+    return this.#marks.some(({ until }) => Date.now() < until);
+  }
+
+  /** Whether it listed a model when it was last asked. */
+  get isReady(): boolean {
+    return !this.listError && Boolean(this.models?.length);
+  }
+
+  /** The requests of this isolate that it is serving. */
+  get openRequests(): Set<OpenRequest> {
+    const now = Date.now();
+    for (const request of this.#open) if (request.until < now) this.#open.delete(request);
+    return this.#open;
+  }
+
+  /** Its own entry for a model, whose context may differ from other origins'. */
+  listed(model: string | { id: string }): ListedModel | undefined {
+    const wanted = typeof model === "string" ? model : model.id;
+    return this.models?.find(({ id }) => id === wanted);
   }
 
   /** Asks for its models again. Never rejects. */
-  async refresh(): Promise<void> {
+  async refresh(timeoutMs?: number): Promise<void> {
     this.askedAt = Date.now();
     try {
-      this.models = await this.client.listModels();
+      this.models = await this.client.listModels(timeoutMs);
       this.listError = undefined;
+      const listText = JSON.stringify([this.engine.name, this.models]);
+      if (listText !== this.#listText) this.listVersion++;
+      this.#listText = listText;
     } catch (thrown) {
       this.listError = TurnError.from(thrown);
       this.markFailed(this.listError);
     }
   }
 
-  markFailed({ code }: TurnError): void {
+  /** Has other requests skip it for a while. Gives a function that takes back this one mark. */
+  markFailed({ code }: TurnError): () => void {
     const at = Date.now();
-    const until = at + (code === "rate_limit_exceeded" ? SKIP_WHEN_BUSY_MS : SKIP_MS);
-    this.failure = { at, until, order: ++failuresSoFar, code };
+    const mark = { until: at + (code === "rate_limit_exceeded" ? SKIP_WHEN_BUSY_MS : SKIP_MS) };
+    this.#marks = [...this.#marks.filter(({ until }) => at < until), mark];
+    this.failure = { at, code };
     this.counts.failures++;
+    return () => {
+      mark.until = 0;
+    };
   }
 
   markWell(): void {
     this.failure = undefined;
+    this.#marks = [];
   }
 }

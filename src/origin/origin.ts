@@ -1,3 +1,7 @@
+import type { RequestedEffort } from "../turn/effort.ts";
+import type { RescueName } from "../turn/repairs.ts";
+import type { Sampling } from "../turn/turn.ts";
+
 /** One server, as the operator described it. */
 export interface Origin {
   /** What logs and clients see in place of its address. */
@@ -7,6 +11,10 @@ export interface Origin {
   headers: Record<string, string>;
   /** The service or VPC binding through which it is reached. */
   binding?: string;
+  /** Its share of the traffic, against the other origins' weights. The default is 1. */
+  weight?: number;
+  /** False if it must not be asked to send several tokens in each event. */
+  allowsInterval?: boolean;
 }
 
 export interface Timeouts {
@@ -16,21 +24,35 @@ export interface Timeouts {
 
 export type DialectName = "harmony" | "chat";
 
-/** An entry of `MODELS`. */
+/** An entry of `MODELS`. docs/settings.md explains each field. */
 export interface ModelSetting {
+  /** The model that the entry's name stands for. */
   model?: string;
   dialect?: DialectName;
-  reasoningBudget?: number;
+  /** The name of a `Format`. */
+  format?: string;
+  route?: "chat" | "raw";
+  opensThink?: boolean;
+  textOnly?: boolean;
+  /** Tokens, or a share of the client's limit. */
+  reasoningBudget?: number | { share: number };
+  /** True streams long calls by default. `eager` streams them when Anthropic's eager flags ask. */
+  toolStream?: boolean | "eager";
+  /** This and the next two are defaults, for a request that names none. */
+  effort?: RequestedEffort;
+  thinking?: boolean;
+  sampling?: Sampling;
+  /** A cap on the output. */
+  maxTokens?: number;
+  repairs?: boolean;
+  rescuesOff?: RescueName[];
 }
 
 /** An entry of an origin's `/v1/models`. */
 export interface ListedModel {
   id: string;
   root?: string;
+  /** For a LoRA: the checkpoint and the name of the model that it adapts. */
+  base?: string[];
   contextLength?: number;
-}
-
-/** A model is gpt-oss if its name, or the name of its checkpoint, says so. */
-export function dialectOf({ id, root }: ListedModel): DialectName {
-  return /gpt[-_ ]?oss/i.test(`${id} ${root ?? ""}`) ? "harmony" : "chat";
 }

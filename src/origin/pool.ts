@@ -1,6 +1,8 @@
 import { TurnError } from "../turn/error.ts";
+import type { Affinity } from "./affinity.ts";
+import { Candidates } from "./candidates.ts";
 import type { OriginClient } from "./client.ts";
-import { findModel, type Model } from "./find-model.ts";
+import { entriesFor, findModel, isPattern, type Model } from "./find-model.ts";
 import { Member } from "./member.ts";
 import type { ListedModel, ModelSetting } from "./origin.ts";
 import { Route } from "./route.ts";
@@ -30,7 +32,7 @@ export class Pool {
     if (this.#listed().length) this.#refresh(this.members.filter(isStale), waitUntil);
     else await this.#learn(() => (this.#listed().length ? GRACE_MS : undefined), waitUntil);
     if (!this.members.some(({ models }) => models)) throw this.#noList();
-    const aliases = [...this.#settings].filter(([name, { model }]) => model && name !== "*").map(([name]) => name);
+    const aliases = [...this.#settings].filter(([name, { model }]) => model && !isPattern(name)).map(([name]) => name);
     const names = new Set([...this.#listed().map(({ id }) => id), ...aliases]);
     return [...names].flatMap((name) => {
       const model = this.#find(name);
@@ -55,20 +57,43 @@ export class Pool {
     if (!this.members.some(({ models }) => models)) throw this.#noList();
     const known = [...new Set(this.#listed().map(({ id }) => id))].slice(0, 20).join(", ") || "none";
     const caveat = this.members.some(({ models }) => !models) ? " An origin that did not answer may have it." : "";
-    const mapped = this.#settings.get(name.toLowerCase())?.model;
+    const mapped = entriesFor(name, this.#settings).find(({ model }) => model)?.model;
     const named = name.slice(0, 200) + (mapped ? ` (${mapped} in MODELS)` : "");
     throw new TurnError("model_not_found", `No origin serves the model ${named}. Served: ${known}.${caveat}`, "model");
   }
 
-  routeFor(model: Model, key: string): Route {
+  /** Whether any origin serves a model now. Each is asked at most once in five seconds. */
+  async isReady(waitUntil: WaitUntil): Promise<boolean> {
+    const due = this.members.filter(
+      ({ askedAt, models, listError }) => Date.now() - askedAt > LIST_RETRY_MS || !(models || listError),
+    );
+    const isAnyReady = (members: readonly Member[]): boolean => members.some(({ isReady }) => isReady);
+    const refreshes = this.#refresh(due, waitUntil);
+    if (isAnyReady(this.members.filter((member) => !due.includes(member)))) return true;
+    const all = Promise.all(refreshes);
+    const untilReady = async (refresh: Promise<void>, index: number): Promise<void> => {
+      await refresh;
+      if (!due[index]?.isReady) await all;
+    };
+    await Promise.race([all, ...refreshes.map(untilReady)]);
+    return isAnyReady(this.members);
+  }
+
+  candidatesFor(model: Model, affinity: Affinity): Candidates {
+    return new Candidates(this.members, model.id, affinity);
+  }
+
+  routeFor(model: Model, key: Affinity): Route {
     return new Route(this.members, model.id, key);
   }
 
   /** Asks these origins for their lists, in the background. */
   #refresh(due: Member[], waitUntil: WaitUntil): Promise<void>[] {
-    const refreshes = due.map((member) => member.refresh());
-    for (const refresh of refreshes) waitUntil(refresh);
-    return refreshes;
+    return due.map((member) => {
+      const refresh = member.refresh();
+      waitUntil(refresh.then(() => member.client.learnVersion()));
+      return refresh;
+    });
   }
 
   /**

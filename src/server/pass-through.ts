@@ -5,6 +5,16 @@ import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import { readBody } from "./read-body.ts";
 
+/** The only routes of an origin's that a client can reach. */
+export const PASS_THROUGH_PATHS = [
+  "/v1/completions",
+  "/v1/embeddings",
+  "/v1/rerank",
+  "/v1/score",
+  "/tokenize",
+  "/detokenize",
+] as const;
+
 const request = z.looseObject({ model: z.string().trim().min(1) });
 
 /** Sends a request to an origin that has its model, and the reply back untouched, so that one base URL serves everything. */
@@ -14,7 +24,9 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
   const sent = await readBody(c);
   const body = parseBody(request, sent);
   const model = await pool.resolve(body.model, (work) => c.executionCtx.waitUntil(work));
-  const route = pool.routeFor(model, typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.get("requestId"));
+  const route = pool.routeFor(model, {
+    key: typeof body.prompt === "string" ? body.prompt.slice(0, 1024) : c.get("requestId"),
+  });
   for (;;) {
     const member = route.best();
     try {

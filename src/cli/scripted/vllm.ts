@@ -77,7 +77,7 @@ export class ScriptedVllm {
   }
 
   #modelList(): object {
-    const owned_by = this.#options.ownedBy ?? "script";
+    const owned_by = this.#options.ownedBy;
     const data = this.#models.map(({ id, root = id, parent, max_model_len }) => ({
       id,
       object: "model",

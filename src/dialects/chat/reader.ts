@@ -58,7 +58,7 @@ export class ChatReader {
         this.#scanner ??= await this.#newScanner();
         for (const segment of this.#scanner.push(content)) this.#onSegment(segment, finish === "length");
       }
-      if (finish) this.#end(finish);
+      if (finish) this.#end(finish === "length" ? "length" : "stop");
     }
     return this.#out.pieces.splice(0);
   }
@@ -135,7 +135,7 @@ export class ChatReader {
   #onHarmony(text: string, finish?: Chunk["finish"]): void {
     if (!this.#harmony) this.#out.repair("leaked_harmony");
     this.#harmony ??= new HarmonyParser({ tools: this.#toolNames });
-    for (const piece of this.#harmony.push({ text, finish })) {
+    for (const piece of this.#harmony.push({ text, finish: finish === "content_filter" ? "stop" : finish })) {
       if (piece.type === "reasoning") this.#onReasoning(piece.text);
       else if (piece.type === "text") this.#onText(piece.text);
       else if (piece.type === "close") this.#out.close();

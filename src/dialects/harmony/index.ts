@@ -122,7 +122,7 @@ function readerFor(options: ParserOptions, hasIds: boolean): ReadChunks {
     text: typeof text === "string" ? text : "",
     ids: hasIds && Array.isArray(token_ids) ? token_ids : undefined,
     tokens,
-    finish,
+    finish: finish === "content_filter" ? "stop" : finish,
   });
   return (chunks) => {
     // If the write fails, so does the read.

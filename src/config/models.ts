@@ -1,0 +1,101 @@
+import * as z from "zod";
+import { FORMATS } from "../formats/index.ts";
+import type { ModelSetting } from "../origin/origin.ts";
+import { EFFORT_LEVELS } from "../turn/effort.ts";
+import { RESCUES } from "../turn/repairs.ts";
+import { isObject } from "../turn/turn.ts";
+import type { Settings } from "./names.ts";
+import { readJson } from "./values.ts";
+
+/** What is left of a word when letter case and separators are set aside: `Max_Tokens` and `maxTokens` are the same. */
+const bare = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "");
+
+function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  const respell = (value: unknown): unknown => words.find((word) => bare(word) === bare(String(value))) ?? value;
+  return z.preprocess(respell, z.enum(words));
+}
+
+/** Gives an object's keys the spellings of these names, or of the names that they are other words for. */
+function withKeys(value: unknown, names: string[], synonyms: Record<string, string> = {}): unknown {
+  if (!isObject(value)) return value;
+  const spellings = new Map([...names.map((name) => [bare(name), name] as const), ...Object.entries(synonyms)]);
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [spellings.get(bare(key)) ?? key, member]));
+}
+
+const flag = z.preprocess((value) => String(value).trim(), z.stringbool({ error: "Expected true or false" }));
+const number = z.coerce.number();
+
+const share = z
+  .string()
+  .regex(/^\s*\d+(\.\d+)?\s*%\s*$/)
+  .transform((text) => ({ share: Number.parseFloat(text) / 100 }))
+  .refine(({ share }) => share <= 1);
+
+const SAMPLING = {
+  temperature: number.min(0),
+  top_p: number.gt(0).max(1),
+  top_k: number.int().min(-1),
+  min_p: number.min(0).max(1),
+  seed: number.int(),
+  presence_penalty: number.min(-2).max(2),
+  frequency_penalty: number.min(-2).max(2),
+  repetition_penalty: number.positive(),
+  logit_bias: z.record(z.string(), number),
+};
+
+const FIELDS = {
+  model: z.string().trim().min(1),
+  dialect: oneOf(["harmony", "chat"]),
+  format: oneOf(FORMATS.map(({ name }) => name)),
+  route: oneOf(["chat", "raw"]),
+  opensThink: flag,
+  textOnly: flag,
+  reasoningBudget: z.union([share, number.int().min(0)], 'Expected a number of tokens, or a share up to "100%"'),
+  toolStream: z.union([oneOf(["eager"]), flag], 'Expected true, false or "eager"'),
+  effort: z.union([oneOf(EFFORT_LEVELS), number.int().min(0)], `Expected ${EFFORT_LEVELS.join(", ")} or a number`),
+  thinking: flag,
+  sampling: z.preprocess((value) => withKeys(value, Object.keys(SAMPLING)), z.strictObject(SAMPLING).partial()),
+  maxTokens: number.int().positive(),
+  repairs: flag,
+  rescuesOff: z
+    .preprocess((value) => String(value).match(/[^\s,]+/g) ?? [], z.array(oneOf([...RESCUES, "all"])))
+    .transform((names) => RESCUES.filter((name) => names.includes(name) || names.includes("all"))),
+};
+
+/** The names that a request has for the same things. */
+const SYNONYMS = {
+  reasoningeffort: "effort",
+  enablethinking: "thinking",
+  maxcompletiontokens: "maxTokens",
+  maxoutputtokens: "maxTokens",
+};
+
+/** A name alone is an alias, and sampling values may stand beside the other fields, as they do in a request. */
+function tidy(value: unknown): unknown {
+  if (typeof value === "string") return { model: value };
+  const entry = withKeys(value, [...Object.keys(FIELDS), ...Object.keys(SAMPLING)], SYNONYMS);
+  if (!isObject(entry)) return entry;
+  const members = Object.entries(entry);
+  const loose = members.filter(([key]) => Object.hasOwn(SAMPLING, key));
+  if (!loose.length) return entry;
+  const sampling = { ...Object.fromEntries(loose), ...(isObject(entry.sampling) && entry.sampling) };
+  return { ...Object.fromEntries(members.filter((member) => !loose.includes(member))), sampling };
+}
+
+const entry = z.preprocess(
+  tidy,
+  z
+    .strictObject(FIELDS)
+    .partial()
+    .refine(
+      ({ dialect, format = "harmony", route }) =>
+        dialect === "harmony" ? format === "harmony" && route !== "chat" : !(dialect && route === "raw"),
+      "dialect says otherwise than format or route. Leave dialect out",
+    ),
+);
+
+/** Reads `MODELS`, by name or pattern in lower case. */
+export function readModels(settings: Settings): Map<string, ModelSetting> {
+  const entries = Object.entries(readJson(settings, "MODELS", z.record(z.string(), entry)));
+  return new Map(entries.map(([name, setting]) => [name.trim().toLowerCase(), setting]));
+}

@@ -1,0 +1,41 @@
+import { isObject } from "../turn/turn.ts";
+import type { Engine } from "./engine.ts";
+import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE } from "./wire.ts";
+
+export const SGLANG: Engine = {
+  name: "SGLang",
+  recognizes: ({ owned_by }) => owned_by === "sglang",
+  contextLength: ({ max_model_len }) => max_model_len,
+  streaming: RUNNING_USAGE,
+  finishes: FINISHES,
+  logprobsOf,
+  idsOf,
+  rawRequest: ({ prompt, maxTokens, stopIds, grammar, returnsIds, logprobs, fields }) => ({
+    path: "/v1/completions",
+    body: {
+      ...fields,
+      prompt,
+      max_tokens: maxTokens,
+      skip_special_tokens: false,
+      no_stop_trim: true,
+      ...(stopIds?.length && { stop_token_ids: stopIds }),
+      ...(returnsIds && { return_token_ids: true }),
+      ...(grammar && { json_schema: JSON.stringify(grammar) }),
+      logprobs,
+    },
+  }),
+  keepSpecialTokens: (tokens) => (tokens.length ? { skip_special_tokens: false } : {}),
+  tokenize: async (post, model, prompt) =>
+    idsIn(await post("/tokenize", { model, prompt, add_special_tokens: false }), "tokens"),
+  async render(post, request) {
+    const ids = idsIn(await post("/tokenize", request), "tokens");
+    if (!ids) return undefined;
+    const tokens = ids.slice(-ENDING_TOKENS);
+    const answer = await post("/detokenize", { model: request.model, tokens, skip_special_tokens: false });
+    return isObject(answer) && typeof answer.text === "string" ? { ids, ending: answer.text } : undefined;
+  },
+  continuesRendered: true,
+  // With no parser it takes the request, and leaves the calls in the content.
+  lacksToolParser: () => false,
+  isOverflow: (message) => /model's (maximum )?context length|exceeds the maximum allowed length/i.test(message),
+};

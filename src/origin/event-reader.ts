@@ -1,0 +1,116 @@
+import { createParser } from "eventsource-parser";
+import type { Finish } from "../engines/engine.ts";
+import { parseJson } from "../repair/json-text.ts";
+import type { TurnError } from "../turn/error.ts";
+import { LIMITS } from "../turn/limits.ts";
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import { type ErrorSource, errorForEvent, OriginFailure } from "./failure.ts";
+
+/** One event of an origin's stream. */
+export interface Chunk {
+  choice: JsonObject;
+  tokens: number;
+  finish?: Finish;
+}
+
+export interface TokenCounts {
+  input: number;
+  cached: number;
+  output: number;
+}
+
+export interface OutputLimits {
+  /** A `max_tokens` that is only the proxy's guess at the room left. Reaching it pauses the reply. */
+  guessedLimit?: number;
+  /** Whether a reply of this many tokens has run into a limit. Some servers say `tool_calls` even then. */
+  isAtLimit?(usage: { input: number; output: number }): boolean;
+}
+
+/** Turns the text of a generation's stream into chunks, and keeps count. It does no I/O. */
+export class EventReader {
+  /** Those not taken yet. */
+  readonly chunks: Chunk[] = [];
+  finish: Finish | "paused" | undefined;
+  error: TurnError | undefined;
+  /** The stream has said `[DONE]`. */
+  isDone = false;
+  readonly #usage: TokenCounts;
+  readonly #limits: OutputLimits;
+  readonly #source: ErrorSource;
+  readonly #parser = createParser({
+    maxBufferSize: LIMITS.originLine,
+    onEvent: ({ data }) => this.#onEvent(data),
+    onError: ({ type }) => {
+      if (type !== "max-buffer-size-exceeded") return;
+      this.error ??= new OriginFailure("broken", `sent an event of more than ${LIMITS.originLine} characters.`);
+    },
+  });
+  #hasNewText = false;
+
+  constructor(usage: TokenCounts, limits: OutputLimits, source: ErrorSource) {
+    this.#usage = usage;
+    this.#limits = limits;
+    this.#source = source;
+  }
+
+  /** Says whether the text brought progress. A stuck server can send empty events for ever. */
+  feed(text: string): boolean {
+    const before = this.#usage.output;
+    this.#hasNewText = false;
+    this.#parser.feed(text);
+    return this.#hasNewText || this.#usage.output > before;
+  }
+
+  #onEvent(data: string): void {
+    this.isDone ||= data === "[DONE]";
+    if (this.error || this.isDone || !data) return;
+    const event = parseJson(data);
+    if (!isObject(event)) this.error = new OriginFailure("broken", "sent an event that is not a JSON object.");
+    else if (event.error || event.object === "error") {
+      this.error = errorForEvent(event, this.#usage.output > 0, this.#source);
+    } else this.#onChunk(event);
+  }
+
+  #onChunk(event: JsonObject): void {
+    const { engine } = this.#source;
+    const counts = this.#usage;
+    const before = counts.output;
+    engine.normalizeEvent?.(event, before);
+    const { choices, usage } = event;
+    const choice: unknown = Array.isArray(choices) ? choices[0] : undefined;
+    if (isObject(usage)) this.#onUsage(usage);
+    if (!isObject(choice) || this.finish) return;
+    if (counts.output === before && bringsText(choice)) {
+      this.#hasNewText = true;
+      // With no running count from the origin, an event that brings anything is taken for one token.
+      if (!(isObject(usage) && before)) counts.output++;
+    }
+
+    const reason = choice.finish_reason;
+    const isMislabelled = reason === "tool_calls" && this.#limits.isAtLimit?.(counts);
+    const finish = isMislabelled ? "length" : engine.finishes.get(reason);
+    const isPaused = finish === "length" && counts.output >= (this.#limits.guessedLimit ?? Number.POSITIVE_INFINITY);
+    this.finish = isPaused ? "paused" : finish;
+    this.chunks.push({ choice, tokens: counts.output - before, finish: isPaused ? undefined : finish });
+    if (reason && !finish) {
+      const named = this.#source.redact(String(reason)).slice(0, 40);
+      this.error = new OriginFailure("broken", `gave up on the reply (${named}).`);
+    }
+  }
+
+  #onUsage({ prompt_tokens, completion_tokens, prompt_tokens_details: details }: JsonObject): void {
+    if (typeof prompt_tokens === "number") this.#usage.input = prompt_tokens;
+    if (typeof completion_tokens === "number") this.#usage.output = completion_tokens;
+    if (isObject(details) && typeof details.cached_tokens === "number") this.#usage.cached = details.cached_tokens;
+  }
+}
+
+function bringsText({ text, delta }: JsonObject): boolean {
+  if (!isObject(delta)) return Boolean(text);
+  const { content, reasoning, reasoning_content, tool_calls: calls } = delta;
+  return Boolean(content || reasoning || reasoning_content) || (Array.isArray(calls) && calls.some(addsToCall));
+}
+
+function addsToCall(call: unknown): boolean {
+  return isObject(call) && isObject(call.function) && Boolean(call.function.name || call.function.arguments);
+}
