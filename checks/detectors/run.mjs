@@ -1,10 +1,10 @@
-// Runs the filler and loop detectors over real text that no model wrote, where every cut is a false one.
+// Runs the filler, loop and runaway detectors over real text that no model wrote, where every cut is a false one.
 //   node checks/detectors/run.mjs [DIRECTORY…]      (default: this project's node_modules)
 import { createHash } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { extname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { importSource } from "../../scripts/import-source.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const MIN_BYTES = 5e6;
@@ -31,17 +31,6 @@ function count(text, pattern) {
   return text.match(pattern)?.length ?? 0;
 }
 
-async function loadDetectors() {
-  const contents = 'export * from "./src/repair/filler.ts"; export * from "./src/repair/loop-detector.ts";';
-  const { outputFiles } = await build({
-    stdin: { contents, resolveDir: ROOT },
-    bundle: true,
-    format: "esm",
-    write: false,
-  });
-  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`);
-}
-
 async function* textFiles(directory) {
   for (const entry of await readdir(directory, { withFileTypes: true })) {
     const path = join(directory, entry.name);
@@ -52,9 +41,11 @@ async function* textFiles(directory) {
   }
 }
 
-const { FillerFilter, LoopDetector } = await loadDetectors();
+const { FillerFilter } = await importSource("src/repair/filler.ts");
+const { LoopDetector } = await importSource("src/repair/loop-detector.ts");
+const { RunawayDetector } = await importSource("src/repair/runaway-detector.ts");
 
-/** Streams a text through both detectors as it stands, with no code fence around it to excuse its layout. */
+/** Streams a text as it stands, with no code fence around it to excuse its layout, and as a call that writes it. */
 function examine(text) {
   const filler = new FillerFilter(true);
   const loops = new LoopDetector();
@@ -67,6 +58,7 @@ function examine(text) {
   return {
     "filler cuts": filler.hasDecayed,
     "loop cuts": loops.repeated > 0,
+    "call cuts": new RunawayDetector().push(JSON.stringify({ text })),
     altered: !filler.hasDecayed && passed !== text,
   };
 }
@@ -82,7 +74,7 @@ for (const directory of directories) {
     seen.add(digest);
     const findings = Object.entries(examine(text));
     for (const name of [kind, "All"]) {
-      rows[name] ??= { files: 0, bytes: 0, "filler cuts": 0, "loop cuts": 0, altered: 0 };
+      rows[name] ??= { files: 0, bytes: 0, "filler cuts": 0, "loop cuts": 0, "call cuts": 0, altered: 0 };
       rows[name].files++;
       rows[name].bytes += Buffer.byteLength(text);
       for (const [finding, isFound] of findings) rows[name][finding] += Number(isFound);

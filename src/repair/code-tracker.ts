@@ -6,7 +6,8 @@ export class CodeTracker {
   #opener = "";
   #openerBeganLine = false;
   /** A run that may still grow. */
-  #run = "";
+  #runChar = "";
+  #runLength = 0;
   #runBeganLine = false;
   /** The line's first visible character, and the spaces before it. */
   #lineStart = "";
@@ -18,10 +19,11 @@ export class CodeTracker {
   push(text: string): void {
     for (let at = 0; at < text.length; at++) {
       const char = text.charAt(at);
-      if (this.#run && char !== this.#run.charAt(0)) this.#endRun(char);
+      if (this.#runLength && char !== this.#runChar) this.#endRun(char);
       if (char === "`" || char === "~") {
-        if (!this.#run) this.#runBeganLine = !this.#lineStart;
-        this.#run += char;
+        if (!this.#runLength) this.#runBeganLine = !this.#lineStart;
+        this.#runChar = char;
+        this.#runLength++;
       }
       if (char === "\n") this.#endLine();
       else if (!this.#lineStart && char === " ") this.#indent++;
@@ -44,8 +46,8 @@ export class CodeTracker {
   }
 
   #endRun(next: string): void {
-    const run = this.#run;
-    this.#run = "";
+    const run = this.#runChar.repeat(this.#runLength);
+    this.#runLength = 0;
     if (!run) return;
     if (this.#opener) {
       // Three backticks in the middle of a line of fenced code are part of that code.

@@ -1,8 +1,10 @@
 import { CodeTracker } from "./code-tracker.ts";
+import { SYMBOLS, SymbolRun } from "./symbol-run.ts";
 
 /** Zero-width spaces and joiners, direction marks and the soft hyphen. Variation selectors belong to their emoji. */
 const INVISIBLE = "\\u00ad\\u180e\\u200b-\\u200f\\u2060-\\u2064\\ufeff";
-const RUN = new RegExp(`[\\s.…${INVISIBLE}]+`, "g");
+/** A run of filler, or one of symbols, which is captured. */
+const RUN = new RegExp(`[\\s.…${INVISIBLE}]+|([${SYMBOLS}]+)`, "g");
 const VISIBLE = new RegExp(`[^\\s${INVISIBLE}]`);
 /** Words and emoji use these one at a time, and typists double them or put a direction mark beside one. */
 const INVISIBLE_RUN = new RegExp(`[${INVISIBLE}]{3,}`, "g");
@@ -19,7 +21,8 @@ export function isBlank(text: string): boolean {
 
 /**
  * Guards a streamed answer against filler: white space, invisible characters, `.` and `…`. It holds each run until
- * something else follows, so that none of a run that turns out to be endless has been sent.
+ * something else follows, so that none of a run that turns out to be endless has been sent. Outside code it
+ * does the same for a run of `!` or of a few emoji, but passes the first of them at once.
  */
 export class FillerFilter {
   /** The run at which the answer decayed. `push` passes nothing more until `rewind`. */
@@ -29,6 +32,8 @@ export class FillerFilter {
   readonly #markdown = new CodeTracker();
   #held = "";
   #endsInStop = false;
+  /** Set from a symbol outside code until the next ordinary text. What it holds comes before `#held`. */
+  #symbols: SymbolRun | undefined;
 
   constructor(cutsDecay: boolean) {
     this.#cutsDecay = cutsDecay;
@@ -46,24 +51,47 @@ export class FillerFilter {
     while (at < text.length) {
       const run = RUN.exec(text);
       const runStart = run?.index ?? text.length;
-      if (runStart > at) out += this.#release(text.slice(at, runStart));
+      if (runStart > at) out += this.#endSymbols() + this.#release(text.slice(at, runStart));
       if (!run) break;
       at = runStart + run[0].length;
-      this.#held += run[0];
-      if (this.#isDecay()) return out + this.#cut();
+      out += run[1] ? this.#pushSymbols(run[1]) : this.#pushFiller(run[0]);
+      if (this.hasDecayed) break;
     }
     return out;
   }
 
   /** Ends the message, and gives what was held. */
   flush(): string {
-    return this.#release("");
+    return this.#endSymbols() + this.#release("");
   }
 
   /** Forgets what is held, so that the model can write on from what was passed. */
   rewind(): void {
     this.#held = "";
     this.decay = "";
+  }
+
+  #pushFiller(filler: string): string {
+    this.#held += filler;
+    return this.#isDecay() ? this.#endSymbols() + this.#cut() : "";
+  }
+
+  #pushSymbols(symbols: string): string {
+    let out = "";
+    for (let at = 0; at < symbols.length && !this.hasDecayed; at++) {
+      const unit = symbols.charAt(at);
+      const released = this.#release(unit);
+      out += this.#symbols?.push(released.slice(0, -1), unit) ?? released;
+      if (this.#symbols?.hasDecayed) this.decay = this.#symbols.take();
+      if (!this.#symbols && this.#cutsDecay && !this.#markdown.inCode()) this.#symbols = new SymbolRun();
+    }
+    return out;
+  }
+
+  #endSymbols(): string {
+    const held = this.#symbols?.take() ?? "";
+    this.#symbols = undefined;
+    return held;
   }
 
   #isDecay(): boolean {

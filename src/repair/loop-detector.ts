@@ -17,8 +17,14 @@ const WORD = /\p{Ll}{2}|\p{Lo}/u;
 export class LoopDetector {
   /** Once a loop is found: how many characters at the end only repeat what came before them. */
   repeated = 0;
+  readonly #minSpan: number;
   #tail = "";
   #untilCheck = CHECK_EVERY;
+
+  /** @param minSpan The fewest characters that the repeats of a passage of prose must fill. */
+  constructor(minSpan = MIN_SPAN) {
+    this.#minSpan = minSpan;
+  }
 
   /** Gives the text up to the point where a loop is certain. Checks fall at fixed offsets, however text is split. */
   push(text: string): string {
@@ -37,7 +43,7 @@ export class LoopDetector {
   #check(): void {
     this.#untilCheck = CHECK_EVERY;
     this.#tail = this.#tail.slice(-WINDOW);
-    if (this.#tail.length < MIN_SPAN) return;
+    if (this.#tail.length < this.#minSpan) return;
     const recent = this.#tail.slice(-(MAX_PERIOD + PROBE));
     const probe = recent.slice(-PROBE);
     let found = recent.length - PROBE;
@@ -51,7 +57,7 @@ export class LoopDetector {
     const tail = this.#tail;
     const span = isData(tail.slice(-Math.max(period, PROBE)))
       ? Math.max(period * MIN_REPEATS_OF_DATA, MIN_SPAN_OF_DATA)
-      : Math.max(period * MIN_REPEATS, MIN_SPAN);
+      : Math.max(period * MIN_REPEATS, this.#minSpan);
     const repeats = tail.length >= span && tail.slice(period - span) === tail.slice(-span, -period);
     return repeats ? span - period : 0;
   }

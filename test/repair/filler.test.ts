@@ -23,6 +23,13 @@ test.each([
   ["a padded table cell", `| a${" ".repeat(900)}|\n`],
   ["a test runner's dots in a fence", `\`\`\`\n${`${".".repeat(79)}\n`.repeat(10)}\`\`\``],
   ["a long rule", "-".repeat(5000)],
+  ["2,047 exclamation marks", `Yes${"!".repeat(2047)}`],
+  ["exclamation marks in a fence", `\`\`\`\n${"!".repeat(3000)}\n\`\`\``],
+  ["a picture in emoji", `${"🟥🟦".repeat(16)}\n`.repeat(40)],
+  [
+    "a long list of emoji",
+    Array.from({ length: 1500 }, (_, at) => String.fromCodePoint(0x1f600 + (at % 70))).join(" "),
+  ],
 ])("%s passes untouched", (_, text) => {
   expect(filter(text)).toEqual({ passed: text, hasDecayed: false });
 });
@@ -39,4 +46,36 @@ test.each([
   [`| a${"\u200b".repeat(256)}`, "| a"],
 ])("decay number %# sends none of its filler", (text, passed) => {
   expect(filter(text)).toEqual({ passed, hasDecayed: true });
+});
+
+test.each([
+  [`We agreed to${"!".repeat(2048)}`, "We agreed to!"],
+  [`Enjoy. ${"🎉✨ ".repeat(700)}`, "Enjoy. 🎉"],
+  [`\`a\` ${"?!\n".repeat(700)}`, "`a` ?"],
+])("decay into symbols, number %#, sends only the first of them", (text, passed) => {
+  expect(filter(text)).toEqual({ passed, hasDecayed: true });
+});
+
+test("a single mark or emoji is not held, even when it comes in halves", () => {
+  const filler = new FillerFilter(true);
+  const pieces = ["Hi!", " Ready?", " Go \ud83d", "\ude80"];
+  expect(pieces.map((piece) => filler.push(piece))).toEqual(pieces);
+});
+
+test("after a rewind, a second decay sends nothing and good text goes on", () => {
+  const filler = new FillerFilter(true);
+  const generations = [`To${"!".repeat(3000)}`, "!".repeat(3000), " ship"].map((text) => {
+    filler.rewind();
+    return filler.push(text);
+  });
+  expect(generations).toEqual(["To!", "", " ship"]);
+});
+
+test("symbols pass where decay is not to be cut", () => {
+  expect(new FillerFilter(false).push("!".repeat(3000))).toHaveLength(3000);
+});
+
+test.each(["~", "`"])("a run of a million %s is read, and opens a fence", (char) => {
+  const text = `${char.repeat(1e6)}\n${"!".repeat(3000)}`;
+  expect(new FillerFilter(true).push(text)).toHaveLength(text.length);
 });
