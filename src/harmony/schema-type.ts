@@ -48,6 +48,7 @@ export class SchemaPrinter {
     if (!isObject(schema)) return {};
     if (schema.$ref === undefined && schema.allOf === undefined) return schema;
     const { $ref, allOf, ...own } = schema;
+    this.#spend(Object.keys(own).length + (typeof $ref === "string" ? $ref.length / VISIT_COST : 0));
     const parts = listOf(allOf);
     const mayEnter = typeof $ref === "string" && !this.#refs.includes($ref) && this.#refs.length < this.#maxRefs;
     if (mayEnter) this.#refs.push($ref);
@@ -77,7 +78,7 @@ export class SchemaPrinter {
     }
     if ("const" in schema) return this.#text(JSON.stringify(schema.const));
     if (Array.isArray(type)) {
-      const names = type.filter((name) => typeof name === "string");
+      const names = this.#strings(type);
       return this.#text(names.map((name) => (name === "integer" ? "number" : name)).join(" | ") || "any");
     }
     switch (type ?? (schema.properties && "object")) {
@@ -87,7 +88,7 @@ export class SchemaPrinter {
         return schema.items === undefined ? "Array<any>" : this.#array(schema.items, indent);
       case "string":
         return this.#text(
-          strings(schema.enum)
+          this.#strings(schema.enum)
             .map((value) => `"${value}"`)
             .join(" | ") || "string",
         );
@@ -113,7 +114,7 @@ export class SchemaPrinter {
 
   #object(schema: JsonObject, indent: string): string {
     const required = new Set(listOf(schema.required));
-    this.#spend(required.size);
+    this.#spend(listOf(schema.required).length);
     let out = `${this.#comment(schema.description, indent)}{\n`;
     for (const [key, value] of Object.entries(isObject(schema.properties) ? schema.properties : {})) {
       const name = this.#text(`${indent}${key}${required.has(key) ? "" : "?"}:`);
@@ -125,7 +126,7 @@ export class SchemaPrinter {
   #property(name: string, schema: JsonObject, indent: string): string {
     const title = typeof schema.title === "string" ? `${this.#comment(schema.title, indent)}${indent}//\n` : "";
     const examples = listOf(schema.examples).length
-      ? ["Examples:", ...strings(schema.examples).map((text) => `- "${text}"`)]
+      ? ["Examples:", ...this.#strings(schema.examples).map((text) => `- "${text}"`)]
           .map((line) => this.#comment(line, indent))
           .join("")
       : "";
@@ -150,7 +151,7 @@ export class SchemaPrinter {
   #variant(variant: unknown, indent: string, isDescribed: boolean): string {
     const schema = isObject(variant) ? variant : {};
     const notes = [
-      ...strings(isDescribed ? [schema.description] : []),
+      ...this.#strings(isDescribed ? [schema.description] : []),
       ...("default" in schema ? [defaultNote(schema)] : []),
     ];
     const type = orNull(this.#type(schema, `${indent}   `), schema);
@@ -159,6 +160,13 @@ export class SchemaPrinter {
 
   #comment(text: unknown, indent: string): string {
     return typeof text === "string" ? this.#text(`${indent}// ${text}\n`) : "";
+  }
+
+  /** The strings in a list. What is passed over costs too, since a reference can lead here many times. */
+  #strings(value: unknown): string[] {
+    const strings = listOf(value).filter((item) => typeof item === "string");
+    this.#spend(listOf(value).length - strings.length);
+    return strings;
   }
 
   #text(text: string): string {
@@ -174,10 +182,6 @@ export class SchemaPrinter {
 
 function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
-}
-
-function strings(value: unknown): string[] {
-  return listOf(value).filter((item) => typeof item === "string");
 }
 
 function union(types: string[]): string {

@@ -13,6 +13,8 @@ const ALWAYS_SAFE = new Set([
 const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
 const LENGTHS = new Set(["minLength", "maxLength"]);
 const MAX_PATTERN = 100;
+/** Each pattern is compiled, to be sure that it can be. Those past this count are not sent. */
+const MAX_PATTERNS = 256;
 const MAX_BOUND = 2 ** 31;
 
 const PLAIN_REF = /^#(?:\/(?:\$defs|definitions)\/\w+)?$/;
@@ -26,9 +28,10 @@ const PLAIN_PATTERN =
  * @param keepsLengths A string's length forbids escapes in it, so it is kept only where the model cannot see the whole schema.
  */
 export function grammarFor(schema: JsonObject = {}, keepsLengths = false): JsonObject {
+  const patterns = new Map<string, boolean>();
   const safe = mapSchema(schema, (node) => {
     const isKept = (keyword: string): boolean =>
-      LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(node[keyword]) : isSafe(keyword, node, schema);
+      LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(node[keyword]) : isSafe(keyword, node, schema, patterns);
     return withNullable(without(node, (keyword) => !isKept(keyword)));
   });
   return isObject(safe) && Object.keys(safe).length ? safe : { type: "object" };
@@ -38,7 +41,7 @@ function isSmallInteger(value: unknown): boolean {
   return Number.isInteger(value) && Math.abs(Number(value)) <= MAX_BOUND;
 }
 
-function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
+function isSafe(keyword: string, node: JsonObject, root: JsonObject, patterns: Map<string, boolean>): boolean {
   const value = node[keyword];
   if (BOUNDS.has(keyword)) return isSmallInteger(value);
   switch (keyword) {
@@ -51,9 +54,7 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
     case "$ref":
       return PLAIN_REF.test(String(value)) && resolveRef(root, String(value)) !== undefined;
     case "pattern":
-      return (
-        typeof value === "string" && value.length <= MAX_PATTERN && PLAIN_PATTERN.test(value) && !!compilePattern(value)
-      );
+      return isSafePattern(value, patterns);
     case "properties":
       return hasSafeProperties(node);
     case "required":
@@ -63,6 +64,12 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject): boolean {
     default:
       return ALWAYS_SAFE.has(keyword);
   }
+}
+
+function isSafePattern(source: unknown, known: Map<string, boolean>): boolean {
+  if (typeof source !== "string" || source.length > MAX_PATTERN || !PLAIN_PATTERN.test(source)) return false;
+  if (!known.has(source) && known.size < MAX_PATTERNS) known.set(source, compilePattern(source) !== undefined);
+  return known.get(source) ?? false;
 }
 
 /** A grammar allows only the properties that are listed, so an empty list would allow only `{}`. */

@@ -63,3 +63,8 @@ test("a tool that takes nothing still takes nothing", () => {
   const schema = { type: "object", properties: {}, additionalProperties: false };
   expect(grammarFor(schema)).toEqual(schema);
 });
+
+test("only the first 256 different patterns are compiled and sent", () => {
+  const anyOf = Array.from({ length: 600 }, (_, at) => ({ type: "string", pattern: `^a${at % 300}$` }));
+  expect(grammarFor({ anyOf }).anyOf.filter(({ pattern }) => pattern)).toHaveLength(512);
+});
