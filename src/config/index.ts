@@ -2,15 +2,10 @@ import * as z from "zod";
 import type { ModelSetting, Origin, Timeouts } from "../origin/origin.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { RESCUES, type RescueName, type RescuePolicy } from "../turn/repairs.ts";
+import { type ClientKey, readKeys } from "./keys.ts";
 import type { Settings } from "./names.ts";
 import { readOrigins } from "./origins.ts";
-import { readFlag, readJson, readList, readNumber, readText, wrongSetting } from "./values.ts";
-
-export interface ClientKey {
-  /** What the log calls this key. */
-  label: string;
-  key: string;
-}
+import { readFlag, readJson, readList, readNumber, wrongSetting } from "./values.ts";
 
 export interface Config {
   origins: Origin[];
@@ -23,10 +18,17 @@ export interface Config {
   /** Absent when nothing may be stored. */
   storage: { ttlSeconds: number } | undefined;
   corsOrigins: string[];
+  /** For each key. 0 is no limit. */
+  requestsPerMinute: number;
+  /** Bytes that an isolate's requests may be taken to hold at once. */
+  memoryBudget: number;
+  /** What works, but is probably not what was meant. */
+  warnings: string[];
 }
 
-const KEYS_FORM = 'List keys with commas between them, or give labels as JSON: {"ci": "the-key"}.';
 const DAY_SECONDS = 86_400;
+/** Of an isolate's 128 MB on Cloudflare, the rest is for the code and for garbage. */
+const ISOLATE_BUDGET_MIB = 88;
 
 const modelSetting = z.preprocess(
   (value) => (typeof value === "string" ? { model: value } : value),
@@ -48,7 +50,7 @@ export function readConfig(settings: Settings): Config {
   const ttlSeconds = readNumber(settings, "STORAGE_TTL_SECONDS", DAY_SECONDS, [1, 365 * DAY_SECONDS]);
   return {
     origins: readOrigins(settings),
-    keys: readKeys(settings),
+    ...readKeys(settings),
     allowAnonymous: readFlag(settings, "ALLOW_ANONYMOUS", false),
     models: new Map(models.map(([name, setting]) => [name.trim().toLowerCase(), setting])),
     rescues: {
@@ -61,23 +63,9 @@ export function readConfig(settings: Settings): Config {
     },
     storage: readFlag(settings, "STORAGE", true) ? { ttlSeconds } : undefined,
     corsOrigins: readCorsOrigins(settings),
+    requestsPerMinute: Math.ceil(readNumber(settings, "RATE_LIMIT_PER_MINUTE", 0, [0, 1_000_000])),
+    memoryBudget: 2 ** 20 * readNumber(settings, "MEMORY_BUDGET_MIB", ISOLATE_BUDGET_MIB, [1, 65_536]),
   };
-}
-
-function readKeys(settings: Settings): ClientKey[] {
-  if (!readText(settings, "API_KEYS").startsWith("{")) {
-    const keys = readList(settings, "API_KEYS").filter((key) => key.toLowerCase() !== "bearer");
-    // A stray word of a label, a comment or some JSON would otherwise become a key that anyone can guess.
-    const stray = keys.findIndex((key) => /[[\]{}"']|^[#=]|:$|^API_KEYS/.test(key));
-    if (stray < 0) return keys.map((key, index) => ({ label: `key-${index + 1}`, key }));
-    throw wrongSetting("API_KEYS", `has something other than a key as entry ${stray + 1}. ${KEYS_FORM}`);
-  }
-  // Zod's own message would name the entry, and so show a key that was typed where its label belongs.
-  const labelled = Object.entries(readJson(settings, "API_KEYS", z.record(z.string(), z.unknown())));
-  return labelled.map(([label, key]) => {
-    if (typeof key === "string" && key.trim()) return { label, key: key.trim().replace(/^Bearer\s+/i, "") };
-    throw wrongSetting("API_KEYS", `has a label with no key. ${KEYS_FORM}`);
-  });
 }
 
 function readRescuesOff(settings: Settings): Set<RescueName> {

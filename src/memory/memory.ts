@@ -1,15 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { LIMITS } from "../turn/limits.ts";
-
-/** A record as it travels to and from the object, which never looks inside. */
-export interface PackedRecord {
-  id: string;
-  parent: string | null;
-  /** The format of the bytes. */
-  version: number;
-  /** The bytes, in pieces that each fit in a row. */
-  chunks: ArrayBuffer[];
-}
+import { type PackedRecord, sizeOf, unpadded } from "./packing.ts";
 
 type Row = { id: string; parent: string | null; version: number; expires_at: number };
 
@@ -50,17 +41,23 @@ export class Memory extends DurableObject<unknown> {
         .exec<{ bytes: ArrayBuffer }>("SELECT bytes FROM chunks WHERE id = ? ORDER BY position", id)
         .toArray()
         .map(({ bytes }) => bytes);
-      for (const chunk of chunks) size += chunk.byteLength;
+      const record = unpadded({ id, parent, version, chunks });
+      if (!record) continue;
+      size += sizeOf(record);
       if (size > READ_BYTES) return undefined;
-      records.push({ id, parent, version, chunks });
+      records.push(record);
     }
     return records;
   }
 
-  async write(records: PackedRecord[], ttlSeconds: number): Promise<void> {
+  /** Gives false, and writes nothing, if a record would go on from one that is gone. It is safe to repeat. */
+  async write(records: PackedRecord[], ttlSeconds: number): Promise<boolean> {
+    const ids = new Set(records.map(({ id }) => id));
+    if (records.some(({ parent }) => parent && !ids.has(parent) && !this.#isChainWhole(parent))) return false;
     const expiry = Math.ceil(Date.now() + ttlSeconds * 1000);
     this.ctx.storage.transactionSync(() => {
       for (const { id, parent, version, chunks } of records) {
+        if (this.#row(id)) continue;
         this.#sql.exec("INSERT INTO records VALUES (?, ?, ?, ?, ?)", id, parent, version, expiry, expiry);
         for (const [position, bytes] of chunks.entries()) {
           this.#sql.exec("INSERT INTO chunks VALUES (?, ?, ?)", id, position, bytes);
@@ -69,10 +66,15 @@ export class Memory extends DurableObject<unknown> {
     });
     const alarm = await this.ctx.storage.getAlarm();
     if (alarm === null || alarm > expiry) await this.ctx.storage.setAlarm(expiry);
+    return true;
   }
 
+  /** SQLite leaves a deleted row's bytes in its file, and workerd refuses `PRAGMA secure_delete`. So zeros go first. */
   delete(ids: string[]): void {
-    for (const id of ids) this.#sql.exec("DELETE FROM records WHERE id = ?", id);
+    for (const id of ids) {
+      this.#sql.exec("UPDATE chunks SET bytes = zeroblob(length(bytes)) WHERE id = ?", id);
+      this.#sql.exec("DELETE FROM records WHERE id = ?", id);
+    }
   }
 
   /** Erases what has expired. Children are judged before their parents, so a whole chain goes in one pass. */
@@ -104,6 +106,12 @@ export class Memory extends DurableObject<unknown> {
     let row = this.#row(head);
     if (!row || row.expires_at <= now) return;
     for (; row; row = this.#row(row.parent)) yield row;
+  }
+
+  #isChainWhole(head: string): boolean {
+    let row = this.#row(head);
+    while (row?.parent) row = this.#row(row.parent);
+    return row !== undefined;
   }
 
   #row(id: string | null | undefined): Row | undefined {

@@ -1,13 +1,31 @@
 import { TurnError } from "../turn/error.ts";
-import type { Store, StoredRecord } from "../turn/store.ts";
-import type { Memory, PackedRecord } from "./memory.ts";
+import type { Store } from "../turn/store.ts";
+import { withinTime } from "../turn/within-time.ts";
+import type { Memory } from "./memory.ts";
+import { type PackedRecord, pack, sizeOf, unpack } from "./packing.ts";
 
-/** Version 1 is JSON in UTF-8, with the shapes that docs/storage.md lists. */
-const VERSION = 1;
-/** A row holds at most 2 MB. */
-const CHUNK_BYTES = 1024 * 1024;
-/** Long enough to wake an object on another continent. */
+/** Long enough to wake an object on another continent. It covers every try. */
 const WAIT_MS = 3000;
+const RETRY_WAITS_MS = [25, 200];
+
+const CAUSES = {
+  timeout: `did not answer in ${WAIT_MS / 1000} s`,
+  overloaded: "has more requests than it can serve",
+  full: "is full",
+  disconnected: "lost its connection, and trying again did not help",
+  error: "failed, and the proxy's log says why",
+};
+
+export interface StorageFailure {
+  operation: keyof Store;
+  cause: keyof typeof CAUSES;
+  /** The runtime's words. Records reach SQLite only as bound values, which its errors do not quote. */
+  detail?: string;
+}
+
+/** What the runtime adds to an error from a Durable Object. */
+type ObjectError = Error & { retryable?: boolean; overloaded?: boolean; durableObjectReset?: boolean };
+type Call<Result> = (memory: DurableObjectStub<Memory>) => Promise<Result>;
 
 export interface StoreOptions {
   namespace: DurableObjectNamespace<Memory>;
@@ -16,51 +34,59 @@ export interface StoreOptions {
   ttlSeconds: number;
   /** Lets a write that is no longer waited for still land. */
   waitUntil(work: Promise<unknown>): void;
+  /** Hears how many bytes a read is about to unpack, and throws if there is no room for them. */
+  reserve(bytes: number): void;
   /** Hears of every failure, since most are not shown to the client. */
-  onFailure(): void;
+  onFailure(failure: StorageFailure): void;
 }
 
 /** One owner's records. Nothing is asked of the Durable Object until a method is called. */
-export function openStore({ namespace, owner, ttlSeconds, waitUntil, onFailure }: StoreOptions): Store {
-  async function ask<Result>(call: (memory: DurableObjectStub<Memory>) => Promise<Result>): Promise<Result> {
-    let timer: number | null = null;
+export function openStore({ namespace, owner, ttlSeconds, waitUntil, reserve, onFailure }: StoreOptions): Store {
+  /** Every call is safe to repeat. Each try takes a new stub, since one that has failed stays broken. */
+  async function persist<Result>(call: Call<Result>): Promise<Result> {
+    for (let tries = 0; ; tries++) {
+      try {
+        return await call(namespace.get(namespace.idFromName(owner)));
+      } catch (thrown) {
+        const wait = RETRY_WAITS_MS[tries];
+        if (wait === undefined || causeOf(thrown as ObjectError) !== "disconnected") throw thrown;
+        await scheduler.wait(wait * (1 + Math.random()));
+      }
+    }
+  }
+
+  async function ask<Result>(operation: keyof Store, call: Call<Result>): Promise<Result> {
+    const work = persist(call);
+    waitUntil(work.catch(() => {}));
     try {
-      const work = call(namespace.get(namespace.idFromName(owner)));
-      waitUntil(work.catch(() => {}));
-      const timeout = new Promise<never>((_, reject) => {
-        timer = setTimeout(reject, WAIT_MS);
-      });
-      return await Promise.race([work, timeout]);
-    } catch {
-      onFailure();
-      throw new TurnError("storage_unavailable", "The proxy's storage did not answer. Try again.");
-    } finally {
-      clearTimeout(timer);
+      return await withinTime(work, WAIT_MS, () => new DOMException(undefined, "TimeoutError"));
+    } catch (thrown) {
+      const error = thrown as ObjectError;
+      const cause = causeOf(error);
+      onFailure({ operation, cause, detail: error.message.slice(0, 200) || undefined });
+      throw new TurnError("storage_unavailable", `The proxy's storage ${CAUSES[cause]}. Try again.`);
     }
   }
 
   return {
     async read(ids, head) {
-      const records = await ask<PackedRecord[] | undefined>((memory) => memory.read(ids, head));
+      const records = await ask<PackedRecord[] | undefined>("read", (memory) => memory.read(ids, head));
       if (!records) throw new TurnError("limit_exceeded", "The stored history is too large. Start a new conversation.");
-      // A record from a later release, met after a rollback, counts as missing.
-      const readable = records.filter(({ version }) => version === VERSION);
-      return new Map(readable.map((record) => [record.id, unpack(record)]));
+      reserve(records.reduce((size, record) => size + sizeOf(record), 0));
+      return new Map(records.map((record) => [record.id, unpack(record)]));
     },
-    write: (records) => ask((memory) => memory.write(records.map(pack), ttlSeconds)),
-    delete: (ids) => ask((memory) => memory.delete(ids)),
+    async write(records) {
+      if (await ask("write", (memory) => memory.write(records.map(pack), ttlSeconds))) return;
+      throw new TurnError("previous_response_not_found", "The history that this goes on from is no longer stored.");
+    },
+    delete: (ids) => ask("delete", (memory) => memory.delete(ids)),
   };
 }
 
-function pack({ id, parent, value }: StoredRecord): PackedRecord {
-  const bytes = new TextEncoder().encode(JSON.stringify(value));
-  const chunks: ArrayBuffer[] = [];
-  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) chunks.push(bytes.slice(at, at + CHUNK_BYTES).buffer);
-  return { id, parent: parent ?? null, version: VERSION, chunks };
-}
-
-function unpack({ id, parent, chunks }: PackedRecord): StoredRecord {
-  const decoder = new TextDecoder();
-  const json = chunks.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
-  return { id, parent: parent ?? undefined, value: JSON.parse(json) };
+function causeOf({ name, message, overloaded, retryable, durableObjectReset }: ObjectError): StorageFailure["cause"] {
+  if (name === "TimeoutError") return "timeout";
+  // Asking an overloaded object again only adds to its load, even if the error is also marked retryable.
+  if (overloaded) return "overloaded";
+  if (message.includes("SQLITE_FULL")) return "full";
+  return retryable || durableObjectReset ? "disconnected" : "error";
 }

@@ -1,7 +1,8 @@
 import type { Next } from "hono";
-import type { ClientKey } from "../config/index.ts";
+import type { ClientKey } from "../config/keys.ts";
 import { TurnError } from "../turn/error.ts";
 import type { AppContext, Client, KnownKey, Site } from "./env.ts";
+import { limitRate } from "./rate-limit.ts";
 
 const CLOSED =
   "This proxy is closed until it has client keys. Set them with `wrangler secret put API_KEYS`, or set ALLOW_ANONYMOUS to true.";
@@ -21,15 +22,8 @@ export async function knownKey({ label, key }: ClientKey): Promise<KnownKey> {
 export async function authenticate(c: AppContext, next: Next): Promise<void> {
   const bearer = c.req.header("authorization")?.replace(/^\s*Bearer\s*/i, "");
   const offered = [bearer, c.req.header("x-api-key")].flatMap((key) => key?.trim() || []);
-  const client = await identify(offered, c.get("site"));
-  c.set("client", client);
-
-  // Where anyone may choose a key, a limit for each key would limit nobody.
-  const bucket = c.get("site").config.keys.length ? client.owner : (c.req.header("cf-connecting-ip") ?? "");
-  const allowed = await c.env.RATE_LIMITER?.limit({ key: bucket });
-  if (allowed?.success === false) {
-    throw new TurnError("rate_limit_exceeded", "This key has made too many requests. Try again shortly.");
-  }
+  c.set("client", await identify(offered, c.get("site")));
+  await limitRate(c);
   await next();
 }
 

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import type { Config } from "../config/index.ts";
 import type { Settings } from "../config/names.ts";
 import type { Pool } from "../origin/pool.ts";
+import type { Exchange } from "./exchange.ts";
 
 /** The Worker's settings and bindings. */
 export interface Env extends Settings {
@@ -9,6 +10,14 @@ export interface Env extends Settings {
   MEMORY?: DurableObjectNamespace;
   /** Cloudflare's rate-limit binding. With it, each key is limited on its own. */
   RATE_LIMITER?: RateLimit;
+}
+
+/** What `serve` adds to each request, and Cloudflare has no need of. */
+export interface ServeHost {
+  /** The client's address and port. */
+  peer: string;
+  /** Lets the server stop an exchange, when its client has left or the time to drain is up. */
+  watch(exchange: Exchange): void;
 }
 
 /** What an isolate works out once from its settings. */
@@ -31,8 +40,8 @@ export interface Client {
 }
 
 export interface AppEnv {
-  Bindings: Env;
-  Variables: { requestId: string; site: Site; client: Client };
+  Bindings: Env & { SERVE_HOST?: ServeHost };
+  Variables: { requestId: string; exchange: Exchange; site: Site; client: Client };
 }
 
 export type AppContext = Context<AppEnv>;

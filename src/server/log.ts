@@ -1,70 +1,109 @@
+// The log is a line of JSON for each event: names and numbers, never a prompt, a reply, a key or an error's message.
+import type { StorageFailure } from "../memory/open-store.ts";
 import { TurnError } from "../turn/error.ts";
-import type { Finish, Sink, TurnStream } from "../turn/events.ts";
+import type { Finish, GenerationEvent, TurnStream, Usage } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
+import type { AppContext } from "./env.ts";
+import type { RequestLabels, RequestLine, TurnLine } from "./log-lines.ts";
 
-export interface RequestLabels {
-  request_id: string;
-  /** The key's label, never the key. */
-  key: string;
+/** The most characters of anything that a client chose. */
+const MAX_TEXT = 200;
+
+/** Passes a turn on, and writes its line when it ends. */
+export function logged(stream: TurnStream, c: AppContext, requestedModel: string): TurnStream {
+  return async (sink) => {
+    c.get("exchange").hasTurn = true;
+    const began = Date.now();
+    const generations: Pick<GenerationEvent, "id" | "model" | "origin" | "route">[] = [];
+    const repairs = new Set<RepairName>();
+    let spent: { usage: Usage; wasted: number } | undefined;
+    let firstToken: number | undefined;
+    let finish: Finish | undefined;
+    let error: TurnError | undefined;
+    try {
+      await stream((batch) => {
+        for (const event of batch) {
+          if (event.type === "generation") generations.push(event);
+          else if (event.type === "start") firstToken = Date.now() - began;
+          else if (event.type === "usage") spent = event;
+          else if (event.type === "repair") repairs.add(event.name);
+          else if (event.type === "finish") finish = event;
+        }
+        return sink(batch);
+      });
+    } catch (thrown) {
+      error = TurnError.from(thrown);
+      throw error;
+    } finally {
+      const last = generations.at(-1);
+      write({
+        event: "turn",
+        ...labelsOf(c),
+        model: last?.model,
+        // A name that no origin serves is only the client's text.
+        requested_model: last && last.model !== requestedModel ? requestedModel.slice(0, MAX_TEXT) : undefined,
+        origin: last?.origin,
+        origin_route: last?.route,
+        generation_ids: generations.flatMap(({ id }) => id ?? []),
+        outcome: finish?.reason ?? error?.code ?? "internal_error",
+        first_token_ms: firstToken,
+        duration_ms: Date.now() - began,
+        tokens: finish?.usage ?? spent?.usage,
+        wasted_tokens: spent?.wasted,
+        repairs: [...repairs],
+        follow_ups: Math.max(0, generations.length - 1),
+        stack: error && stackOf(error),
+      } satisfies TurnLine);
+    }
+  };
 }
 
-interface TurnLabels extends RequestLabels {
-  route: string;
-  model: string;
-}
-
-/** Passes a turn on, and writes one line of JSON when it ends: names and numbers, never anyone's text. */
-export function logged(stream: TurnStream, labels: TurnLabels): TurnStream {
-  return (sink) => runLogged(stream, sink, labels);
-}
-
-async function runLogged(stream: TurnStream, sink: Sink, labels: TurnLabels): Promise<void> {
-  const began = Date.now();
-  const origins: string[] = [];
-  const repairs = new Set<RepairName>();
-  let firstToken: number | undefined;
-  let finish: Finish | undefined;
-  let error: TurnError | undefined;
-  try {
-    await stream((batch) => {
-      for (const event of batch) {
-        if (event.type === "generation") origins.push(event.origin);
-        else if (event.type === "start") firstToken = Date.now() - began;
-        else if (event.type === "repair") repairs.add(event.name);
-        else if (event.type === "finish") finish = event;
-      }
-      return sink(batch);
-    });
-  } catch (thrown) {
-    error = TurnError.from(thrown);
-    throw error;
-  } finally {
-    const line = {
-      event: "turn",
-      ...labels,
-      // A name that no origin serves is only the client's text.
-      model: origins.length ? labels.model.slice(0, 200) : undefined,
-      origin: origins.at(-1),
-      outcome: finish?.reason ?? error?.code,
-      first_token_ms: firstToken,
-      duration_ms: Date.now() - began,
-      tokens: finish?.usage,
-      repairs: [...repairs],
-      follow_ups: Math.max(0, origins.length - 1),
-      stack: error && stackOf(error),
-    };
-    console.log(JSON.stringify(line));
-  }
+/** Writes the line of a request that ran no turn. */
+export function logRequest(c: AppContext, status: number, refusal: TurnError | undefined): void {
+  const { exchange }: Partial<AppContext["var"]> = c.var;
+  const served = exchange?.served;
+  const stopped = exchange?.signal.reason as TurnError | undefined;
+  write({
+    event: "request",
+    ...labelsOf(c),
+    method: c.req.method,
+    status,
+    outcome: (refusal ?? stopped)?.code ?? "ok",
+    model: served?.model,
+    origin: served?.origin,
+    generation_ids: served?.id ? [served.id] : undefined,
+    duration_ms: exchange && Date.now() - exchange.began,
+  } satisfies RequestLine);
 }
 
 /** Most failures of storage are not shown to the client, so this is where the operator learns of them. */
-export function logStorageFailure(labels: RequestLabels): void {
-  console.warn(JSON.stringify({ event: "storage_failure", ...labels }));
+export function logStorageFailure(c: AppContext, failure: StorageFailure): void {
+  write({ event: "storage_failure", ...labelsOf(c), ...failure }, console.warn);
 }
 
 /** Logs a bug that was met outside any turn. */
-export function logBug(requestId: string, error: TurnError): void {
-  console.error(JSON.stringify({ event: "bug", request_id: requestId, stack: stackOf(error) }));
+export function logBug(c: AppContext, error: TurnError): void {
+  write({ event: "bug", ...labelsOf(c), stack: stackOf(error) }, console.error);
+}
+
+/** Logs a setting that works, but is probably not what was meant. */
+export function logWarning(message: string): void {
+  write({ event: "warning", message }, console.warn);
+}
+
+function write(line: object, print = console.log): void {
+  print(JSON.stringify({ time: new Date().toISOString(), ...line }));
+}
+
+/** A request may be refused before it has an id or a client. */
+function labelsOf(c: AppContext): RequestLabels {
+  const { requestId, client }: Partial<AppContext["var"]> = c.var;
+  return {
+    request_id: requestId,
+    client_request_id: c.req.header("x-request-id")?.slice(0, MAX_TEXT),
+    key: client?.label,
+    route: c.req.path.slice(0, MAX_TEXT),
+  };
 }
 
 /** Where an unexpected error was thrown. Its message is left out, since that may quote a prompt. */

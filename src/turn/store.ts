@@ -12,7 +12,7 @@ export interface StoredRecord {
 export interface Store {
   /** The records among `ids` that have not expired. With `head`, also that record and all its ancestors. */
   read(ids: string[], head?: string): Promise<Map<string, StoredRecord>>;
-  /** Writes all the records or none. A parent comes before its child. */
+  /** Writes all the records or none. A parent comes before its child. Rejects if an ancestor is no longer stored. */
   write(records: StoredRecord[]): Promise<void>;
   delete(ids: string[]): Promise<void>;
 }

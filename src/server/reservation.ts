@@ -1,0 +1,66 @@
+import { TurnError } from "../turn/error.ts";
+
+/** What a request is taken to hold in memory. `npm run stress` checks these against the real heap. */
+export const COST = {
+  /** Bytes for a request of any size: its parser, its buffers and its reply. */
+  request: 32 * 1024,
+  /** Bytes for each byte of a body or of stored history. */
+  textByte: 1.5,
+  /** Bytes for each byte of the body, for each choice after the first. */
+  choiceByte: 1,
+} as const;
+
+const RENEW_MS = 10_000;
+/** workerd can end a request without running its `finally`, as at the CPU limit. Its timers then stop too. */
+const LAPSE_MS = 3 * RENEW_MS;
+const RETRY_AFTER_SECONDS = 2;
+
+/** It holds only numbers, so an entry that is left behind keeps nothing of its request alive. */
+const held = new Set<Reservation>();
+
+/** One request's share of the isolate's memory budget. It lapses unless its request lives to renew it. */
+export class Reservation {
+  #bytes = 0;
+  #renewedAt = 0;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #isReleased = false;
+
+  /** Takes more of a budget, or throws if too little of it is left. */
+  add(bytes: number, budget: number): void {
+    if (this.#isReleased) return;
+    const more = this.#bytes ? bytes : bytes + COST.request;
+    if (this.#bytes + more > budget) {
+      const advice = "Send less or fewer choices, or raise MEMORY_BUDGET_MIB.";
+      throw new TurnError("limit_exceeded", `The request needs more than the proxy's whole memory budget. ${advice}`);
+    }
+    if (Reservation.#total() + more > budget) {
+      const error = new TurnError("overloaded", "The proxy's memory is taken by other requests. Try again shortly.");
+      error.retryAfter = String(RETRY_AFTER_SECONDS);
+      throw error;
+    }
+    this.#bytes += more;
+    if (this.#timer === undefined) this.#renew();
+  }
+
+  release(): void {
+    this.#isReleased = true;
+    held.delete(this);
+    if (this.#timer !== undefined) clearTimeout(this.#timer);
+  }
+
+  #renew(): void {
+    held.add(this);
+    this.#renewedAt = Date.now();
+    this.#timer = setTimeout(() => this.#renew(), RENEW_MS);
+  }
+
+  static #total(): number {
+    const oldest = Date.now() - LAPSE_MS;
+    let total = 0;
+    for (const reservation of held) {
+      if (reservation.#renewedAt < oldest) held.delete(reservation);
+      else total += reservation.#bytes;
+    }
+    return total;
+  }
+}
