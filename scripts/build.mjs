@@ -15,8 +15,12 @@ const common = {
 };
 
 const targets = [
-  // What `serve` runs: one module with all that it needs.
-  { entryPoints: { worker: "src/index.ts" }, conditions: ["workerd", "worker", "browser"], external: ["cloudflare:*"] },
+  // What workerd runs, for `doctor` and for `serve`: each is one module with all that it needs.
+  {
+    entryPoints: { worker: "src/index.ts", served: "src/server/served.ts" },
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*"],
+  },
   { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
   // The exports leave their dependencies to the user's bundler, so that a Worker has one copy of Hono.
   { entryPoints: { index: "src/index.ts", harmony: "src/harmony/index.ts" }, packages: "external" },

@@ -1,73 +1,94 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { type Config, readConfig } from "../config/index.ts";
-import { readFlag } from "../config/values.ts";
 import { banner } from "./banner.ts";
-import { BUNDLE } from "./bundle.ts";
 import { claimDataDirectory } from "./data-directory.ts";
 import { startDemoOrigin } from "./demo/origin.ts";
-import { exitWhenAsked } from "./exit-when-asked.ts";
-import { readFlags, readInteger, readOriginUrl } from "./flags.ts";
-import { type LocalSettings, readLocalSettings } from "./local-settings.ts";
-import { startWorker } from "./start-worker.ts";
+import { readFlags, readInteger } from "./flags.ts";
+import { departedClients } from "./service/departed-clients.ts";
+import { startHost } from "./service/host.ts";
+import { heapMiB } from "./service/memory-limits.ts";
+import { Metrics } from "./service/metrics.ts";
+import { checkReload, readServeSettings } from "./service/settings.ts";
+import { supervise } from "./service/supervise.ts";
+import { authority, spawnWorkerd } from "./service/workerd.ts";
 import { UsageError } from "./usage-error.ts";
 
 export const SERVE_HELP = `Usage: harmony-edge serve [flags]
 
 Runs the proxy in workerd, with no Cloudflare account.
 
-  --origin URL     A vLLM server; repeat it for a pool. Overrides ORIGINS. With neither, a scripted demo starts
-  --port N         The port to listen on (8787)
-  --host H         The address to listen on (127.0.0.1). Any but loopback needs API_KEYS or ALLOW_ANONYMOUS=true
-  --data-dir DIR   Where reasoning and stored responses are kept (.harmony-edge)
+  --origin URL        A vLLM server; repeat it for a pool. Overrides ORIGINS. With neither, a scripted demo starts
+  --port N            The port to listen on (8787)
+  --host H            The address to listen on (127.0.0.1). Any but loopback needs API_KEYS or ALLOW_ANONYMOUS=true
+  --data-dir DIR      Where reasoning and stored responses are kept (.harmony-edge)
+  --settings FILE     Lines of NAME=value (.dev.vars, if there is one)
+  --drain-seconds N   How long open replies may go on after SIGTERM (25)
 
-Settings, such as ORIGIN_API_KEY and API_KEYS, come from the environment or from a file named .dev.vars.`;
+Settings, such as ORIGIN_API_KEY and API_KEYS, come from the environment, or else from the file.
+SIGHUP reads the file again, and cuts no reply. SIGINT, or a second SIGTERM, ends the server at once.`;
 
 const FLAGS = {
   origin: { type: "string", multiple: true },
   port: { type: "string", default: "8787" },
   host: { type: "string", default: "127.0.0.1" },
   "data-dir": { type: "string", default: ".harmony-edge" },
+  settings: { type: "string" },
+  // Kubernetes kills a pod after 30 s by default.
+  "drain-seconds": { type: "string", default: "25" },
 } as const;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 
 /** `harmony-edge serve`: runs the Worker until a signal ends the process. */
 export async function serve(args: string[]): Promise<void> {
-  exitWhenAsked();
+  const adopt = supervise();
   const flags = readFlags(args, FLAGS);
-  const host = flags.host.replace(/[[\]\s]/g, "").toLowerCase();
-  const settings: LocalSettings = { ALLOW_ANONYMOUS: String(LOOPBACK.test(host)), ...readLocalSettings() };
-  const listed = flags.origin?.flatMap((text) => text.match(/[^\s,]+/g) ?? [text]);
-  if (listed) settings.ORIGINS = listed.map(readOriginUrl).join(" ");
-  const config = readConfig(settings);
-  const hasInspector = readFlag(settings, "INSPECTOR", true);
-  checkServable(config);
+  const name = flags.host.replace(/[[\]\s]/g, "").toLowerCase();
+  const sources = { file: flags.settings, origins: flags.origin, isOpenByDefault: LOOPBACK.test(name) };
+  const { settings, config, hasInspector } = readServeSettings(sources);
+  const drainSeconds = readInteger("drain-seconds", flags["drain-seconds"], [0, 86_400]);
+  const { address, port, family } = await findPort(name, readInteger("port", flags.port, [0, 65535]));
 
-  const port = await findPort(host, readInteger("port", flags.port, [0, 65535]));
   const isDemo = config.origins.length === 0;
-  if (isDemo) settings.ORIGINS = (await startDemoOrigin()).url;
+  const demo = isDemo ? { ORIGINS: (await startDemoOrigin()).url } : {};
   const dataDirectory = config.storage && claimDataDirectory(flags["data-dir"], port);
-  const { url } = await startWorker({ bundle: BUNDLE, settings, host, port, dataDirectory, log: console.log });
-  console.log(banner({ url, config, isDemo, hasInspector, dataDirectory }));
-}
+  const metrics = new Metrics();
+  const host = await startHost({ ...settings, ...demo }, metrics, () => departedClients(port, family === "IPv6"));
+  const workerd = await spawnWorkerd({
+    listen: { host: address, port },
+    host,
+    dataDirectory,
+    heapMiB: heapMiB(config.memoryBudget),
+    log(line) {
+      metrics.count(line);
+      console.log(line);
+    },
+  });
 
-function checkServable({ keys, allowAnonymous, origins }: Config): void {
-  if (!keys.length && !allowAnonymous) {
-    throw new UsageError("Set API_KEYS to the keys that clients must send, or ALLOW_ANONYMOUS=true to let anyone in.");
+  // A file that has lost its keys, as while an editor saves it, must not open a server that had some.
+  sources.isOpenByDefault &&= !config.keys.length;
+  function reload(): void {
+    const next = readServeSettings(sources);
+    checkReload(config, next.config);
+    sources.isOpenByDefault &&= !next.config.keys.length;
+    host.update({ settings: { ...next.settings, ...(next.config.origins.length ? {} : demo) } });
   }
-  if (origins.some(({ binding }) => binding)) {
-    throw new UsageError("ORIGINS names a binding, which only a deployed Worker has. Give a URL with --origin.");
-  }
+
+  adopt({ workerd, drainSeconds, reload, stopReplies: () => host.update({ isStopping: true }) });
+  await once(workerd, "listening");
+  console.log(
+    banner({ url: `http://${authority({ host: name, port })}`, config, isDemo, hasInspector, dataDirectory }),
+  );
 }
 
 /** Listens for a moment, since Node says why it cannot and workerd only aborts. Port 0 gives a free one. */
-async function findPort(host: string, port: number): Promise<number> {
+async function findPort(host: string, port: number): Promise<AddressInfo> {
   if (!host) throw new UsageError("--host needs an address, such as 127.0.0.1.");
   const probe = createServer();
   try {
-    await once(probe.listen(port, host), "listening");
-    return (probe.address() as AddressInfo).port;
+    // Node may take localhost for ::1, which a client that names 127.0.0.1 cannot reach.
+    await once(probe.listen(port, host === "localhost" ? "127.0.0.1" : host), "listening");
+    return probe.address() as AddressInfo;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "EADDRINUSE") throw new UsageError(`Port ${port} is in use. Choose another with --port.`);

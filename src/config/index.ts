@@ -1,9 +1,9 @@
 import * as z from "zod";
 import type { ModelSetting, Origin, Timeouts } from "../origin/origin.ts";
 import { LIMITS } from "../turn/limits.ts";
-import { RESCUES, type RescueName, type RescuePolicy } from "../turn/repairs.ts";
+import { OPTIONAL_REPAIRS, RESCUES, type RescuePolicy } from "../turn/repairs.ts";
 import { type ClientKey, readKeys } from "./keys.ts";
-import type { Settings } from "./names.ts";
+import type { SettingName, Settings } from "./names.ts";
 import { readOrigins } from "./origins.ts";
 import { readFlag, readJson, readList, readNumber, wrongSetting } from "./values.ts";
 
@@ -54,7 +54,7 @@ export function readConfig(settings: Settings): Config {
     allowAnonymous: readFlag(settings, "ALLOW_ANONYMOUS", false),
     models: new Map(models.map(([name, setting]) => [name.trim().toLowerCase(), setting])),
     rescues: {
-      off: readRescuesOff(settings),
+      off: new Set([...readNames(settings, "RESCUES_OFF", RESCUES), ...readNames(settings, "REPAIRS_OFF", OPTIONAL_REPAIRS)]),
       followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, LIMITS.followUps])),
     },
     timeouts: {
@@ -68,14 +68,13 @@ export function readConfig(settings: Settings): Config {
   };
 }
 
-function readRescuesOff(settings: Settings): Set<RescueName> {
-  const names = readList(settings, "RESCUES_OFF").flatMap((entry) => {
+function readNames<Name extends string>(settings: Settings, setting: SettingName, known: readonly Name[]): Name[] {
+  return readList(settings, setting).flatMap((entry) => {
     const spelling = entry.toLowerCase().replaceAll("-", "_");
-    const matches = RESCUES.filter((name) => name === spelling || spelling === "all");
+    const matches = known.filter((name) => name === spelling || spelling === "all");
     if (matches.length) return matches;
-    throw wrongSetting("RESCUES_OFF", `names ${entry}, which is not one of: all, ${RESCUES.join(", ")}.`);
+    throw wrongSetting(setting, `names ${entry}, which is not one of: all, ${known.join(", ")}.`);
   });
-  return new Set(names);
 }
 
 function readCorsOrigins(settings: Settings): string[] {

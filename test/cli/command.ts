@@ -17,8 +17,8 @@ export function emptyFolder() {
   return folder;
 }
 
-function start(args, { cwd = emptyFolder(), env } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...process.env, ...UNSET, ...env } });
+function start(args, { cwd = emptyFolder(), env, detached } = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { cwd, detached, env: { ...process.env, ...UNSET, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
   const ended = once(child, "close").then(([code]) => ({ code, ...output }));
@@ -42,6 +42,8 @@ export async function startServe(args = [], options = {}) {
     child.stdout.on("data", () => output.stdout.includes("Try it") && resolve(/ready at (\S+)/.exec(output.stdout)[1]));
     ended.then(({ stderr }) => reject(new Error(stderr)));
   });
-  const post = (path, body) => fetch(url + path, { method: "POST", body: JSON.stringify(body) });
-  return { url, banner: output.stdout, post, stop };
+  const post = (path, body, init) => fetch(url + path, { method: "POST", body: JSON.stringify(body), ...init });
+  /** The log's lines so far. */
+  const lines = () => (output.stdout.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line));
+  return { url, banner: output.stdout, post, stop, child, ended, lines };
 }

@@ -126,7 +126,7 @@ test("no free-form JSON is stored, since a chain would add up its objects", asyn
 test("a history too large to read is refused, not shortened", async () => {
   const { id } = await respond("Hello.");
   for (let position = 1; position <= 8; position++) {
-    await storage.sql(`INSERT INTO chunks VALUES ('${id}/input', ${position}, zeroblob(1048576))`);
+    await storage.sql(`INSERT INTO chunks VALUES ('${id}/input', ${position}, zeroblob(1048576 + 4096))`);
   }
   await expect(respond("Go on.", { previous_response_id: id })).rejects.toMatchObject({ code: "limit_exceeded" });
 });

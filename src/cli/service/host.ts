@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { HostState } from "../../server/host-state.ts";
+import type { LocalSettings } from "../local-settings.ts";
+import type { Metrics } from "./metrics.ts";
+
+export interface Host {
+  /** Where the Worker finds it, and the `authorization` header that it must send. */
+  address: string;
+  secret: string;
+  update(change: Partial<Omit<HostState, "version">>): void;
+}
+
+/** Answers the Worker's own questions, on loopback. No client's bytes pass through here. */
+export async function startHost(
+  settings: LocalSettings,
+  metrics: Metrics,
+  departed: () => Promise<string[]>,
+): Promise<Host> {
+  // The settings hold keys, and any user of this machine can reach loopback.
+  const secret = randomUUID();
+  const changes = new EventEmitter();
+  let state: HostState = { version: 1, settings, isStopping: false };
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (request.headers.authorization !== secret) return void response.writeHead(401).end();
+    const { pathname, searchParams } = new URL(request.url ?? "", "http://host");
+    if (pathname === "/metrics") {
+      response.setHeader("content-type", metrics.registry.contentType).end(await metrics.registry.metrics());
+    } else if (pathname === "/departed") {
+      response.end(JSON.stringify(await departed()));
+    } else {
+      if (Number(searchParams.get("after")) === state.version) await once(changes, "change");
+      response.end(JSON.stringify(state));
+    }
+  }
+
+  // workerd does not send a request again if a kept connection closes under it.
+  const server = createServer({ keepAliveTimeout: 0 }, answer).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return {
+    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    secret,
+    update(change) {
+      state = { ...state, ...change, version: state.version + 1 };
+      changes.emit("change");
+    },
+  };
+}

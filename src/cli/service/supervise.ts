@@ -1,0 +1,83 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const PARENT_POLL_MS = 250;
+/** How long the last error events have to reach their clients. */
+const FLUSH_MS = 2000;
+/** A signal to a process group may end workerd a moment before this process hears of the same signal. */
+const SIGNAL_LAG_MS = 100;
+
+export interface Service {
+  workerd: ChildProcess;
+  drainSeconds: number;
+  /** Ends every open reply with an error. */
+  stopReplies(): void;
+  /** Reads the settings again, or throws and leaves them as they were. */
+  reload(): void;
+}
+
+/**
+ * Ties the process's life to signals and to workerd's. Until the function that it returns is given a service, there
+ * is nothing to drain, and a signal ends the process at once.
+ */
+export function supervise(): (service: Service) => void {
+  let service: Service | undefined;
+  let isDraining = false;
+
+  /** The data directory must not be given up while workerd has its databases open. */
+  function end(): void {
+    isDraining = true;
+    if (!service?.workerd.kill("SIGKILL")) process.exit(0);
+  }
+
+  async function drain(): Promise<void> {
+    if (!service) return end();
+    isDraining = true;
+    log("draining", { seconds: service.drainSeconds });
+    // workerd stops listening, closes idle connections, and exits when the last reply has gone out.
+    service.workerd.kill("SIGTERM");
+    await sleep(service.drainSeconds * 1000);
+    service.stopReplies();
+    await sleep(FLUSH_MS);
+    end();
+  }
+
+  function reload(): void {
+    try {
+      service?.reload();
+      if (service) log("reloaded");
+    } catch (error) {
+      log("reload_refused", { message: (error as Error).message });
+    }
+  }
+
+  async function follow(workerd: ChildProcess): Promise<void> {
+    const [code, signal] = await once(workerd, "close");
+    if (!isDraining) await sleep(SIGNAL_LAG_MS);
+    if (isDraining) process.exit(0);
+    console.error(`harmony-edge: workerd ended unasked, with ${signal ?? `code ${code}`}.`);
+    process.exit(1);
+  }
+
+  let terminations = 0;
+  process.on("SIGTERM", () => (terminations++ ? end() : isDraining || drain()));
+  process.on("SIGINT", end);
+  process.on("SIGHUP", reload);
+  whenNpmEnds(() => isDraining || drain());
+  return (started) => {
+    service = started;
+    void follow(started.workerd);
+  };
+}
+
+/** npm passes a signal only to the shell between us, and dash dies of it without passing it on. */
+function whenNpmEnds(act: () => void): void {
+  if (!["start", "npx"].includes(process.env.npm_lifecycle_event ?? "")) return;
+  const parent = process.ppid;
+  setInterval(() => process.ppid !== parent && act(), PARENT_POLL_MS).unref();
+}
+
+function log(event: string, fields?: object): void {
+  console.log(JSON.stringify({ time: new Date().toISOString(), event, ...fields }));
+}

@@ -1,0 +1,10 @@
+import type { SettingName } from "../config/names.ts";
+
+/** What `serve` tells its Worker. */
+export interface HostState {
+  /** Grows with each change. */
+  version: number;
+  settings: Partial<Record<SettingName, string>>;
+  /** The time to drain is up, so every reply must end now. */
+  isStopping: boolean;
+}
