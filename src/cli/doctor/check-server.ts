@@ -26,6 +26,7 @@ export interface Wanted {
 }
 
 const LIST_TIMEOUT_MS = 10_000;
+const BAD_REQUEST = [400, 422];
 const KEY_ADVICE =
   "Give the server's key as ORIGIN_API_KEY or --api-key. Behind Cloudflare Access, send the service token with --header.";
 
@@ -51,6 +52,23 @@ export async function checkServer(origin: Endpoint, wanted: Wanted): Promise<Ser
     return {
       findings: [fail("reachable", `No answer from ${origin.url}: ${origin.describeFailure(thrown)}.`, advice)],
     };
+  }
+}
+
+/**
+ * vLLM's `--api-key` leaves out `/invocations`, which generates too. An empty request there generates nothing, and only
+ * a route that is open goes so far as to find fault with it.
+ * @param keyless The origin, as a stranger with no key or headers reaches it.
+ */
+export async function checkOpenRoute(keyless: Endpoint): Promise<Finding> {
+  const advice = "Block that path in front of the server, or let only the proxy reach the server.";
+  try {
+    const { ok: isServed, status, body } = await keyless.send("/invocations", {}, LIST_TIMEOUT_MS);
+    await body?.cancel();
+    if (!isServed && !BAD_REQUEST.includes(status)) return ok("open-route", "/invocations is closed without the key.");
+    return warn("open-route", "POST /invocations answers without the key, so anyone there can generate.", advice);
+  } catch (thrown) {
+    return ok("open-route", `/invocations gives no answer without the key: ${keyless.describeFailure(thrown)}.`);
   }
 }
 

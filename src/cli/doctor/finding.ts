@@ -4,6 +4,7 @@ export interface Finding {
     | "address"
     | "reachable"
     | "key"
+    | "open-route"
     | "models"
     | "generation"
     | "control-tokens"

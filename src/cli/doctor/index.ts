@@ -2,7 +2,7 @@ import { newId } from "../../turn/id.ts";
 import { BUNDLE } from "../bundle.ts";
 import { startWorker } from "../start-worker.ts";
 import { checkModel } from "./check-model.ts";
-import { checkAddress, checkServer, type Model } from "./check-server.ts";
+import { checkAddress, checkOpenRoute, checkServer, type Model } from "./check-server.ts";
 import { compare } from "./compare.ts";
 import { Endpoint } from "./endpoint.ts";
 import { hasFailure } from "./finding.ts";
@@ -21,7 +21,9 @@ export async function doctor(args: string[]): Promise<void> {
 
   const server = await checkServer(origin, { name: options.modelName, settings: options.config.models });
   const { model } = server;
-  const checks = [checkAddress(url), ...server.findings, ...(model ? await checkModel(origin, model) : [])];
+  const checks = [checkAddress(url), ...server.findings];
+  if (model && options.headers.authorization) checks.push(await checkOpenRoute(endpointAt(url, {}, options)));
+  if (model) checks.push(...(await checkModel(origin, model)));
   if (!json) console.log(`Checking ${url}\n\n${formatFindings(checks)}\n`);
   process.exitCode = hasFailure(checks) ? 1 : 0;
 

@@ -11,6 +11,7 @@ export const FAULTS = {
   cut: "cut by the token limit",
   empty: "no answer and no call",
   markup: "tags or tokens in the answer",
+  call_as_text: "a call written as the answer",
   unknown_tool: "a call to an unknown tool",
   broken_call: "a call with no id, or no JSON object",
   schema: "arguments that break their schema",
@@ -31,6 +32,9 @@ export interface Verdict {
 const MARKUP =
   /<\|\w+\|>|<\/?(?:think|tool_call|tool_response)>|<function=|\[TOOL_CALLS\]|assistant(?:final|commentary)/;
 
+/** The members of a call, as in `{"name": "search-docs", "arguments": {}}`, in any order and with either quote. */
+const CALL_MEMBERS = [/[{,]\s*["']name["']\s*:/, /[{,]\s*["'](?:arguments|parameters)["']\s*:/];
+
 /** Judges a turn by what its client sees. It is not told which way the turn came, and uses none of the proxy's checks. */
 export function judge(task: Task, turn: SeenTurn): Verdict {
   const fault = faultOf(task.request, turn);
@@ -48,6 +52,7 @@ function faultOf(request: TaskRequest, { error, finish, content, calls }: SeenTu
   if (finish === "length") return "cut";
   if (!content.trim() && !calls.length) return "empty";
   if (MARKUP.test(content)) return "markup";
+  if (request.tools && CALL_MEMBERS.every((member) => member.test(content))) return "call_as_text";
   const callFault = calls.map((call) => faultOfCall(request, call)).find(Boolean);
   if (callFault) return callFault;
   if (!obeysChoice(request, calls)) return "choice";

@@ -27,12 +27,12 @@ export interface Task {
 
 const { CLOCK, CONVERT, FLAG, LABEL, READ, SEARCH, SHELL, SHIP, WEATHER, WRITE } = tools;
 
-function ask(content: string, offered: tools.ChatTool[], fields: Partial<TaskRequest> = {}): TaskRequest {
+export function ask(content: string, offered: tools.ChatTool[], fields: Partial<TaskRequest> = {}): TaskRequest {
   return { messages: [{ role: "user", content }], tools: offered, ...fields };
 }
 
 /** The same request a step later, when its first tool has been called and has replied. */
-function afterCall(request: TaskRequest, args: JsonObject, result: string): TaskRequest {
+export function afterCall(request: TaskRequest, args: JsonObject, result: string): TaskRequest {
   // Mistral's template takes only ids of nine letters and digits.
   const id = "call00001";
   const call = {
@@ -47,7 +47,7 @@ function afterCall(request: TaskRequest, args: JsonObject, result: string): Task
   return { ...request, messages: [...request.messages, ...step] };
 }
 
-function wants(tool: tools.ChatTool, ...choices: JsonObject[]): WantedCall[] {
+export function wants(tool: tools.ChatTool, ...choices: JsonObject[]): WantedCall[] {
   return choices.map((args) => ({ name: tool.function.name, arguments: args }));
 }
 

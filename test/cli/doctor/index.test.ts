@@ -114,6 +114,13 @@ describe("each defect is named, with what to change", () => {
     expect(await diagnose(origin.named, ["--api-key", "wrong"])).toMatch(/^fail key: .*401.*ORIGIN_API_KEY/);
   });
 
+  test("the key does not guard /invocations", async () => {
+    const intercept = ({ url, headers }, response) =>
+      url === "/invocations" && !headers.authorization && response.writeHead(400).end();
+    const origin = await originWith(undefined, { apiKey: "right", intercept });
+    expect(await diagnose(origin.named, ["--api-key", "right"])).toMatch(/^warn open-route: .*without the key.*Block/);
+  });
+
   test("a login page is in the way", async () => {
     const url = await plainServer((_, response) => response.writeHead(302, { location: "/login" }).end());
     expect(await diagnose(url)).toMatch(/^fail key: .*redirects.*--header/);

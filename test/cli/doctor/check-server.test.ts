@@ -1,0 +1,27 @@
+import { text } from "node:stream/consumers";
+import { expect, test } from "vitest";
+import { checkOpenRoute } from "../../../src/cli/doctor/check-server.ts";
+import { Endpoint } from "../../../src/cli/doctor/endpoint.ts";
+import { forThisTest, startOrigin } from "../../support/edge.ts";
+
+test.each([
+  [400, "warn"],
+  [422, "warn"],
+  [200, "warn"],
+  [401, "ok"],
+  [403, "ok"],
+  [404, "ok"],
+  [302, "ok"],
+])("an empty request to /invocations that gets a %i is %s", async (status, expected) => {
+  const received = [];
+  function intercept(request, response) {
+    text(request).then((body) => {
+      received.push([request.method, request.url, body]);
+      response.writeHead(status).end();
+    });
+    return true;
+  }
+  const { url } = await forThisTest(startOrigin({ intercept }));
+  expect((await checkOpenRoute(new Endpoint(url, {}, 10_000, []))).status).toBe(expected);
+  expect(received).toEqual([["POST", "/invocations", "{}"]]);
+});
