@@ -5,9 +5,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import "../../scripts/build.mjs";
+import { CACHE, LLAMA_CPP_PYTHON } from "../model/install.mjs";
 import { Relay } from "../vllm/relay.mjs";
 import { startProcess } from "../vllm/start-process.mjs";
-import { BUILD, CACHE } from "./install.mjs";
 import { PARSERS, startLlama } from "./start-llama.mjs";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
@@ -84,7 +84,16 @@ for (const parsers of Object.keys(PARSERS)) {
     relay.play();
     await (await fetch(`${proxy.url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(request) })).text();
     const { path: route, status, reply } = relay.exchanges.findLast(({ path }) => path.endsWith("/completions"));
-    index.push({ id, version: `llama.cpp ${BUILD}`, request, models, route, status, file: keep(id, reply), expect });
+    index.push({
+      id,
+      version: `llama.cpp of llama-cpp-python ${LLAMA_CPP_PYTHON}`,
+      request,
+      models,
+      route,
+      status,
+      file: keep(id, reply),
+      expect,
+    });
   }
   proxy.stop();
   llama.stop();

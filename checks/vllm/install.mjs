@@ -22,12 +22,13 @@ export const TOOLS_PYTHON = join(TOOLS, "bin/python");
 // Old releases put no upper bound on their dependencies, and do not start with today's.
 const RESOLVE_AS_OF = { "0.10.2": "2025-10-01", "0.11.0": "2025-10-15" };
 
-function run(command, ...args) {
+/** Runs a program to its end, and throws if it fails. */
+export function run(command, ...args) {
   execFileSync(command, args, { stdio: "inherit", env: { ...process.env, ...VOCABULARY_ENV } });
 }
 
 /** Runs `build` unless it has succeeded for this folder, so that an interrupted install is done again. */
-async function ensure(folder, build) {
+export async function ensure(folder, build) {
   const marker = join(folder, ".complete");
   if (existsSync(marker)) return;
   console.log(`Preparing ${folder}`);

@@ -30,11 +30,16 @@ class NoDevice(Platform):
         return False
 
 
-# Outside the guard below, because the engine's process imports this file too.
+# Outside `main`, because the engine's process imports this file too.
 vllm.platforms._current_platform = NoDevice()
 
-if __name__ == "__main__":
-    from vllm.entrypoints.cli.main import main
+
+def main() -> None:
+    from vllm.entrypoints.cli.main import main as vllm_main
 
     sys.argv.insert(1, "serve")
+    vllm_main()
+
+
+if __name__ == "__main__":
     main()

@@ -14,23 +14,33 @@ const GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL, ...TOOLS, "openai"
 /** Serves, in place of gpt-oss, a model that goes through vLLM's parsers for Qwen3. */
 export const THINKING = ["thinking-stand-in", ...TEMPLATE, "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
 
-// The executor samples one token for every request in every step, so a prompt must go in whole.
-const STAND_IN = [
-  ["--distributed-executor-backend", "scripted_executor.ScriptedExecutor"],
-  ["--max-model-len", String(CONTEXT)],
-  ["--max-num-batched-tokens", String(2 * CONTEXT)],
-  ["--no-enable-prefix-caching", "--no-async-scheduling", "--enforce-eager"],
-].flat();
+/** The flags for any stand-in worker. It samples for every request in every step, so a prompt must go in whole. */
+export const standIn = (context) =>
+  [
+    ["--host", "127.0.0.1"],
+    ["--max-model-len", String(context)],
+    ["--max-num-batched-tokens", String(2 * context)],
+    ["--no-enable-prefix-caching", "--no-async-scheduling", "--enforce-eager"],
+  ].flat();
 
-const LOOPBACK_ONLY = { VLLM_HOST_IP: "127.0.0.1", VLLM_NO_USAGE_STATS: "1", DO_NOT_TRACK: "1", HF_HUB_OFFLINE: "1" };
+const SCRIPTED = ["--distributed-executor-backend", "scripted_executor.ScriptedExecutor"];
+
+/** The environment that keeps vLLM off the network, and its files in the cache. */
+export const VLLM_ENV = {
+  VLLM_CACHE_ROOT: join(CACHE, "home"),
+  VLLM_HOST_IP: "127.0.0.1",
+  VLLM_NO_USAGE_STATS: "1",
+  DO_NOT_TRACK: "1",
+  HF_HUB_OFFLINE: "1",
+};
 
 /** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. */
 export async function startVllm(version, scriptUrl, model = GPT_OSS) {
   return startProcess({
     command: await install(version),
-    args: [join(HERE, "serve.py"), ...model, ...STAND_IN, "--host", "127.0.0.1"],
+    args: [join(HERE, "serve.py"), ...model, ...standIn(CONTEXT), ...SCRIPTED],
     cwd: CHECKPOINTS,
-    env: { ...LOOPBACK_ONLY, ...VOCABULARY_ENV, SCRIPT_URL: scriptUrl, VLLM_CACHE_ROOT: join(CACHE, "home") },
+    env: { ...VLLM_ENV, ...VOCABULARY_ENV, SCRIPT_URL: scriptUrl },
     healthPath: "/health",
     log: join(CACHE, `vllm-${version}-${model[0]}.log`),
   });

@@ -1,0 +1,97 @@
+// Measures a real thinking model behind real vLLM, with and without the proxy. See docs/evidence.md.
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { ROOT } from "../vllm/install.mjs";
+import { CACHE, HERE, installCheckpoint, installWeights } from "./install.mjs";
+import { Memory } from "./memory.mjs";
+import { playTask } from "./play-task.mjs";
+import { RealModel } from "./real-model.mjs";
+import { formatReport } from "./report.mjs";
+import { Sampler } from "./sampler.mjs";
+import { buildProxy, SET_UPS, startSetUp } from "./start-set-up.mjs";
+import { FAMILIES, MAX_TOKENS } from "./tasks.mjs";
+import { Vocabulary } from "./vocabulary.mjs";
+
+/** Whichever side can enforce a reasoning budget gets this one, unless the task has its own. */
+const REASONING_BUDGET = MAX_TOKENS * 0.75;
+const LANES = 20;
+const BASELINE = join(HERE, "baseline.jsonl");
+
+const { values: options } = parseArgs({
+  options: {
+    proxy: { type: "string", default: ROOT },
+    "set-up": { type: "string", multiple: true, default: Object.keys(SET_UPS) },
+    only: { type: "string", default: "" },
+    "reasoning-budget": { type: "string", default: String(REASONING_BUDGET) },
+    replay: { type: "boolean", default: false },
+    threads: { type: "string", default: "1" },
+  },
+});
+
+const unknown = options["set-up"].find((name) => !SET_UPS[name]);
+if (unknown) throw new Error(`"${unknown}" is none of the set-ups: ${Object.keys(SET_UPS).join(", ")}.`);
+const families = FAMILIES.map((tasks) => tasks.filter(({ id }) => id.includes(options.only)))
+  .filter((tasks) => tasks.length)
+  // The longest start first, so that few tokens are sampled in a batch that is nearly empty.
+  .sort((a, b) => Number("start" in b[0]) - Number("start" in a[0]) || b.length - a.length);
+if (!families.length) throw new Error(`No task's id contains "${options.only}".`);
+
+await installCheckpoint();
+mkdirSync(join(CACHE, "runs"), { recursive: true });
+const folder = mkdtempSync(join(CACHE, "runs/"));
+console.error(`Logs, transcripts and results go to ${folder}`);
+
+const cli = await buildProxy(options.proxy);
+const vocabulary = new Vocabulary();
+const memory = new Memory(join(HERE, "memory.jsonl"));
+const sampler = options.replay
+  ? undefined
+  : new Sampler(memory, {
+      weights: await installWeights(),
+      threads: options.threads,
+      log: join(folder, "sampler.log"),
+    });
+const total = families.flat().length * options["set-up"].length * 2;
+const results = [];
+
+async function play(setUp, arm, task) {
+  const hasBudget = arm === "origin" && SET_UPS[setUp.name].includes("--reasoning-parser");
+  const fields = hasBudget ? { thinking_token_budget: REASONING_BUDGET } : {};
+  const { result, transcript } = await playTask({ setUp, arm, fields, vocabulary }, task);
+  results.push(result);
+  console.error(`${results.length}/${total}, ${sampler?.sampled ?? 0} new tokens: ${setUp.name}, ${arm}, ${task.id}`);
+  if (task.group === "held-out") return;
+  const file = join(folder, setUp.name, `${task.id.replace("/", ".")}.${arm}.json`);
+  writeFileSync(file, JSON.stringify({ ...result, transcript }, null, 2));
+}
+
+async function playAll(setUp) {
+  // The lanes share one iterator, so each takes the next family as soon as it is free.
+  const waiting = families.values();
+  async function runLane() {
+    for (const tasks of waiting)
+      for (const task of tasks) for (const arm of ["origin", "proxy"]) await play(setUp, arm, task);
+  }
+  await Promise.all(Array.from({ length: LANES }, runLane));
+  setUp.stop();
+}
+
+const playing = [];
+for (const name of options["set-up"]) {
+  const model = new RealModel({ memory, sampler, vocabulary });
+  const reasoningBudget = Number(options["reasoning-budget"]) || options["reasoning-budget"];
+  playing.push(playAll(await startSetUp(name, { model, cli, reasoningBudget, folder })));
+}
+await Promise.all(playing);
+
+const lines = results.map((result) => `${JSON.stringify(result)}\n`).sort();
+writeFileSync(join(folder, "results.jsonl"), lines.join(""));
+const baseline = readFileSync(BASELINE, "utf8").split("\n").filter(Boolean);
+console.log(
+  formatReport(
+    results,
+    baseline.map((line) => JSON.parse(line)),
+  ),
+);
+process.exit(0);
