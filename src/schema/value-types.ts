@@ -79,12 +79,18 @@ function declarationsAt(schema: JsonObject | undefined, path: Path): (readonly A
   if (!schema) return [];
   const { alternatives, budget } = lookups.get(schema) ?? startLookups(schema);
   budget.allow(CHARACTERS_PER_LOOKUP);
+  const counted = (lists: (readonly Alternative[])[]): (readonly Alternative[])[] => {
+    for (const list of lists) budget.spend(list.length);
+    return lists;
+  };
   const descend = (lists: (readonly Alternative[])[], key: string | number): (readonly Alternative[])[] =>
-    [...new Set(lists.flat())]
-      .filter((parent) => allowsType(parent, typeof key === "number" ? "array" : "object"))
-      .map((parent) => alternatives.ofMember(parent, key))
-      .filter((list) => list.some((alternative) => alternative !== ANY));
-  return withinBudget(() => path.reduce(descend, [alternatives.ofRoot()])) ?? [];
+    counted(
+      [...new Set(lists.flat())]
+        .filter((parent) => allowsType(parent, typeof key === "number" ? "array" : "object"))
+        .map((parent) => alternatives.ofMember(parent, key))
+        .filter((list) => list.some((alternative) => alternative !== ANY)),
+    );
+  return withinBudget(() => path.reduce(descend, counted([alternatives.ofRoot()]))) ?? [];
 }
 
 function startLookups(schema: JsonObject): { alternatives: Alternatives; budget: Budget } {

@@ -48,3 +48,9 @@ test("a path leads through arrays, tuples and maps", () => {
   expect(memberTypes(schema, ["x", 0])).toEqual(new Set(["boolean"]));
   expect(memberTypes(schema, ["x", 3, "any"])).toEqual(new Set(["integer"]));
 });
+
+test("a thousand values under a union of a thousand fall back to text rather than take quadratic time", () => {
+  const schema = { anyOf: Array.from({ length: 1000 }, () => holding({ type: "integer" })) };
+  const values = Array.from({ length: 1000 }, () => typedValue("1", schema, ["x"]));
+  expect([values[0], values.at(-1)]).toEqual(["1", '"1"']);
+});
