@@ -93,6 +93,28 @@ test("a wrong setting is named to the client, which is told not to retry", async
   expect((await response.json()).error.message).toContain("MODELS");
 });
 
+test("a broken turn is not to be retried, and Anthropic's clients find the request's id", async () => {
+  const body = {
+    model: GPT_OSS,
+    max_tokens: 1000,
+    messages: HELLO,
+    tools: [{ name: "f" }],
+    tool_choice: { type: "any" },
+  };
+  edge.origin.play({ text: "" });
+  const { status, headers } = await edge.post("/v1/messages", body);
+  expect([status, headers.get("x-should-retry")]).toEqual([502, "false"]);
+  expect(headers.get("request-id")).toMatch(/^req_/);
+});
+
+test("/readyz needs no key, and follows the origins", async () => {
+  const own = await forThisTest(startEdge());
+  expect(await statusOf(own, "/readyz")).toBe(200);
+  await own.origin.close();
+  await expect.poll(() => statusOf(own, "/readyz"), { timeout: 30_000, interval: 250 }).toBe(503);
+  expect(await statusOf(own, "/healthz")).toBe(200);
+});
+
 describe("CORS", () => {
   const APP = "https://app.example.com";
   const allowed = (response) => response.headers.get("access-control-allow-origin");
@@ -154,6 +176,20 @@ describe("the log", () => {
       repairs: ["empty_turn"],
       follow_ups: 1,
     });
+  });
+
+  test.each([
+    ["/v1/models", { authorization: "Bearer PRIVATE" }, { status: 401, outcome: "invalid_api_key" }],
+    ["/v1/models", {}, { status: 200, outcome: "ok", key: "ci", route: "/v1/models" }],
+    ["/v1/nowhere", {}, { status: 404, outcome: "not_found" }],
+    ["/metrics", {}, { status: 404, outcome: "not_found" }],
+  ])("has one line for %s with %j, beside the client's id", async (path, headers, expected) => {
+    const id = crypto.randomUUID().padEnd(5000, "x");
+    await edge.request(path, { headers: { ...headers, "x-request-id": id } });
+    const lines = () => edge.logs.filter((line) => line.includes(id.slice(0, 36))).map((line) => JSON.parse(line));
+    const line = { event: "request", time: expect.stringMatching(/^\d{4}-.*Z$/), client_request_id: id.slice(0, 200) };
+    await expect.poll(lines, { timeout: 10_000 }).toMatchObject([{ ...line, ...expected }]);
+    expect(edge.logs.join()).not.toContain("PRIVATE");
   });
 
   test("names a failure by its code, since an origin's message may quote the prompt", async () => {

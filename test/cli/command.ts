@@ -26,7 +26,7 @@ function start(args, { cwd = emptyFolder(), env, detached } = {}) {
     child.kill(signal);
     return ended;
   };
-  onTestFinished(() => stop());
+  onTestFinished(() => stop("SIGINT"));
   return { child, output, ended, stop };
 }
 

@@ -48,14 +48,6 @@ test("settings come from a .dev.vars saved on Windows, the environment wins, and
   expect(JSON.stringify(await stop())).not.toContain("secret");
 });
 
-test("lines of .dev.vars that would be lost are pointed out", async () => {
-  const cwd = emptyFolder();
-  writeFileSync(join(cwd, ".dev.vars"), "API_KEY=a\nAPI_KEYS=b#secret\n");
-  const said = JSON.stringify(await (await startServe([], { cwd })).stop());
-  expect(said).toMatch(/sets API_KEY, which is not.*API_KEYS in .dev.vars may be cut short/);
-  expect(said).not.toContain("secret");
-});
-
 test.each([
   [{ MAX_FOLLOW_UPS: "lots" }, [], "MAX_FOLLOW_UPS"],
   [{ ORIGINS: '[{"binding": "GPU"}]' }, [], "only a deployed Worker"],

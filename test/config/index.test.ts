@@ -51,7 +51,15 @@ test("RESCUES_OFF forgives case and hyphens, and takes all", () => {
   expect(readConfig({ RESCUES_OFF: "all" }).rescues.off.has("failover")).toBe(true);
 });
 
+test("REPAIRS_OFF adds to the same set, and its all is its own", () => {
+  const { off } = readConfig({ RESCUES_OFF: "filler", REPAIRS_OFF: "ALL" }).rescues;
+  expect([...off]).toEqual(["filler", "argument_type", "null_argument"]);
+});
+
 test.each([
+  ["REPAIRS_OFF", "filler"],
+  ["RATE_LIMIT_PER_MINUTE", "60/min"],
+  ["MEMORY_BUDGET_MIB", "1GB"],
   ["ORIGINS", "gpu.example.com"],
   ["ORIGINS", "ftp://gpu.example.com"],
   ["ORIGINS", "https://user:SECRET@gpu.example.com"],

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { ANSWER, ANSWERING, CALLING, SECOND_STEP, THOUGHT } from "../clients/loop.ts";
 import { openAi } from "../clients/sdks.ts";
 import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, useEdge } from "../support/edge.ts";
@@ -94,6 +94,52 @@ test("a chain stores each item once, keeps its start while its end lives, and th
   await expire("");
   await storage.sweep();
   expect(await storage.ids()).toEqual([]);
+});
+
+test.each(["swept", "deleted"])(
+  "a response whose history is %s in mid-turn says that it was not stored",
+  async (how) => {
+    const first = await respond("The opening.");
+    const second = await respond("The middle.", { previous_response_id: first.id });
+    edge.origin.play(async () => {
+      if (how === "deleted") await openAi(edge).responses.delete(first.id);
+      else await expire("").then(storage.sweep);
+      return ANSWERING;
+    });
+    const { id, store, output_text } = await respond("The end.", { previous_response_id: second.id });
+    expect([store, output_text]).toEqual([false, ANSWER]);
+    expect((await storage.ids()).join()).not.toContain(id);
+  },
+);
+
+test("a call whose answer was lost is made again, and stores nothing twice", async () => {
+  onTestFinished(() => storage.setFault(null));
+  await storage.setFault("lost-answer");
+  const { id, store } = await respond("Hello.");
+  expect([store, await storage.calls()]).toEqual([true, ["write", "write"]]);
+  expect((await openAi(edge, { maxRetries: 0 }).responses.retrieve(id)).output_text).toBe(ANSWER);
+  expect(await storage.ids()).toHaveLength(3);
+});
+
+test.each([
+  ["overloaded", { cause: "overloaded" }, "more requests than it can serve"],
+  ["hang", { cause: "timeout" }, "did not answer in 3 s"],
+  ["fail", { cause: "error", detail: "Storage is down." }, "log says why"],
+])("the cause of a failure is named: %s", async (fault, logged, said) => {
+  onTestFinished(() => storage.setFault(null));
+  await storage.setFault(fault);
+  await expect(openAi(edge, { maxRetries: 0 }).responses.retrieve(`resp_${"0".repeat(32)}`)).rejects.toThrow(said);
+  const last = () => JSON.parse(edge.logs.findLast((line) => line.includes("storage_failure")));
+  await expect.poll(last, { timeout: 10_000 }).toMatchObject({ operation: "read", ...logged });
+});
+
+test("the choices of one request share one read of their reasoning", async () => {
+  edge.origin.play(CALLING, ANSWERING);
+  const { id } = await chatStep(edge, []);
+  await storage.calls();
+  await chatStep(edge, [id], { n: 3 });
+  expect(await storage.calls()).toEqual(["read"]);
+  expect(edge.origin.asks.filter(({ prompt }) => prompt.includes(SECOND_STEP))).toHaveLength(3);
 });
 
 test("a record larger than a row comes back whole, with characters split between rows", async () => {

@@ -15,6 +15,7 @@ const FAULTS = {
   fail: () => Promise.reject(new Error("Storage is down.")),
   hang: () => scheduler.wait(20_000).then(FAULTS.fail),
   slow: () => scheduler.wait(500),
+  overloaded: () => Promise.reject(Object.assign(new Error("Too many."), { overloaded: true, retryable: true })),
 };
 
 let calls = [];
@@ -31,6 +32,8 @@ function watched(namespace) {
       await FAULTS[fault]?.();
       const result = await namespace.get(id)[method](...args);
       calls.push(method);
+      // The object has done the work, and only its answer is lost.
+      if (fault === "lost-answer" && calls.length % 2) throw Object.assign(new Error("Lost."), { retryable: true });
       return result;
     };
   return {

@@ -1,0 +1,107 @@
+import { execFileSync, spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { expect, test } from "vitest";
+import { chat } from "../../support/chat.ts";
+import { forThisTest, startOrigin } from "../../support/edge.ts";
+import { answer } from "../../support/harmony.ts";
+import { emptyFolder, startServe } from "../command.ts";
+
+const SLOWLY = { timeout: 60_000 };
+
+function expectClosed(url) {
+  const ask = () => fetch(`${url}/healthz`, { signal: AbortSignal.timeout(5000) });
+  return expect.poll(() => ask().catch(({ cause }) => cause?.code), SLOWLY).toBe("ECONNREFUSED");
+}
+
+function expectEvent(server, event) {
+  return expect.poll(() => server.lines().map((line) => line.event), SLOWLY).toContain(event);
+}
+
+/** Begins a turn that the origin holds half way, until `release` is called. */
+async function heldTurn(server, origin, request, init) {
+  let release;
+  const until = new Promise((resolve) => (release = resolve));
+  origin.play({ text: answer("One two."), hold: { after: "One", until } });
+  const reply = chat(server, request, init).catch(() => "cut");
+  await expect.poll(() => origin.asks.length, SLOWLY).toBe(1);
+  return { reply, release };
+}
+
+test("SIGTERM to the group lets a reply finish, takes no new one, and ends the rest with an error at the limit", async () => {
+  const origin = await forThisTest(startOrigin());
+  const server = await startServe(["--origin", origin.url, "--drain-seconds", "4"], { detached: true });
+  const quick = await heldTurn(server, origin, { stream: true });
+  const slow = await heldTurn(server, origin, { stream: true });
+  const whole = await heldTurn(server, origin, { stream: false });
+
+  process.kill(-server.child.pid, "SIGTERM");
+  await expectEvent(server, "draining");
+  quick.release();
+  await expectClosed(server.url);
+  expect(await quick.reply).toMatchObject({ content: "One two.", finish: "stop" });
+  expect(await slow.reply).toMatchObject({ error: { code: "shutting_down" } });
+  expect(await whole.reply).toMatchObject({ status: 503, error: { code: "shutting_down" } });
+  expect(await server.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test.each([[["SIGINT"]], [["SIGTERM", "SIGTERM"]]])("%j ends it without waiting for a reply", async (signals) => {
+  const origin = await forThisTest(startOrigin());
+  const server = await startServe(["--origin", origin.url, "--drain-seconds", "3600"]);
+  const { reply } = await heldTurn(server, origin, { stream: false });
+  if (signals.length > 1) {
+    server.child.kill(signals[0]);
+    await expectEvent(server, "draining");
+  }
+  expect(await server.stop(signals.at(-1))).toMatchObject({ code: 0, stderr: "" });
+  expect(await reply).toBe("cut");
+  await expectClosed(server.url);
+});
+
+test("SIGHUP takes new keys and origins, cuts no stream, and refuses a file that has lost its keys", async () => {
+  const [before, after] = await Promise.all([forThisTest(startOrigin()), forThisTest(startOrigin())]);
+  const file = join(emptyFolder(), "settings");
+  writeFileSync(file, `ORIGINS=${before.url}\nAPI_KEYS=old-key\n`);
+  const server = await startServe(["--settings", file]);
+  const withKey = (key) => ({ headers: { "x-api-key": key } });
+  const held = await heldTurn(server, before, { stream: true }, withKey("old-key"));
+
+  after.play({ text: answer("From the new origin.") });
+  writeFileSync(file, `ORIGINS=${after.url}\nAPI_KEYS=new-key\n`);
+  server.child.kill("SIGHUP");
+  await expect
+    .poll(() => chat(server, {}, withKey("new-key")), SLOWLY)
+    .toMatchObject({ content: "From the new origin." });
+  expect((await chat(server, {}, withKey("old-key"))).status).toBe(401);
+  held.release();
+  expect(await held.reply).toMatchObject({ content: "One two.", finish: "stop" });
+
+  writeFileSync(file, `ORIGINS=${after.url}\n`);
+  server.child.kill("SIGHUP");
+  await expectEvent(server, "reload_refused");
+  expect((await chat(server)).status).toBe(401);
+  expect((await chat(server, {}, withKey("new-key"))).finish).toBe("stop");
+});
+
+test("if workerd dies, serve says so and fails", async () => {
+  const { child, ended } = await startServe();
+  process.kill(Number(execFileSync("pgrep", ["-P", String(child.pid), "workerd"])), "SIGKILL");
+  expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining("workerd ended unasked") });
+});
+
+test("if serve is killed, workerd goes too", async () => {
+  const { url, stop } = await startServe();
+  await stop("SIGKILL");
+  await expectClosed(url);
+});
+
+test("a signal to `npm start` alone ends the server too", async () => {
+  const npm = spawn("npm", ["start", "--ignore-scripts", "--", "--port", "0", "--data-dir", emptyFolder()]);
+  const url = await new Promise((resolve) => {
+    createInterface(npm.stdout).on("line", (line) => line.includes("is ready at") && resolve(line.split(" ").at(-1)));
+  });
+  expect((await fetch(`${url}/healthz`)).ok).toBe(true);
+  npm.kill("SIGTERM");
+  await expectClosed(url);
+});

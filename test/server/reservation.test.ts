@@ -1,0 +1,97 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { COST, Reservation } from "../../src/server/reservation.ts";
+import { chat } from "../support/chat.ts";
+import { KEY, QWEN, useEdge } from "../support/edge.ts";
+
+const BUDGET = 2 ** 20;
+const SLOWLY = { timeout: 30_000 };
+
+test("a reservation lasts while its request lives, and lapses once its timers have stopped", () => {
+  vi.useFakeTimers();
+  const [first, second] = [new Reservation(), new Reservation()];
+  onTestFinished(() => {
+    second.release();
+    vi.useRealTimers();
+  });
+  first.add(BUDGET / 2, BUDGET);
+  vi.advanceTimersByTime(600_000);
+  expect(() => second.add(BUDGET / 2, BUDGET)).toThrow("Try again");
+  vi.clearAllTimers();
+  vi.advanceTimersByTime(31_000);
+  expect(() => second.add(BUDGET / 2, BUDGET)).not.toThrow();
+});
+
+describe("with a budget that holds one large request", () => {
+  const edge = useEdge({ settings: { MEMORY_BUDGET_MIB: "1" }, origin: { models: [{ id: QWEN }] } });
+  const TEXT = "x".repeat((0.6 * BUDGET) / COST.textByte);
+  const LARGE = { model: QWEN, messages: [{ role: "user", content: TEXT }] };
+  const statusOfLarge = async () => (await chat(edge, LARGE)).status ?? 200;
+
+  /** Streams a large request that the origin holds, and answers later requests at once. */
+  async function hold(play = {}, init = {}) {
+    let release;
+    const until = new Promise((resolve) => (release = resolve));
+    edge.origin.play({ content: "One two.", hold: { after: "One", until }, ...play }, { content: "Hi." });
+    const response = await edge.post("/v1/chat/completions", { ...LARGE, stream: true }, init);
+    expect(response.status).toBe(200);
+    return { response, release };
+  }
+
+  test("a second is told when to come back, in its API's shape, and a small one is served", async () => {
+    const { response, release } = await hold();
+    const refused = await edge.post("/v1/messages", { ...LARGE, max_tokens: 10 });
+    expect([refused.status, refused.headers.get("retry-after")]).toEqual([503, "2"]);
+    expect((await refused.json()).error.type).toBe("overloaded_error");
+    const unmeasured = { method: "POST", body: new Blob([JSON.stringify(LARGE)]).stream(), duplex: "half" };
+    expect((await edge.request("/v1/chat/completions", unmeasured)).status).toBe(503);
+    expect((await chat(edge, { model: QWEN })).content).toBe("Hi.");
+    release();
+    await response.text();
+    await expect.poll(statusOfLarge, SLOWLY).toBe(200);
+  });
+
+  test("a client that leaves its stream gives its share back", async () => {
+    const leaving = new AbortController();
+    const { release } = await hold({ content: `One${" two".repeat(2000)}`, delay: 20 }, { signal: leaving.signal });
+    leaving.abort();
+    release();
+    await expect.poll(statusOfLarge, { timeout: 20_000 }).toBe(200);
+  });
+
+  test("so does one that leaves in its upload, which is logged as no bug", async () => {
+    edge.origin.play({ content: "Hi." });
+    const headers = { "x-api-key": KEY, "content-length": TEXT.length, "x-request-id": "the-upload" };
+    const upload = request(`${edge.url}/v1/chat/completions`, { method: "POST", headers });
+    await new Promise((sent) => upload.write("{", sent));
+    await expect.poll(statusOfLarge, SLOWLY).toBe(503);
+    await once(upload.destroy(), "error");
+    await expect.poll(statusOfLarge, SLOWLY).toBe(200);
+    const lines = () => edge.logs.filter((line) => line.includes("the-upload")).map((line) => JSON.parse(line));
+    await expect.poll(lines, SLOWLY).toMatchObject([{ event: "request", outcome: "client_left" }]);
+  });
+
+  test("so does a request that is refused after its body is read", async () => {
+    edge.origin.play({ content: "Hi." });
+    expect((await chat(edge, { ...LARGE, temperature: "hot" })).status).toBe(400);
+    expect(await statusOfLarge()).toBe(200);
+  });
+
+  test("stored history counts", async () => {
+    edge.origin.play({ content: "Hi." });
+    const { id } = await (await edge.post("/v1/responses", { model: QWEN, input: TEXT })).json();
+    const goOn = () => edge.post("/v1/responses", { model: QWEN, input: "Go on.", previous_response_id: id });
+    const { response, release } = await hold();
+    expect((await goOn()).status).toBe(503);
+    release();
+    await response.text();
+    await expect.poll(async () => (await goOn()).status, SLOWLY).toBe(200);
+  });
+
+  test("a request that could never fit is not told to come back", async () => {
+    const messages = [{ role: "user", content: TEXT + TEXT }];
+    expect(await chat(edge, { ...LARGE, messages })).toMatchObject({ status: 400, error: { code: "limit_exceeded" } });
+    expect(await chat(edge, { ...LARGE, n: 8 })).toMatchObject({ status: 400, error: { code: "limit_exceeded" } });
+  });
+});
