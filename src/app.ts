@@ -5,7 +5,7 @@ import type { AppContext, AppEnv } from "./server/env.ts";
 import { GUARDS } from "./server/guards.ts";
 import { logBug, logRequest } from "./server/log.ts";
 import { getModel, listModels, listOrigins } from "./server/models.ts";
-import { passThrough } from "./server/pass-through.ts";
+import { PASS_THROUGH_PATHS, passThrough } from "./server/pass-through.ts";
 import { routePath } from "./server/path.ts";
 import { discardBody } from "./server/read-body.ts";
 import { readiness } from "./server/readiness.ts";
@@ -27,13 +27,13 @@ app.get("/healthz", (c) => c.json({ status: "ok" }));
 app.get("/readyz", readiness);
 
 // Middleware names its paths, so that it leaves alone the other routes of a Worker that mounts this app.
-for (const path of ["/v1/*", "/origins"]) app.use(path, ...GUARDS);
+const OUTSIDE_V1 = PASS_THROUGH_PATHS.filter((path) => !path.startsWith("/v1/"));
+for (const path of ["/v1/*", "/origins", ...OUTSIDE_V1]) app.use(path, ...GUARDS);
 
 app.route("/v1", apis);
 app.get("/v1/models", listModels);
 app.get("/v1/models/:name{.+}", getModel);
-app.post("/v1/completions", (c) => passThrough(c, "/v1/completions"));
-app.post("/v1/embeddings", (c) => passThrough(c, "/v1/embeddings"));
+for (const path of PASS_THROUGH_PATHS) app.post(path, (c) => passThrough(c, path));
 app.get("/origins", listOrigins);
 app.route("/", inspector(...GUARDS));
 

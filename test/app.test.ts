@@ -20,9 +20,12 @@ describe("client keys", () => {
     expect(await statusOf(edge, "/v1/models", headers)).toBe(status);
   });
 
-  test.each(["/origins", "/ORIGINS/", "/models", "//v1//models/"])("%s needs one", async (path) => {
-    expect(await statusOf(edge, path)).toBe(401);
-  });
+  test.each(["/origins", "/ORIGINS/", "/models", "//v1//models/", "/tokenize", "/v1/detokenize", "/rerank"])(
+    "%s needs one",
+    async (path) => {
+      expect(await statusOf(edge, path)).toBe(401);
+    },
+  );
 
   test("with none set the Worker is closed, says how to open it, and is still healthy", async () => {
     const closed = await forThisTest(startEdge({ settings: { API_KEYS: "" } }));
@@ -94,14 +97,8 @@ test("a wrong setting is named to the client, which is told not to retry", async
 });
 
 test("a broken turn is not to be retried, and Anthropic's clients find the request's id", async () => {
-  const body = {
-    model: GPT_OSS,
-    max_tokens: 1000,
-    messages: HELLO,
-    tools: [{ name: "f" }],
-    tool_choice: { type: "any" },
-  };
-  edge.origin.play({ text: "" });
+  const body = { model: GPT_OSS, max_tokens: 1000, messages: HELLO };
+  edge.origin.play({ text: think("Hm.") }, { text: "<|return|>" });
   const { status, headers } = await edge.post("/v1/messages", body);
   expect([status, headers.get("x-should-retry")]).toEqual([502, "false"]);
   expect(headers.get("request-id")).toMatch(/^req_/);

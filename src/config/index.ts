@@ -1,17 +1,17 @@
-import * as z from "zod";
 import type { ModelSetting, Origin, Timeouts } from "../origin/origin.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { OPTIONAL_REPAIRS, RESCUES, type RescuePolicy } from "../turn/repairs.ts";
 import { type ClientKey, readKeys } from "./keys.ts";
+import { readModels } from "./models.ts";
 import type { SettingName, Settings } from "./names.ts";
 import { readOrigins } from "./origins.ts";
-import { readFlag, readJson, readList, readNumber, wrongSetting } from "./values.ts";
+import { readFlag, readList, readNumber, wrongSetting } from "./values.ts";
 
 export interface Config {
   origins: Origin[];
   keys: ClientKey[];
   allowAnonymous: boolean;
-  /** By model name in lower case, or `*`. */
+  /** By name or pattern, in lower case. */
   models: Map<string, ModelSetting>;
   rescues: RescuePolicy;
   timeouts: Timeouts;
@@ -30,31 +30,19 @@ const DAY_SECONDS = 86_400;
 /** Of an isolate's 128 MB on Cloudflare, the rest is for the code and for garbage. */
 const ISOLATE_BUDGET_MIB = 88;
 
-const modelSetting = z.preprocess(
-  (value) => (typeof value === "string" ? { model: value } : value),
-  z.strictObject({
-    model: z.string().trim().min(1).optional(),
-    dialect: z
-      .string()
-      .trim()
-      .toLowerCase()
-      .pipe(z.enum(["harmony", "chat"]))
-      .optional(),
-    reasoningBudget: z.coerce.number().int().min(0).optional(),
-  }),
-);
-
 /** Reads every setting. A wrong one throws a `TurnError` that names it. */
 export function readConfig(settings: Settings): Config {
-  const models = Object.entries(readJson(settings, "MODELS", z.record(z.string(), modelSetting)));
   const ttlSeconds = readNumber(settings, "STORAGE_TTL_SECONDS", DAY_SECONDS, [1, 365 * DAY_SECONDS]);
   return {
     origins: readOrigins(settings),
     ...readKeys(settings),
     allowAnonymous: readFlag(settings, "ALLOW_ANONYMOUS", false),
-    models: new Map(models.map(([name, setting]) => [name.trim().toLowerCase(), setting])),
+    models: readModels(settings),
     rescues: {
-      off: new Set([...readNames(settings, "RESCUES_OFF", RESCUES), ...readNames(settings, "REPAIRS_OFF", OPTIONAL_REPAIRS)]),
+      off: new Set([
+        ...readNames(settings, "RESCUES_OFF", RESCUES),
+        ...readNames(settings, "REPAIRS_OFF", OPTIONAL_REPAIRS),
+      ]),
       followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, LIMITS.followUps])),
     },
     timeouts: {

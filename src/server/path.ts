@@ -1,6 +1,9 @@
 import { getPath } from "hono/utils/url";
 
-const API_ROUTE = /^(?:\/v1)*(\/(?:chat\/completions|completions|embeddings|models|responses|messages)(?:\/.*)?)$/;
+const API_ROUTE =
+  /^(?:\/v1)*(\/(?:chat\/completions|completions|embeddings|rerank|score|models|responses|messages)(?:\/.*)?)$/;
+/** vLLM has these at its root. */
+const ROOT_ROUTE = /^(?:\/v1)+(\/(?:de)?tokenize)$/;
 
 /** A request's path as it was meant, whatever its letter case, its slashes, or how often the base URL said `/v1`. */
 export function routePath(request: Request): string {
@@ -8,5 +11,5 @@ export function routePath(request: Request): string {
     .toLowerCase()
     .replace(/\/{2,}/g, "/")
     .replace(/(?<=.)\/$/, "");
-  return path.replace(API_ROUTE, "/v1$1");
+  return path.replace(API_ROUTE, "/v1$1").replace(ROOT_ROUTE, "$1");
 }

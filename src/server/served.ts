@@ -23,16 +23,17 @@ const CLOSE_AFTER_MS = 100;
 const open = new Map<Exchange, { peer: string; stop(cause: TurnError): void }>();
 let state: HostState | undefined;
 
-app.get("/metrics", ...GUARDS, (c) =>
-  ask(c.env as Bindings, "/metrics").then((answer) => new Response(answer.body, answer)),
-);
+app.get("/metrics", ...GUARDS, async (c) => {
+  const answer = await ask(c.env as Bindings, "/metrics");
+  return new Response(answer.body, answer);
+});
 
 export default {
   async fetch(request, bindings, context): Promise<Response> {
     const { settings } = state ?? (await begin(bindings, context));
     const peer = String(request.cf?.clientIp);
     const host: ServeHost = { peer, watch: (exchange) => watch(exchange, peer) };
-    return app.fetch(request, { ...settings, MEMORY: bindings.MEMORY, SERVE_HOST: host }, context);
+    return app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
   },
 } satisfies ExportedHandler<Bindings>;
 

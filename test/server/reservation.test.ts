@@ -18,8 +18,9 @@ test("a reservation lasts while its request lives, and lapses once its timers ha
   first.add(BUDGET / 2, BUDGET);
   vi.advanceTimersByTime(600_000);
   expect(() => second.add(BUDGET / 2, BUDGET)).toThrow("Try again");
+  const now = Date.now();
   vi.clearAllTimers();
-  vi.advanceTimersByTime(31_000);
+  vi.setSystemTime(now + 31_000);
   expect(() => second.add(BUDGET / 2, BUDGET)).not.toThrow();
 });
 
