@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Origin } from "../origin/origin.ts";
 import type { Settings } from "./names.ts";
-import { readJson, readList, readText, wrongSetting } from "./values.ts";
+import { readFlag, readJson, readList, readText, wrongSetting } from "./values.ts";
 
 const entry = z.strictObject({
   url: z.string().optional(),
@@ -16,11 +16,12 @@ const entries = z.preprocess(
   z.array(entry),
 );
 
-/** Reads `ORIGINS` and `ORIGIN_API_KEY`. */
+/** Reads `ORIGINS`, `ORIGIN_API_KEY` and `STREAM_INTERVAL`. */
 export function readOrigins(settings: Settings): Origin[] {
   const listed: z.output<typeof entries> = readText(settings, "ORIGINS").includes("{")
     ? readJson(settings, "ORIGINS", entries)
     : readList(settings, "ORIGINS").map((url) => ({ url }));
+  const allowsInterval = readFlag(settings, "STREAM_INTERVAL", true);
   const origins = listed.map(({ url, apiKey, headers, binding, weight }, index): Origin => {
     const base = baseUrl(url ?? (binding ? "http://localhost" : ""));
     if (!base) {
@@ -28,7 +29,7 @@ export function readOrigins(settings: Settings): Origin[] {
       throw wrongSetting("ORIGINS", `has a wrong entry, number ${index + 1}. Each needs ${form}.`);
     }
     const sent = originHeaders(apiKey ?? readText(settings, "ORIGIN_API_KEY"), headers);
-    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, weight };
+    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, weight, allowsInterval };
   });
   return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
 }

@@ -30,7 +30,8 @@ export const LLAMA_CPP: Engine = {
     };
     return { path: "/v1/completions", body };
   },
-  keepSpecialTokens: (tokens) => (tokens.length ? { preserved_tokens: tokens } : {}),
+  // Its chat route discards a request's `preserved_tokens`, and keeps those that it finds in the template.
+  keepSpecialTokens: () => ({}),
   tokenize: async (post, model, content) => idsIn(await post("/tokenize", { model, content }), "tokens"),
   async render(post, request) {
     const answer = await post("/apply-template", request);

@@ -1,6 +1,6 @@
 import { isObject } from "../turn/turn.ts";
 import type { Engine } from "./engine.ts";
-import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds } from "./wire.ts";
 
 export const SGLANG: Engine = {
   name: "SGLang",
@@ -10,20 +10,21 @@ export const SGLANG: Engine = {
   finishes: FINISHES,
   logprobsOf,
   idsOf,
-  rawRequest: ({ prompt, maxTokens, stopIds, grammar, returnsIds, logprobs, fields }) => ({
-    path: "/v1/completions",
-    body: {
+  rawRequest(wishes) {
+    const { prompt, maxTokens, grammar, returnsIds, logprobs, fields } = wishes;
+    const body = {
       ...fields,
       prompt,
       max_tokens: maxTokens,
       skip_special_tokens: false,
       no_stop_trim: true,
-      ...(stopIds?.length && { stop_token_ids: stopIds }),
+      ...stopTokenIds(wishes),
       ...(returnsIds && { return_token_ids: true }),
       ...(grammar && { json_schema: JSON.stringify(grammar) }),
       logprobs,
-    },
-  }),
+    };
+    return { path: "/v1/completions", body };
+  },
   keepSpecialTokens: (tokens) => (tokens.length ? { skip_special_tokens: false } : {}),
   tokenize: async (post, model, prompt) =>
     idsIn(await post("/tokenize", { model, prompt, add_special_tokens: false }), "tokens"),
@@ -37,5 +38,5 @@ export const SGLANG: Engine = {
   continuesRendered: true,
   // With no parser it takes the request, and leaves the calls in the content.
   lacksToolParser: () => false,
-  isOverflow: (message) => /model's (maximum )?context length|exceeds the maximum allowed length/i.test(message),
+  isOverflow: (message) => /model's (maximum )?context length|the maximum allowed length/i.test(message),
 };

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { Engine, Post, RawWishes, RenderedPrompt } from "./engine.ts";
 import { textOfTokens } from "./token-text.ts";
-import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds } from "./wire.ts";
 
 /** The wording has changed three times between 0.10 and 0.35. */
 const OVERFLOW = /maximum context length|context length is only|max_model_len|maximum model length/i;
@@ -36,7 +36,8 @@ export const VLLM: Engine = {
 };
 
 /** A request for the model's text exactly as it wrote it, with no grammar. */
-export function completionBody({ prompt, maxTokens, stopIds, returnsIds, logprobs, fields }: RawWishes): JsonObject {
+export function completionBody(wishes: RawWishes): JsonObject {
+  const { prompt, maxTokens, returnsIds, logprobs, fields } = wishes;
   return {
     ...fields,
     prompt,
@@ -45,7 +46,7 @@ export function completionBody({ prompt, maxTokens, stopIds, returnsIds, logprob
     skip_special_tokens: false,
     spaces_between_special_tokens: false,
     include_stop_str_in_output: true,
-    ...(stopIds?.length && { stop_token_ids: stopIds }),
+    ...stopTokenIds(wishes),
     ...(returnsIds && { return_token_ids: true }),
     logprobs,
   };

@@ -1,6 +1,6 @@
 import type { Logprob, SampledToken } from "../turn/events.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import type { Finish } from "./engine.ts";
+import type { Finish, RawWishes } from "./engine.ts";
 
 /** How many of a prompt's last tokens are turned back into text. */
 export const ENDING_TOKENS = 1024;
@@ -24,6 +24,12 @@ export const RUNNING_USAGE = { stream: true, stream_options: { include_usage: tr
 export function idsIn(answer: unknown, key: string): number[] | undefined {
   const ids = isObject(answer) ? answer[key] : undefined;
   return Array.isArray(ids) && ids.every(Number.isInteger) ? ids : undefined;
+}
+
+/** `stop_token_ids`: those that the format needs, and any that the client sent. */
+export function stopTokenIds({ stopIds = [], fields }: RawWishes): JsonObject {
+  const ids = new Set([...stopIds, ...listOf(fields.stop_token_ids)]);
+  return ids.size ? { stop_token_ids: [...ids] } : {};
 }
 
 export function idsOf(choice: JsonObject): number[] | undefined {

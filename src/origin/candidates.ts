@@ -87,8 +87,10 @@ export class Candidates {
     return hadTokens ? this.#left().length > 0 : this.ruleOut(member);
   }
 
-  protected ruleOut(member: Member): boolean {
+  /** Asks an origin no more for this request, and says whether any is left. */
+  ruleOut(member: Member): boolean {
     this.#ruledOut.add(member);
+    this.#moveTo(undefined);
     return this.#left().length > 0;
   }
 

@@ -42,6 +42,8 @@ export class OriginClient {
   /** The kind of server, by its last list of models. */
   engine: Engine = UNNAMED;
   version: string | undefined;
+  /** Whether its last stream ended after `[DONE]`. Some gateways leave the response open. */
+  endsStreams = false;
   readonly #origin: Origin;
   readonly #fetch: Fetch;
   /** By path: the time until which it is not asked. */
@@ -150,10 +152,10 @@ export class OriginClient {
   }
 }
 
-/** A 404 that names the model is about the model. */
+/** A gateway may refuse a route that it does not know as if the key were wrong. */
 function saysNoRoute(error: unknown, { model }: JsonObject): boolean {
   if (!(error instanceof OriginFailure)) return false;
-  return [401, 403, 404, 405, 501].includes(error.originStatus ?? 0) && !error.said.includes(String(model));
+  return error.originStatus === 401 || error.originStatus === 403 || error.lacksRoute(String(model));
 }
 
 /** A client that cuts text in the middle of an emoji leaves half a character, which tokenizers refuse. */

@@ -26,7 +26,7 @@ export interface OutputLimits {
   isAtLimit?(usage: { input: number; output: number }): boolean;
 }
 
-/** Turns the text of a generation's stream into chunks, and keeps count. It does no I/O. */
+/** Turns a generation's stream into chunks, and keeps count. It does no I/O. */
 export class EventReader {
   /** Those not taken yet. */
   readonly chunks: Chunk[] = [];
@@ -45,6 +45,7 @@ export class EventReader {
       this.error ??= new OriginFailure("broken", `sent an event of more than ${LIMITS.originLine} characters.`);
     },
   });
+  readonly #decoder = new TextDecoder();
   #hasNewText = false;
 
   constructor(usage: TokenCounts, limits: OutputLimits, source: ErrorSource) {
@@ -53,11 +54,11 @@ export class EventReader {
     this.#source = source;
   }
 
-  /** Says whether the text brought progress. A stuck server can send empty events for ever. */
-  feed(text: string): boolean {
+  /** Says whether the bytes brought progress. A stuck server can send empty events for ever. */
+  feed(bytes: Uint8Array): boolean {
     const before = this.#usage.output;
     this.#hasNewText = false;
-    this.#parser.feed(text);
+    this.#parser.feed(this.#decoder.decode(bytes, { stream: true }));
     return this.#hasNewText || this.#usage.output > before;
   }
 

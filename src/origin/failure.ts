@@ -25,6 +25,11 @@ export class OriginFailure extends TurnError {
     super(code ?? (kind === "silent" ? "origin_timeout" : "origin_error"), `The origin ${problem}`);
     this.kind = kind;
   }
+
+  /** Whether the origin has no such route. A 404 that names the model is about the model. */
+  lacksRoute(model: string): boolean {
+    return [404, 405, 501].includes(this.originStatus ?? 0) && !this.said.includes(model);
+  }
 }
 
 /** The origin found fault with the request itself. */

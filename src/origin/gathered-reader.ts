@@ -5,12 +5,11 @@ const BUFFER_BYTES = 16 * 1024;
 const END_MS = 50;
 
 /**
- * Reads a body as text, several of the origin's writes at a time. In workerd a read costs far more than parsing what
+ * Reads a body, several of the origin's writes at a time. In workerd a read costs far more than parsing what
  * it brings, and an ordinary read returns one write. `readAtLeast` waits inside the runtime instead.
  */
 export class GatheredReader {
   readonly #reader: ReadableStreamBYOBReader;
-  readonly #decoder = new TextDecoder();
   readonly #size = new GatherSize();
   #buffer = new ArrayBuffer(BUFFER_BYTES);
   #gathers = true;
@@ -19,15 +18,14 @@ export class GatheredReader {
     this.#reader = body.getReader({ mode: "byob" });
   }
 
-  /** The next text, or undefined at the end of the body. */
-  read(): Promise<string | undefined> {
+  /** The next bytes, which the next read overwrites, or undefined at the end of the body. */
+  read(): Promise<Uint8Array | undefined> {
     const view = new Uint8Array(this.#buffer);
-    return this.#reader
-      .readAtLeast(this.#gathers ? this.#size.bytes : 1, view)
-      .then(({ value }) => this.#took(value), dropStack);
+    const atLeast = this.#gathers ? this.#size.bytes : 1;
+    return this.#reader.readAtLeast(atLeast, view).then(({ value }) => this.#took(value), dropStack);
   }
 
-  /** From now on, text is given as soon as it comes. */
+  /** From now on, bytes are given as soon as they come. */
   stopGathering(): void {
     this.#gathers = false;
   }
@@ -41,17 +39,17 @@ export class GatheredReader {
         resolve(hasEnded);
       };
       this.read().then(
-        (text) => settle(text === undefined),
+        (bytes) => settle(bytes === undefined),
         () => settle(false),
       );
     });
   }
 
-  #took(value: Uint8Array | undefined): string | undefined {
+  #took(value: Uint8Array | undefined): Uint8Array | undefined {
     if (!value?.length) return undefined;
     this.#buffer = value.buffer as ArrayBuffer;
     this.#size.took(value.length, Date.now());
-    return this.#decoder.decode(value, { stream: true });
+    return value;
   }
 }
 

@@ -54,17 +54,24 @@ export class Generation {
     signal.throwIfAborted();
     const leave = (): void => this.#abort.abort(signal.reason);
     signal.addEventListener("abort", leave);
-    const watchdog = new Watchdog(timeouts, (failure) => this.#abort.abort(failure), this.#request.isInCall);
+    const watchdog = new Watchdog(
+      timeouts,
+      (failure) => this.#onSilence(failure, origin, timeouts),
+      this.#request.isInCall,
+    );
     const events = new EventReader(this.usage, this.#request, origin);
     this.#events = events;
     let isDrained = false;
     try {
-      const response = await this.#send(origin);
+      const response = await this.#send(origin, timeouts);
       const reader = new GatheredReader(response.body ?? new Blob([]).stream());
+      // Text that a gathered read holds is not seen until more comes, or the body ends. It could be the reply's end, or
+      // the opening of a call in which the origin then goes silent.
+      if (!origin.endsStreams || this.#request.isInCall) reader.stopGathering();
       while (!events.isDone) {
-        const text = await reader.read();
-        if (text === undefined) break;
-        if (events.feed(text)) {
+        const bytes = await reader.read();
+        if (!bytes) break;
+        if (events.feed(bytes)) {
           watchdog.heard();
           this.#notePace(origin);
         }
@@ -78,6 +85,7 @@ export class Generation {
         if (events.error) throw events.error;
       }
       isDrained = !events.isDone || (await reader.endsSoon());
+      origin.endsStreams = isDrained;
       if (!events.finish) throw endedEarly(response, origin);
     } catch (thrown) {
       if (events.finish && !signal.aborted) return;
@@ -92,13 +100,13 @@ export class Generation {
     }
   }
 
-  #send(origin: OriginClient): Promise<Response> {
+  #send(origin: OriginClient, { stallMs }: Timeouts): Promise<Response> {
     const { engine, version, pace, allowsInterval } = origin;
     const { path, interval } = this.#request;
     const asked = this.#request.takeBody?.() ?? this.#request.body;
     this.#model = asked?.model;
     if (interval && allowsInterval && engine.streamInterval && (interval.isSafeFor?.(version) ?? true)) {
-      this.#interval = pace.interval(this.#model, interval.isStreamed);
+      this.#interval = pace.interval(this.#model, interval.isStreamed, stallMs);
     }
     const body = {
       ...asked,
@@ -106,6 +114,13 @@ export class Generation {
       ...(this.#interval > 1 && engine.streamInterval?.(this.#interval)),
     };
     return origin.post(path, body, this.#abort.signal, this.#request);
+  }
+
+  /** The silence may be the doing of either kind of gathering, so the next generation has neither. */
+  #onSilence(failure: OriginFailure, origin: OriginClient, { stallMs }: Timeouts): void {
+    origin.endsStreams = false;
+    if (this.#interval > 1 && this.hasTokens) origin.pace.note(this.#model, stallMs);
+    this.#abort.abort(failure);
   }
 
   /** Gathering again would add a second delay to the origin's. A server that ignores the interval is still gathered. */

@@ -19,10 +19,12 @@ export class Pace {
    * Tokens for each event. The first of them waits for all the others. Only a generation's very first token is spared
    * that, and it is often a marker, so the first token that a user sees is held to the same bound as the rest.
    */
-  interval(model: unknown, isStreamed: boolean): number {
-    if (!isStreamed) return MAX_INTERVAL;
+  interval(model: unknown, isStreamed: boolean, stallMs: number): number {
     const msPerToken = this.#msPerToken(model);
-    return msPerToken === undefined ? 1 : Math.min(MAX_INTERVAL, 1 + Math.floor(MAX_DELAY_MS / msPerToken));
+    if (msPerToken === undefined) return isStreamed ? 1 : MAX_INTERVAL;
+    // A client that does not stream sees no delay, but the gap between two events must not look like a stall.
+    const delayMs = Math.min(isStreamed ? MAX_DELAY_MS : stallMs, stallMs / 4);
+    return Math.min(MAX_INTERVAL, 1 + Math.floor(delayMs / msPerToken));
   }
 
   #msPerToken(model: unknown): number | undefined {

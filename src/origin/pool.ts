@@ -62,6 +62,14 @@ export class Pool {
     throw new TurnError("model_not_found", `No origin serves the model ${named}. Served: ${known}.${caveat}`, "model");
   }
 
+  /** The model that a request which names none must mean. */
+  async onlyModel(waitUntil: WaitUntil): Promise<Model> {
+    await this.list(waitUntil);
+    const [only, second] = new Set(this.#listed().map(({ id }) => id));
+    if (only !== undefined && second === undefined) return this.resolve(only, waitUntil);
+    throw new TurnError("invalid_request", "model is needed unless exactly one is served. See /v1/models.", "model");
+  }
+
   /** Whether any origin serves a model now. Each is asked at most once in five seconds. */
   async isReady(waitUntil: WaitUntil): Promise<boolean> {
     const due = this.members.filter(

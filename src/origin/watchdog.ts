@@ -44,7 +44,7 @@ export class Watchdog {
   #check(): void {
     const { firstEventMs, stallMs } = this.#timeouts;
     const limit = this.#hasHeard ? stallMs * (this.#isInCall?.() ? IN_CALL_FACTOR : 1) : firstEventMs;
-    const left = this.#pausedAt === undefined ? this.#silentSince + limit - Date.now() : limit;
+    const left = this.#silentSince + limit - (this.#pausedAt ?? Date.now());
     if (left > 0) {
       this.#timer = setTimeout(() => this.#check(), Math.min(left, stallMs));
       return;

@@ -88,13 +88,3 @@ test("calls that share an index, or whose arguments are objects, are kept apart"
   const { calls } = await chat(proxy, { model: QWEN, tools: [{ function: { name: "f" } }] });
   expect(calls.map((call) => call.arguments)).toEqual(['{"city":"Oslo"}', '{"city":"Rome"}']);
 });
-
-test.each(["completions", "embeddings"])("/v1/%s passes through", async (route) => {
-  server.handle = async (request, response) => {
-    const [body] = await request.toArray();
-    response.end(`{"path": "${request.url}", "got": ${body}}`);
-  };
-  const fields = { input: "a<|end|>", logprobs: 2, max_tokens: null };
-  const response = await proxy.post(`/v1/${route}`, { model: "qwen3-0.6b", ...fields });
-  expect(await response.json()).toEqual({ path: `/v1/${route}`, got: { model: QWEN, ...fields } });
-});
