@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { repairArguments } from "../../src/repair/arguments.ts";
 import { ArgumentStream, mendArguments } from "../../src/schema/argument-stream.ts";
 import { checkSchema } from "../../src/schema/check.ts";
+import { runs } from "../support/arbitraries.ts";
 import { schemasWithValues } from "./arbitraries.ts";
 
 const MENDS = { strict: true, convertsTypes: true, dropsNulls: true };
@@ -150,6 +152,19 @@ test("for any schema, value and split, the stream agrees with mendArguments and 
     seen.fault += Number(Boolean(end.problem));
     seen.mended += Number(mended.repairs.length > 0);
   });
-  fc.assert(property, { numRuns: Number(process.env.SCHEMA_RUNS ?? 1000) });
+  fc.assert(property, runs(1000));
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(10);
+});
+
+test("damaged text reads the same at any split, and what was given survives syntax repair", () => {
+  const damage = fc.constantFrom("", ",", '"', "\\", "\n", "}", "]", "\ud83d", "\\ud83d", "\\u00", "'", " ", "1");
+  const property = fc.property(schemasWithValues, fc.nat(), damage, fc.nat(1), (sample, place, inserted, removed) => {
+    const whole = JSON.stringify(sample.value);
+    const at = place % whole.length;
+    const text = whole.slice(0, at) + inserted + whole.slice(at + removed);
+    const { given } = play(text, sample.schema);
+    const repaired = repairArguments(text, true);
+    if (repaired) expect(mendArguments(repaired.json, sample.schema, MENDS).json.slice(0, given.length)).toBe(given);
+  });
+  fc.assert(property, runs(500));
 });
