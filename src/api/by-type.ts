@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isObject, type JsonObject } from "../turn/turn.ts";
+import { checkFieldCount } from "./field-types.ts";
 
 type Variant = z.core.$ZodTypeDiscriminable;
 
@@ -20,6 +21,8 @@ export function byType<const Variants extends readonly [Variant, ...Variant[]]>(
   return z.preprocess((value) => {
     if (!isObject(value)) return value;
     const type = typeOf(typeof value.type === "string" ? value.type.trim().toLowerCase() : undefined, value);
-    return type === value.type ? value : { ...value, type, sentType: value.type };
+    if (type === value.type) return value;
+    checkFieldCount(value);
+    return { ...value, type, sentType: value.type };
   }, union);
 }

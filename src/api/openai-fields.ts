@@ -2,18 +2,21 @@
 import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
 import type { AnswerFormat } from "../turn/turn.ts";
-import { jsonObject, word } from "./parse-body.ts";
+import { flag, jsonObject, numeric, word } from "./field-types.ts";
 
 export const samplingFields = {
-  temperature: z.number().optional(),
-  top_p: z.number().optional(),
-  top_k: z.number().optional(),
-  min_p: z.number().optional(),
-  seed: z.number().optional(),
-  presence_penalty: z.number().optional(),
-  frequency_penalty: z.number().optional(),
-  repetition_penalty: z.number().optional(),
+  temperature: numeric().optional(),
+  top_p: numeric().optional(),
+  top_k: numeric().optional(),
+  min_p: numeric().optional(),
+  seed: numeric().optional(),
+  presence_penalty: numeric().optional(),
+  frequency_penalty: numeric().optional(),
+  repetition_penalty: numeric().optional(),
 };
+
+/** How many alternatives to give for each token. OpenAI and vLLM both stop at 20. */
+export const topLogprobs = numeric(z.int().min(0).max(20)).default(0);
 
 export const formatType = word(["text", "json_object", "json_schema"]);
 
@@ -22,7 +25,7 @@ export const schemaFormat = z.object({
   name: z.string().nullish(),
   description: z.string().nullish(),
   schema: jsonObject.nullish(),
-  strict: z.boolean().nullish(),
+  strict: flag.nullish(),
 });
 
 /** @param param Where the schema belongs in the request, for the error that says it is missing. */

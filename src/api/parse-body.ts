@@ -3,17 +3,12 @@ import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { TurnError } from "../turn/error.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
+import { checkFieldCount } from "./field-types.ts";
 
-/** Any JSON object, taken as it is: a schema is neither copied nor walked. */
-export const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
+export { word } from "./field-types.ts";
 
-/** Text that may be null or absent. */
-export const optionalText = z.string().nullish();
-
-/** One of some words, in any letter case and with any spaces around it. */
-export function word<const Words extends readonly [string, ...string[]]>(words: Words): z.ZodType<Words[number]> {
-  return z.string().trim().toLowerCase().pipe(z.enum(words));
-}
+/** Only the first issue is reported, and `"messages": [0, 0, …]` would otherwise make millions. */
+const FIRST_ISSUE: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
 /**
  * The schema of a whole request, compiled to one function, which is quicker to run. Call this at a module's top
@@ -26,7 +21,9 @@ export function requestSchema<Shape extends z.ZodRawShape>(shape: Shape): z.ZodO
 /** Parses a request body, in which null means absent. A failure names the field and what is wrong with it. */
 export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   if (!isObject(body)) throw new TurnError("invalid_request", "The request body must be a JSON object.");
-  const result = schema.safeParse(Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null)));
+  checkFieldCount(body);
+  const fields = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
+  const result = schema.safeParse(fields, FIRST_ISSUE);
   if (result.success) return result.data;
   const { path, message } = deepestIssue(result.error.issues, []);
   const param = toDotPath(path);

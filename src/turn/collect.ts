@@ -1,9 +1,11 @@
-import type { Finish, TurnStream } from "./events.ts";
+import type { Finish, SampledToken, TurnStream } from "./events.ts";
 import type { ToolCall } from "./turn.ts";
 
 /** An unbroken run of reasoning or of text, or one call. */
 export type ReplyPart =
-  { type: "reasoning"; text: string } | { type: "text"; text: string } | { type: "call"; call: ToolCall };
+  | { type: "reasoning"; text: string }
+  | { type: "text"; text: string; tokens?: SampledToken[] }
+  | { type: "call"; call: ToolCall };
 
 export interface Reply {
   /** In the order in which they would have been streamed. */
@@ -21,6 +23,9 @@ export async function collect(stream: TurnStream): Promise<Reply> {
       if (event.type === "reasoning" || event.type === "text") {
         if (last?.type === event.type) last.text += event.text;
         else parts.push({ type: event.type, text: event.text });
+      } else if (event.type === "logprobs" && last?.type === "text") {
+        last.tokens ??= [];
+        for (const token of event.tokens) last.tokens.push(token);
       } else if (event.type === "call") parts.push(event);
       else if (event.type === "finish") finish = event;
     }

@@ -1,23 +1,32 @@
 import { collect } from "../../turn/collect.ts";
 import { TurnError } from "../../turn/error.ts";
+import type { TurnStream } from "../../turn/events.ts";
 import type { Turn } from "../../turn/turn.ts";
 import type { Services } from "../services.ts";
 import { type Choices, streamReply } from "../stream-reply.ts";
 import { ChunkEncoder, chatCompletion } from "./reply.ts";
-import { readChatRequest } from "./request.ts";
+import { type ReplyOptions, readChatRequest } from "./request.ts";
 
-/** Serves `POST /v1/chat/completions`. Each of `n` choices is a turn of its own, and one that fails stops the rest. */
+/**
+ * Serves `POST /v1/chat/completions`. Each of `n` choices is a turn of its own, and one that fails stops the rest.
+ * It awaits nothing itself, so the body is not held while the turns run.
+ */
 export async function createChatCompletion(body: unknown, services: Services): Promise<Response> {
-  const request = readChatRequest(body);
-  const streams = Array.from({ length: request.choices }, (_, index) =>
-    services.run(withSeedStepped(request.turn, index)),
-  );
-  if (!request.stream) return Response.json(chatCompletion(request, await allOrNone(streams.map(collect), services)));
-  const choices: Choices = async (sink) => {
+  const { turn, options } = readChatRequest(body);
+  const streams = Array.from({ length: options.choices }, (_, index) => services.run(withSeedStepped(turn, index)));
+  if (!turn.isStreamed) return wholeReply(streams, options, services);
+  return streamReply(sideBySide(streams, services), new ChunkEncoder(options), services);
+}
+
+async function wholeReply(streams: TurnStream[], options: ReplyOptions, services: Services): Promise<Response> {
+  return Response.json(chatCompletion(options, await allOrNone(streams.map(collect), services)));
+}
+
+function sideBySide(streams: TurnStream[], services: Services): Choices {
+  return async (sink) => {
     const runs = streams.map((stream, index) => stream((events) => sink(events, index)));
     await allOrNone(runs, services);
   };
-  return streamReply(choices, new ChunkEncoder(request), services);
 }
 
 /** With one seed, every choice would be the same. */

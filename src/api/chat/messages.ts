@@ -1,11 +1,17 @@
 import * as z from "zod";
-import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
-import { jsonObject, word } from "../parse-body.ts";
+import { type Content, type JsonObject, type Message, type Part, type ToolCall, textOf } from "../../turn/turn.ts";
+import { jsonObject, withFewFields, word } from "../field-types.ts";
+import { freeTextArguments } from "../free-text.ts";
 
-const pastCall = z.object({
-  id: z.string().nullish(),
-  function: z.object({ name: z.string(), arguments: z.union([z.string(), jsonObject]).nullish() }),
-});
+const callId = z.string().nullish();
+
+const pastCall = z.union([
+  z.object({
+    id: callId,
+    function: z.object({ name: z.string(), arguments: z.union([z.string(), jsonObject]).nullish() }),
+  }),
+  z.object({ id: callId, custom: z.object({ name: z.string(), input: z.string() }) }),
+]);
 
 const fields = {
   role: word(["system", "developer", "user", "assistant", "tool", "function"]),
@@ -17,12 +23,12 @@ const fields = {
 };
 
 /** One entry of a Chat request's `messages`. */
-export const chatMessage = z
-  .looseObject(fields)
-  .refine(({ role, content }) => role !== "user" || content !== undefined, {
+export const chatMessage = withFewFields(
+  z.looseObject(fields).refine(({ role, content }) => role !== "user" || content !== undefined, {
     path: ["content"],
     error: "a user message needs content",
-  });
+  }),
+);
 
 type ChatMessage = z.output<typeof chatMessage>;
 
@@ -43,14 +49,17 @@ export function toMessage(message: ChatMessage): Message {
     }
     case "assistant": {
       const reasoning = [message.reasoning, message.reasoning_content].find((text) => text && typeof text === "string");
-      const calls = (message.tool_calls ?? []).map(({ id, function: call }) => ({
-        id: id ?? "",
-        name: call.name,
-        arguments: typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments ?? {}),
-      }));
+      const calls = (message.tool_calls ?? []).map(toCall);
       return { role: "assistant", content: textOf(content), reasoning: String(reasoning ?? ""), calls, extra };
     }
   }
+}
+
+function toCall(call: z.output<typeof pastCall>): ToolCall {
+  const id = call.id ?? "";
+  if ("custom" in call) return { id, name: call.custom.name, arguments: freeTextArguments(call.custom.input) };
+  const { name, arguments: sent } = call.function;
+  return { id, name, arguments: typeof sent === "string" ? sent : JSON.stringify(sent ?? {}) };
 }
 
 function unknownFields(message: ChatMessage): JsonObject | undefined {

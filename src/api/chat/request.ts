@@ -2,53 +2,45 @@ import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
-import { isObject, type JsonObject, type Tool, type Turn } from "../../turn/turn.ts";
-import { formatType, readAnswerFormat, samplingFields, schemaFormat } from "../openai-fields.ts";
-import { jsonObject, parseBody, refuseUnsupported, requestSchema, word } from "../parse-body.ts";
+import type { JsonObject, Turn } from "../../turn/turn.ts";
+import { flag, numeric, withFewFields } from "../field-types.ts";
+import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
+import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
+import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { chatMessage, toMessage } from "./messages.ts";
-
-const named = z.object({ function: z.object({ name: z.string().trim() }) });
-
-const tool = z.object({
-  type: word(["function"]).nullish(),
-  function: z.object({
-    name: z.string().trim(),
-    description: z.string().nullish(),
-    parameters: jsonObject.nullish(),
-    strict: z.boolean().nullish(),
-  }),
-});
-
-const toolChoice = z.union([
-  word(["auto", "none", "required"]),
-  named,
-  z.object({ allowed_tools: z.object({ mode: word(["auto", "required"]), tools: z.array(named) }) }),
-]);
+import { chatTool, customNames, readTools, toolChoice } from "./tools.ts";
 
 const responseFormat = z.object({ type: formatType, json_schema: schemaFormat.nullish() });
 
-const sampling = { ...samplingFields, logit_bias: z.record(z.string(), z.number()).optional() };
+const MAX_BIASED_TOKENS = 20_000;
+const logitBias = withFewFields(z.record(z.string(), numeric()), MAX_BIASED_TOKENS);
+const sampling = { ...samplingFields, logit_bias: logitBias.optional() };
+
+/** These go on to the origin with the unknown fields, but the proxy reads them too, so they must have their types. */
+const lengthFields = { min_tokens: numeric(z.int().min(0)).optional(), ignore_eos: flag.optional() };
 
 const chatRequest = requestSchema({
   model: z.string().trim().min(1),
   messages: z.array(chatMessage),
-  tools: z.array(tool).default([]),
+  tools: z.array(chatTool).default([]),
   tool_choice: toolChoice.default("auto"),
-  parallel_tool_calls: z.boolean().default(true),
+  parallel_tool_calls: flag.default(true),
   response_format: responseFormat.optional(),
-  n: z.int().min(1).max(LIMITS.choices).default(1),
+  n: numeric(z.int().min(1).max(LIMITS.choices)).default(1),
   stop: z.union([z.string(), z.array(z.string())]).default([]),
-  max_tokens: z.int().min(1).optional(),
-  max_completion_tokens: z.int().min(1).optional(),
+  max_tokens: numeric(z.int().min(1)).optional(),
+  max_completion_tokens: numeric(z.int().min(1)).optional(),
   reasoning_effort: z.unknown().optional(),
   reasoning: z.unknown().optional(),
-  thinking_token_budget: z.int().min(-1).optional(),
-  include_reasoning: z.boolean().default(true),
-  continue_final_message: z.boolean().default(false),
-  stream: z.boolean().default(false),
-  stream_options: z.object({ include_usage: z.boolean().nullish() }).optional(),
+  thinking_token_budget: numeric(z.int().min(-1)).optional(),
+  include_reasoning: flag.default(true),
+  continue_final_message: flag.default(false),
+  logprobs: flag.optional(),
+  top_logprobs: topLogprobs,
+  stream_options: z.object({ include_usage: flag.nullish() }).optional(),
   prompt_cache_key: z.string().optional(),
-  store: z.boolean().default(true),
+  ...sharedFields,
+  ...lengthFields,
   ...sampling,
 });
 
@@ -56,8 +48,6 @@ type ChatBody = z.output<typeof chatRequest>;
 
 /** Fields whose effect a repaired reply cannot have, and why. */
 const UNSUPPORTED = new Map([
-  ["logprobs", "repairs change the tokens that it would describe"],
-  ["top_logprobs", "repairs change the tokens that it would describe"],
   ["prompt_logprobs", "the proxy may send more than one prompt"],
   ["return_token_ids", "repairs change the tokens that it would list"],
   ["echo", "a reply holds only the assistant's turn"],
@@ -68,49 +58,63 @@ const UNSUPPORTED = new Map([
   ["function_call", "send tool_choice instead"],
 ]);
 
-export interface ChatRequest {
-  turn: Turn;
+/** What the reply needs to know of its request. It holds nothing of the conversation. */
+export interface ReplyOptions {
+  model: string;
   choices: number;
-  stream: boolean;
   includeUsage: boolean;
   includeReasoning: boolean;
+  includeLogprobs: boolean;
+  /** The tools that take free text. */
+  customTools: ReadonlySet<string>;
 }
 
 /** Reads the body of `POST /v1/chat/completions`. */
-export function readChatRequest(input: unknown): ChatRequest {
+export function readChatRequest(input: unknown): { turn: Turn; options: ReplyOptions } {
   const body = parseBody(chatRequest, input);
   refuseUnsupported(body, UNSUPPORTED);
-  return {
-    turn: toTurn(body),
+  const turn = toTurn(body);
+  const options = {
+    model: body.model,
     choices: body.n,
-    stream: body.stream,
     includeUsage: body.stream_options?.include_usage ?? false,
     includeReasoning: body.include_reasoning,
+    includeLogprobs: turn.logprobs !== undefined,
+    customTools: customNames(body.tools),
   };
+  return { turn, options };
 }
 
 function toTurn(body: ChatBody): Turn {
-  const fields = Object.entries(body);
   const { response_format: format, thinking_token_budget: budget } = body;
+  const shared = readSharedFields(body);
   return {
     model: body.model,
     ...readConversation(body),
-    ...readTools(body),
+    ...readTools(body.tools, body.tool_choice),
     parallelCalls: body.parallel_tool_calls,
     format: readAnswerFormat(format?.type, format?.json_schema, "response_format.json_schema.schema"),
     effort: readEffort(body.reasoning_effort ?? effortIn(body.reasoning) ?? effortIn(body.chat_template_kwargs)),
     reasoningBudget: budget === -1 ? Number.POSITIVE_INFINITY : budget,
     maxTokens: body.max_completion_tokens ?? body.max_tokens,
     stop: [body.stop].flat().filter(Boolean),
-    sampling: Object.fromEntries(fields.filter(([field]) => Object.hasOwn(sampling, field))),
+    sampling: fieldsAmong(body, sampling),
+    logprobs: readLogprobs(body),
     cacheKey: body.prompt_cache_key,
-    store: body.store,
-    extra: Object.fromEntries(fields.filter(([field]) => !Object.hasOwn(chatRequest.shape, field))) as JsonObject,
+    ...shared,
+    extra: { ...unknownFields(body), ...fieldsAmong(body, lengthFields), ...shared.extra },
   };
 }
 
-function effortIn(options: unknown): unknown {
-  return isObject(options) ? (options.effort ?? options.reasoning_effort) : undefined;
+function unknownFields(body: ChatBody): JsonObject {
+  return Object.fromEntries(Object.entries(body).filter(([field]) => !Object.hasOwn(chatRequest.shape, field)));
+}
+
+function readLogprobs({ logprobs, top_logprobs: alternatives }: ChatBody): number | undefined {
+  if (logprobs === false && alternatives) {
+    throw new TurnError("invalid_request", "top_logprobs is set, but logprobs is false.", "top_logprobs");
+  }
+  return logprobs || alternatives ? alternatives : undefined;
 }
 
 function readConversation(body: ChatBody): Pick<Turn, "messages" | "prefill"> {
@@ -120,19 +124,4 @@ function readConversation(body: ChatBody): Pick<Turn, "messages" | "prefill"> {
   if (last?.role === "assistant") return { messages, prefill: last.content };
   const message = "continue_final_message needs an assistant message at the end of messages.";
   throw new TurnError("invalid_request", message, "continue_final_message");
-}
-
-function readTools({ tools: declared, tool_choice: choice }: ChatBody): Pick<Turn, "tools" | "toolChoice"> {
-  const tools = declared.map(
-    ({ function: { name, description, parameters, strict } }): Tool => ({
-      name,
-      description: description ?? undefined,
-      parameters: parameters ?? undefined,
-      strict: strict ?? false,
-    }),
-  );
-  if (typeof choice === "string") return { tools, toolChoice: choice };
-  if ("function" in choice) return { tools, toolChoice: { name: choice.function.name } };
-  const allowed = new Set(choice.allowed_tools.tools.map((entry) => entry.function.name));
-  return { tools: tools.filter(({ name }) => allowed.has(name)), toolChoice: choice.allowed_tools.mode };
 }

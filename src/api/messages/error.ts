@@ -14,10 +14,11 @@ const TYPES = new Map([
 const OVERFLOW = "prompt is too long";
 
 /** An error as Anthropic's API shapes it. */
-export function anthropicError({ status, code, message, param }: TurnError): JsonObject {
+export function anthropicError({ status, code, message, param }: TurnError, requestId?: string): JsonObject {
   const type = TYPES.get(status) ?? (status < 500 ? "invalid_request_error" : "api_error");
   const needsWords = code === "context_length_exceeded" && !message.includes(OVERFLOW);
   // This code makes the SDK's tool runner send the whole history instead. Any other 400 ends its run.
   const details = param === "thread" ? { error_code: "thread_unsupported_request" } : undefined;
-  return { type: "error", error: { type, message: needsWords ? `${OVERFLOW}: ${message}` : message, details } };
+  const error = { type, message: needsWords ? `${OVERFLOW}: ${message}` : message, details };
+  return { type: "error", error, request_id: requestId };
 }

@@ -3,8 +3,9 @@ import { TurnError } from "../../turn/error.ts";
 import type { PastTurn } from "../../turn/store.ts";
 import { type Content, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, optionalText, word } from "../parse-body.ts";
+import { flag, jsonObject, optionalText, word } from "../field-types.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
+import { type RequestTools, toolChanges } from "./tools.ts";
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
 
@@ -30,14 +31,15 @@ const readable = [
   imageBlock,
   z.object({ type: z.literal("document"), source: documentSource, title: optionalText, context: optionalText }),
   z.object({ type: z.literal("search_result"), source: z.string(), title: z.string(), content: textContent }),
-  z.object({ type: z.literal("tool_reference"), tool_name: z.string() }),
+  z.object({ type: z.literal("tool_reference"), tool_name: z.string().trim() }),
+  ...toolChanges,
 ] as const;
 
 const toolResult = z.object({
   type: z.literal("tool_result"),
   tool_use_id: z.string(),
   content: z.union([z.string(), z.array(byType(readable, (type) => type ?? "text"))]).nullish(),
-  is_error: z.boolean().nullish(),
+  is_error: flag.nullish(),
   // Not `running`: these models take one result for each call.
   status: word(["completed", "failed"]).nullish(),
 });
@@ -64,23 +66,18 @@ type Block = z.output<typeof block>;
 type Readable = z.output<(typeof readable)[number]>;
 
 /** Reads a conversation. Tool results become messages of their own, and a run of the assistant's becomes one. */
-export function toMessages(sent: SentMessage[]): Message[] {
+export function toMessages(sent: SentMessage[], tools: RequestTools): Message[] {
   const messages: Message[] = [];
   for (const [index, { role, content }] of sent.entries()) {
     const path = `messages[${index}].content`;
-    if (role === "assistant") addToTurn(currentTurn(messages), content, path);
+    if (role === "assistant") addToTurn(currentTurn(messages), content, path, tools);
     else if (typeof content === "string") messages.push({ role, content });
-    else addBlocks(messages, role, content, path);
+    else addBlocks(messages, role, content, path, tools);
   }
   return messages;
 }
 
-/** Reads content that holds no calls, results or thinking. */
-export function toContent(content: string | Readable[]): Content {
-  return typeof content === "string" ? content : content.flatMap(toParts);
-}
-
-function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string): void {
+function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string, tools: RequestTools): void {
   const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
   for (const entry of blocks) {
     switch (entry.type) {
@@ -96,24 +93,30 @@ function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string
       case "tool_result":
         throw misplaced(entry, "user", path);
       default:
-        addText(turn, textOf(toParts(entry)));
+        addText(turn, textOf(toParts(entry, tools)));
     }
   }
 }
 
-function addBlocks(messages: Message[], role: "user" | "system", blocks: Block[], path: string): void {
+function addBlocks(
+  messages: Message[],
+  role: "user" | "system",
+  blocks: Block[],
+  path: string,
+  tools: RequestTools,
+): void {
   const parts: Part[] = [];
   for (const entry of blocks) {
     switch (entry.type) {
       case "tool_result":
-        messages.push({ role: "tool", callId: entry.tool_use_id, content: resultOf(entry) });
+        messages.push({ role: "tool", callId: entry.tool_use_id, content: resultOf(entry, tools) });
         break;
       case "tool_use":
       case "thinking":
       case "redacted_thinking":
         throw misplaced(entry, "assistant", path);
       default:
-        for (const part of toParts(entry)) parts.push(part);
+        for (const part of toParts(entry, tools)) parts.push(part);
     }
   }
   // An empty message stays, or the answer before it would pass for one to continue.
@@ -125,14 +128,14 @@ function misplaced({ type }: Block, role: string, path: string): TurnError {
 }
 
 /** These models have no flag for a failed call, so the text must say it. */
-function resultOf({ content, is_error, status }: z.output<typeof toolResult>): Content {
-  const result = toContent(content ?? "");
+function resultOf({ content, is_error, status }: z.output<typeof toolResult>, tools: RequestTools): Content {
+  const result = Array.isArray(content) ? content.flatMap((entry) => toParts(entry, tools)) : (content ?? "");
   if (!is_error && status !== "failed") return result;
   const notice = "The tool failed.";
   return typeof result === "string" ? `${notice}\n${result}` : [{ type: "text", text: notice }, ...result];
 }
 
-function toParts(entry: Readable): Part[] {
+function toParts(entry: Readable, tools: RequestTools): Part[] {
   switch (entry.type) {
     case "text":
       return [entry];
@@ -141,18 +144,22 @@ function toParts(entry: Readable): Part[] {
     case "search_result":
       return lines(entry.title, entry.source, textOf(entry.content));
     case "tool_reference":
-      return lines(entry.tool_name);
+      return lines(tools.load(entry.tool_name));
+    case "tool_addition":
+    case "tool_removal":
+      return lines(tools.change(entry));
     case "document":
-      return [...lines(entry.title, entry.context), ...documentParts(entry.source)];
+      return [...lines(entry.title, entry.context), ...documentParts(entry.source, tools)];
   }
 }
 
-function documentParts(source: z.output<typeof documentSource>): Part[] {
+function documentParts(source: z.output<typeof documentSource>, tools: RequestTools): Part[] {
   if (source.type === "text") return lines(source.data);
   if (source.type !== "content") {
     return [{ type: "media", kind: "file", part: { type: "file", file: { file_data: urlOf(source) } } }];
   }
-  return typeof source.content === "string" ? lines(source.content) : source.content.flatMap(toParts);
+  const { content } = source;
+  return typeof content === "string" ? lines(content) : content.flatMap((entry) => toParts(entry, tools));
 }
 
 function lines(...texts: (string | null | undefined)[]): Part[] {

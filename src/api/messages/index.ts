@@ -1,20 +1,42 @@
 import { collect } from "../../turn/collect.ts";
+import { contextOverflow } from "../../turn/error.ts";
+import type { TurnStream } from "../../turn/events.ts";
 import type { Services } from "../services.ts";
 import { streamReply } from "../stream-reply.ts";
+import { runWithLeftOutNotice } from "../tools-left-out.ts";
 import { BlockEncoder, messageJson } from "./reply.ts";
-import { readMessagesRequest } from "./request.ts";
+import { type ReplyOptions, readMessagesRequest } from "./request.ts";
 
-/** Serves `POST /v1/messages`. */
-export async function createMessage(body: unknown, services: Services): Promise<Response> {
-  const request = readMessagesRequest(body, services.store !== undefined);
-  const events = services.run(request.turn);
-  if (request.stream) return streamReply(events, new BlockEncoder(request), services);
-  const json = messageJson(request, await collect(events));
-  return new Response(json, { headers: { "content-type": "application/json" } });
+/** Serves `POST /v1/messages`. It awaits nothing itself, so the body is not held while the turn runs. */
+export async function createMessage(body: unknown, services: Services, betas?: string): Promise<Response> {
+  const { turn, options } = readMessagesRequest(body, { hasStorage: services.store !== undefined, betas });
+  const events = failingAtFullContext(runWithLeftOutNotice(turn, options.toolsLeftOut, services));
+  return turn.isStreamed ? streamReply(events, new BlockEncoder(options), services) : wholeReply(events, options);
 }
 
 /** Serves `POST /v1/messages/count_tokens`. */
 export async function countMessageTokens(body: unknown, services: Services): Promise<Response> {
-  const { turn } = readMessagesRequest(body, services.store !== undefined);
+  const { turn } = readMessagesRequest(body, { hasStorage: services.store !== undefined });
   return Response.json({ input_tokens: await services.countTokens(turn) });
+}
+
+async function wholeReply(events: TurnStream, options: ReplyOptions): Promise<Response> {
+  const json = messageJson(options, await collect(events));
+  return new Response(json, { headers: { "content-type": "application/json" } });
+}
+
+/**
+ * A call that the context cut is reported as a prompt that is too long, on which Claude Code compacts its history.
+ * On `max_tokens` it asks for the same call again, in the same room, until it gives up.
+ */
+function failingAtFullContext(stream: TurnStream): TurnStream {
+  return async (sink) => {
+    let isFull = false;
+    await stream((batch) => {
+      const last = batch.at(-1);
+      isFull = last?.type === "finish" && Boolean(last.isCallCutByContext);
+      return isFull ? undefined : sink(batch);
+    });
+    if (isFull) throw contextOverflow("It left the model too little room to finish a tool call.");
+  };
 }

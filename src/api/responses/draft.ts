@@ -1,10 +1,12 @@
 import type { TurnError } from "../../turn/error.ts";
-import type { Finish, Usage } from "../../turn/events.ts";
+import type { Finish, SampledToken, Usage } from "../../turn/events.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
+import { freeTextOf } from "../free-text.ts";
 import { reasoningToken } from "../reasoning-token.ts";
 import { withToolsLeftOut } from "../tools-left-out.ts";
+import { responseError } from "./error.ts";
 import { itemId, newResponseId } from "./ids.ts";
-import type { ResponsesRequest } from "./request.ts";
+import type { Toolbox } from "./tools.ts";
 
 export type OutputItem = JsonObject & { id: string };
 export type CallItem = OutputItem &
@@ -14,10 +16,37 @@ export type ResponseObject = JsonObject & { id: string; status: string; output: 
 /** The two kinds of item that hold streamed text. */
 export type TextKind = "reasoning" | "text";
 
+/** The text of one such item. */
+export interface ItemText {
+  type: TextKind;
+  text: string;
+  tokens?: SampledToken[];
+}
+
+/** How an item's text ends: with more of the turn to come, as the turn's answer, or cut short. */
+export type Ending = "followed" | "answer" | "cut";
+
+const MESSAGE_FIELDS: Record<Ending, JsonObject> = {
+  followed: { status: "completed", phase: "commentary" },
+  answer: { status: "completed", phase: "final_answer" },
+  cut: { status: "incomplete" },
+};
+
+const INCOMPLETE_REASONS: Partial<Record<Finish["reason"], string>> = {
+  length: "max_output_tokens",
+  content_filter: "content_filter",
+};
+
+/** The ending of a turn's last text. */
+export function endingAt({ reason }: Finish): Ending {
+  if (INCOMPLETE_REASONS[reason]) return "cut";
+  return reason === "stop" ? "answer" : "followed";
+}
+
 /** The content part of an item that holds text. */
-export function contentPart(kind: TextKind, text: string): JsonObject {
+export function contentPart(kind: TextKind, text: string, logprobs: SampledToken[] = []): JsonObject {
   if (kind === "reasoning") return { type: "reasoning_text", text };
-  return { type: "output_text", text, annotations: [], logprobs: [] };
+  return { type: "output_text", text, annotations: [], logprobs };
 }
 
 /** Most clients show only a summary, so it repeats the reasoning. */
@@ -30,41 +59,50 @@ export function shownReasoning(text: string): JsonObject {
   return { content: [contentPart("reasoning", text)], summary: [summaryPart(text)] };
 }
 
-/** A response in the making. Whole and streamed replies both build theirs here. */
+/** A response in the making. Whole and streamed replies both build theirs here. Its output holds only ended items. */
 export class Draft {
   readonly output: OutputItem[] = [];
   readonly #id = newResponseId();
-  readonly #createdAt = Math.floor(Date.now() / 1000);
-  readonly #request: ResponsesRequest;
+  readonly #createdAt = now();
+  readonly #echo: JsonObject;
+  readonly #toolbox: Toolbox;
 
-  constructor(request: ResponsesRequest) {
-    this.#request = request;
+  /** @param echo The request's fields that the response repeats. */
+  constructor(echo: JsonObject, toolbox: Toolbox) {
+    this.#echo = echo;
+    this.#toolbox = toolbox;
   }
 
   /** The next item, as it looks before any of its text. */
   emptyItem(kind: TextKind): OutputItem {
-    const id = itemId(kind === "reasoning" ? "rs" : "msg", this.#id, this.output.length);
-    if (kind === "reasoning") return { id, type: "reasoning", summary: [], content: [] };
-    return { id, type: "message", role: "assistant", status: "in_progress", content: [] };
+    if (kind === "reasoning") return { id: this.#nextId("rs"), type: "reasoning", summary: [], content: [] };
+    return { id: this.#nextId("msg"), type: "message", role: "assistant", status: "in_progress", content: [] };
   }
 
-  addText(kind: TextKind, text: string, isCut: boolean): OutputItem {
+  /** The next item if it is a call, as it looks before any of its arguments. */
+  emptyCall(call: Pick<ToolCall, "id" | "name">): CallItem {
+    const { name, namespace, isCustom } = this.#toolbox.address(call.name);
+    const id = this.#nextId(isCustom ? "ctc" : "fc");
+    const fields = { id, status: "in_progress", call_id: call.id, name, namespace };
+    return isCustom
+      ? { type: "custom_tool_call", ...fields, input: "" }
+      : { type: "function_call", ...fields, arguments: "" };
+  }
+
+  addText({ type, text, tokens }: ItemText, ending: Ending): OutputItem {
     const rest =
-      kind === "reasoning"
+      type === "reasoning"
         ? { ...shownReasoning(text), encrypted_content: reasoningToken(text) }
-        : { content: [contentPart(kind, text)], status: isCut ? "incomplete" : "completed" };
-    const item = { ...this.emptyItem(kind), ...rest };
+        : { content: [contentPart(type, text, tokens)], ...MESSAGE_FIELDS[ending] };
+    const item = { ...this.emptyItem(type), ...rest };
     this.output.push(item);
     return item;
   }
 
   addCall(call: ToolCall): CallItem {
-    const { name, namespace, isCustom } = this.#request.toolbox.address(call.name);
-    const id = itemId(isCustom ? "ctc" : "fc", this.#id, this.output.length);
-    const fields = { id, status: "completed", call_id: call.id, name, namespace };
-    const item: CallItem = isCustom
-      ? { type: "custom_tool_call", ...fields, input: JSON.parse(call.arguments).input }
-      : { type: "function_call", ...fields, arguments: call.arguments };
+    const empty = this.emptyCall(call);
+    const text = empty.type === "function_call" ? { arguments: call.arguments } : { input: freeTextOf(call) };
+    const item = { ...empty, status: "completed", ...text };
     this.output.push(item);
     return item;
   }
@@ -74,35 +112,45 @@ export class Draft {
       id: this.#id,
       object: "response",
       created_at: this.#createdAt,
+      completed_at: null,
       status: "in_progress",
       error: null,
       incomplete_details: null,
-      ...this.#request.echo,
+      ...this.#echo,
       output: this.output,
       usage: null,
     };
   }
 
   finished({ reason, usage, report }: Finish): ResponseObject {
-    const isCut = reason === "length";
+    const cause = INCOMPLETE_REASONS[reason];
     return {
       ...this.inProgress(),
-      status: isCut ? "incomplete" : "completed",
-      incomplete_details: isCut ? { reason: "max_output_tokens" } : null,
+      ...(cause
+        ? { status: "incomplete", incomplete_details: { reason: cause } }
+        : { status: "completed", completed_at: now() }),
       usage: usageOf(usage),
-      harmony_edge: withToolsLeftOut(report, this.#request.toolbox.leftOut),
+      harmony_edge: withToolsLeftOut(report, this.#toolbox.leftOut),
     };
   }
 
-  failed({ code, message }: TurnError): ResponseObject {
-    return { ...this.inProgress(), status: "failed", error: { code, message }, store: false };
+  failed(error: TurnError): ResponseObject {
+    return { ...this.inProgress(), status: "failed", error: responseError(error), store: false };
   }
+
+  #nextId(prefix: string): string {
+    return itemId(prefix, { responseId: this.#id, side: "output", index: this.output.length });
+  }
+}
+
+function now(): number {
+  return Math.floor(Date.now() / 1000);
 }
 
 function usageOf({ input, cached, output, reasoning }: Usage): JsonObject {
   return {
     input_tokens: input,
-    input_tokens_details: { cached_tokens: cached },
+    input_tokens_details: { cached_tokens: cached, cache_write_tokens: 0 },
     output_tokens: output,
     output_tokens_details: { reasoning_tokens: reasoning },
     total_tokens: input + output,

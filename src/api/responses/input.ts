@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, optionalText, word } from "../parse-body.ts";
+import { jsonObject, optionalText, word } from "../field-types.ts";
+import { freeTextArguments } from "../free-text.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
+import { additionalTools, toolsIn } from "./additional-tools.ts";
 import type { Toolbox } from "./tools.ts";
 
 const part = byType(
@@ -26,7 +28,13 @@ const call = { call_id: z.string(), name: z.string().trim(), namespace: z.string
 /** One entry of a request's `input`. The proxy's output items, and its own results, parse as well. */
 export const inputItem = byType(
   [
-    z.object({ type: z.literal("message"), role: word(["system", "developer", "user", "assistant"]), content }),
+    z.object({
+      type: z.literal("message"),
+      role: word(["system", "developer", "user", "assistant"]),
+      content,
+      phase: optionalText,
+    }),
+    additionalTools,
     z.object({ type: z.literal("agent_message"), content }),
     z.object({ type: z.literal("reasoning"), content: texts, summary: texts, encrypted_content: optionalText }),
     z.object({ type: z.literal("function_call"), ...call, arguments: argumentText }),
@@ -42,6 +50,8 @@ export const inputItem = byType(
 );
 
 export type InputItem = z.output<typeof inputItem>;
+
+export type SentContent = z.output<typeof content>;
 
 /** An item that holds its own content. */
 export type Item = Exclude<InputItem, { type: "item_reference" }>;
@@ -59,6 +69,11 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
         // What one of Codex's agents tells another. The text names the sender.
         messages.push({ role: "user", content: toContent(item.content) });
         break;
+      case "additional_tools": {
+        const definitions = toolbox.add(toolsIn(item));
+        if (definitions) messages.push({ role: "system", content: definitions });
+        break;
+      }
       case "reasoning": {
         const parts = item.content?.length ? item.content : (item.summary ?? []);
         addReasoning(currentTurn(messages), parts.map(({ text }) => text).join("\n"), item.encrypted_content);
@@ -66,7 +81,7 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
       }
       case "function_call":
       case "custom_tool_call": {
-        const text = item.type === "function_call" ? (item.arguments ?? "{}") : JSON.stringify({ input: item.input });
+        const text = item.type === "function_call" ? (item.arguments ?? "{}") : freeTextArguments(item.input);
         currentTurn(messages).calls.push({ id: item.call_id, name: toolbox.flatName(item), arguments: text });
         break;
       }
@@ -77,7 +92,7 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
   return messages;
 }
 
-function toContent(sent: z.output<typeof content>): Content {
+function toContent(sent: SentContent): Content {
   return Array.isArray(sent) ? sent.map(toPart) : (sent ?? "");
 }
 

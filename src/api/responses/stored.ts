@@ -6,23 +6,25 @@ import type { Store, StoredRecord } from "../../turn/store.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { openReasoningToken } from "../reasoning-token.ts";
 import { type OutputItem, type ResponseObject, shownReasoning } from "./draft.ts";
-import { isResponseId, locateItem } from "./ids.ts";
+import { isResponseId, locateItem, type Place } from "./ids.ts";
 import { type InputItem, type Item, inputItem } from "./input.ts";
-import type { ResponsesRequest } from "./request.ts";
+import { listedItem } from "./listed-item.ts";
 
 type Records = Map<string, StoredRecord>;
 
 const storedItems = z.array(inputItem);
 const inputOf = (responseId: string): string => `${responseId}/input`;
 const outputOf = (responseId: string): string => `${responseId}/output`;
+const recordOf = ({ responseId, side }: Place): string => (side === "input" ? inputOf : outputOf)(responseId);
 
 /** The items of the earlier responses, and the request's own with each reference filled in. */
 export async function readHistory(
-  { input, previousId }: ResponsesRequest,
+  input: InputItem[],
+  previousId: string | undefined,
   store: Store | undefined,
 ): Promise<{ earlier: Item[]; own: Item[] }> {
   const places = input.flatMap((item) => (item.type === "item_reference" ? (locateItem(item.id) ?? []) : []));
-  const ids = [...new Set(places.map(({ responseId }) => outputOf(responseId)))];
+  const ids = [...new Set(places.map(recordOf))];
   const head = previousId && isResponseId(previousId) ? previousId : undefined;
   const records: Records = store && (ids.length || head) ? await store.read(ids, head) : new Map();
   const earlier = previousId ? chainOf(previousId, records, store) : [];
@@ -33,25 +35,30 @@ export async function readHistory(
   return { earlier, own };
 }
 
-/** Stores a finished response. Its `store` field then says whether it can be referred to. */
-export async function keepResponse(
-  response: ResponseObject,
-  input: Item[],
-  { previousId, settings }: ResponsesRequest,
-  store: Store | undefined,
-): Promise<ResponseObject> {
-  if (!store || !settings.store) return { ...response, store: false };
-  const { output, ...fields } = response;
-  try {
-    await store.write([
-      { id: inputOf(response.id), value: input, parent: previousId && outputOf(previousId) },
-      { id: outputOf(response.id), value: output.map(withoutCopies), parent: inputOf(response.id) },
-      { id: response.id, value: fields, parent: outputOf(response.id) },
-    ]);
-    return { ...response, store: true };
-  } catch {
-    return { ...response, store: false };
-  }
+/** Stores a finished response, and gives it back with a `store` field that says whether it can be referred to. */
+export type Keep = (response: ResponseObject) => Promise<ResponseObject>;
+
+/** How a response is stored, with its request's own items. With no store, nothing is kept and the items are not held. */
+export function keeperOf(input: Item[], previousId: string | undefined, store: Store | undefined): Keep {
+  if (!store) return unstored;
+  return async (response) => {
+    const { output, ...fields } = response;
+    try {
+      // This also fails if the previous response has gone meanwhile, so that nothing could go on from this one.
+      await store.write([
+        { id: inputOf(response.id), value: input, parent: previousId && outputOf(previousId) },
+        { id: outputOf(response.id), value: output.map(withoutCopies), parent: inputOf(response.id) },
+        { id: response.id, value: fields, parent: outputOf(response.id) },
+      ]);
+      return { ...response, store: true };
+    } catch {
+      return unstored(response);
+    }
+  };
+}
+
+async function unstored(response: ResponseObject): Promise<ResponseObject> {
+  return { ...response, store: false };
 }
 
 /** A stored response, as its client first saw it. */
@@ -62,8 +69,21 @@ export async function findResponse(
   const records = isResponseId(id) ? await store?.read([id, outputOf(id)]) : undefined;
   const fields = records?.get(id)?.value as JsonObject | undefined;
   const output = records?.get(outputOf(id))?.value as OutputItem[] | undefined;
-  if (!fields || !output) throw new TurnError("not_found", `Response with id '${id}' not found. ${whyMissing(store)}`);
+  if (!fields || !output) throw notFound(id, store);
   return { ...fields, output: output.map(withCopies), store: true };
+}
+
+/** All that a stored response was given, oldest first: what is left of its chain, and then its own input. */
+export async function findInputItems(id: string, store: Store | undefined): Promise<OutputItem[]> {
+  const records = isResponseId(id) ? await store?.read([], id) : undefined;
+  if (!records?.has(id)) throw notFound(id, store);
+  const links: OutputItem[][] = [];
+  for (let link = records.get(inputOf(id)); link; link = records.get(link.parent ?? "")) {
+    const [responseId = "", side] = link.id.split("/");
+    const listed = (item: Item, index: number): OutputItem => listedItem(item, { responseId, side: "input", index });
+    links.push(side === "input" ? (link.value as Item[]).map(listed) : (link.value as OutputItem[]).map(withCopies));
+  }
+  return links.reverse().flat();
 }
 
 /** Erases a response, and the reasoning that is kept under its calls' ids. */
@@ -106,9 +126,8 @@ function resolve(input: InputItem[], records: Records, store: Store | undefined)
     if (item.type !== "item_reference") return item;
     const param = `input[${index}].id`;
     const place = locateItem(item.id);
-    const output = place && (records.get(outputOf(place.responseId))?.value as OutputItem[] | undefined);
-    const found = place && output?.[place.index];
-    if (found?.id !== item.id) {
+    const found = place && (records.get(recordOf(place))?.value as unknown[] | undefined)?.[place.index];
+    if (!found || idOf(found, place) !== item.id) {
       throw new TurnError("not_found", `Item with id '${item.id}' not found. ${whyMissing(store)}`, param);
     }
     // Repeats would let a small request grow without bound.
@@ -117,6 +136,10 @@ function resolve(input: InputItem[], records: Records, store: Store | undefined)
     seen.add(item.id);
     return inputItem.parse(found) as Item;
   });
+}
+
+function idOf(stored: unknown, place: Place): string {
+  return (place.side === "input" ? listedItem(stored as Item, place) : (stored as OutputItem)).id;
 }
 
 function checkResults(earlier: Item[], own: Item[]): void {
@@ -130,6 +153,10 @@ function checkResults(earlier: Item[], own: Item[]): void {
     const advice = "Set previous_response_id to the response that made the call, or send the whole history.";
     throw new TurnError("invalid_request", `${param}: no call has the id '${id}'. ${advice}`, param);
   }
+}
+
+function notFound(id: string, store: Store | undefined): TurnError {
+  return new TurnError("not_found", `Response with id '${id}' not found. ${whyMissing(store)}`);
 }
 
 function whyMissing(store: Store | undefined): string {

@@ -3,20 +3,24 @@ import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import type { Tool, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, word } from "../parse-body.ts";
+import { flag, jsonObject, word } from "../field-types.ts";
+import { freeTextTool } from "../free-text.ts";
+import { ToolShelf } from "../tool-shelf.ts";
+import { isToolSearch } from "../tools-left-out.ts";
 
 const described = { name: z.string().trim().max(LIMITS.toolNameLength), description: z.string().nullish() };
+const callable = { ...described, defer_loading: flag.nullish() };
 
 const functionTool = z.object({
   type: z.literal("function"),
-  ...described,
+  ...callable,
   parameters: jsonObject.nullish(),
-  strict: z.boolean().nullish(),
+  strict: flag.nullish(),
 });
 
 const customTool = z.object({
   type: z.literal("custom"),
-  ...described,
+  ...callable,
   format: z
     .object({ type: z.string().nullish(), syntax: z.string().nullish(), definition: z.string().nullish() })
     .nullish(),
@@ -47,6 +51,7 @@ export const toolChoice = z.union([
   choiceEntry.extend({ mode: word(["auto", "required"]).nullish(), tools: z.array(choiceEntry).nullish() }),
 ]);
 
+export type DeclaredTool = z.output<typeof declaredTool>;
 type Callable = z.output<typeof functionTool> | z.output<typeof customTool>;
 
 /** A tool as the client knows it. */
@@ -55,13 +60,6 @@ export interface ToolAddress {
   namespace?: string | null;
 }
 
-const FREE_TEXT = {
-  type: "object",
-  properties: { input: { type: "string" } },
-  required: ["input"],
-  additionalProperties: false,
-};
-
 /** Leaves room for the number that tells two flat names apart. */
 const FLAT_NAME_LENGTH = LIMITS.toolNameLength - 8;
 
@@ -69,22 +67,27 @@ const FLAT_NAME_LENGTH = LIMITS.toolNameLength - 8;
 export class Toolbox {
   /** The types of the hosted tools. */
   readonly leftOut: string[] = [];
-  readonly #tools: Tool[] = [];
+  readonly #shelf: ToolShelf;
+  readonly #defers: boolean;
   readonly #addresses = new Map<string, ToolAddress & { isCustom: boolean }>();
   readonly #flatNames = new Map<string, string>();
   readonly #taken = new Set<string>();
   #lastNumber = 1;
 
-  constructor(declared: z.output<typeof declaredTool>[]) {
+  /** @param later The tools that the conversation will add. */
+  constructor(declared: DeclaredTool[], later: DeclaredTool[] = []) {
     // A tool outside any namespace keeps its name, wherever it stands in the list.
-    for (const tool of declared) {
+    for (const tool of [...declared, ...later]) {
       if (tool.type === "function" || tool.type === "custom") this.#taken.add(tool.name);
     }
-    for (const tool of declared) {
-      if (tool.type === "hosted") this.leftOut.push(tool.sentType);
-      else if (tool.type === "namespace") this.#addNamespace(tool);
-      else this.#add(tool);
-    }
+    this.#defers = !declared.some((tool) => tool.type === "hosted" && isToolSearch(tool.sentType));
+    this.#shelf = new ToolShelf(declared.flatMap((tool) => this.#flatten(tool)));
+  }
+
+  /** Adds tools in the middle of the conversation, and gives what the model is told. */
+  add(added: DeclaredTool[]): string {
+    const tools = added.flatMap((tool) => this.#flatten(tool));
+    return tools.map((tool) => this.#shelf.add(tool)).join("\n\n");
   }
 
   /** The name that the model knows a tool by. A past call's tool need not be declared any more. */
@@ -106,57 +109,49 @@ export class Toolbox {
     return this.#addresses.get(flatName) ?? { name: flatName, isCustom: false };
   }
 
-  /** The tools and the choice of a turn. */
+  /** The tools and the choice of a turn, once every item has been read. */
   choose(choice: z.output<typeof toolChoice>): Pick<Turn, "tools" | "toolChoice"> {
-    if (typeof choice === "string") return { tools: this.#tools, toolChoice: choice };
+    if (typeof choice === "string") return { tools: this.#shelf.tools(choice), toolChoice: choice };
     if (choice.type === "allowed_tools") {
-      const tools = this.#allowedBy(choice.tools ?? []);
-      return { tools, toolChoice: choice.mode ?? "auto" };
+      const mode = choice.mode ?? "auto";
+      return { tools: this.#allowedBy(choice.tools ?? [], this.#shelf.tools(mode)), toolChoice: mode };
     }
     if (choice.type !== "function" && choice.type !== "custom") {
       const message = `tool_choice asks for ${choice.type}, but the proxy runs no tools of its own.`;
       throw new TurnError("unsupported_parameter", message, "tool_choice");
     }
     if (!choice.name) throw new TurnError("invalid_request", "tool_choice.name: expected a name.", "tool_choice.name");
-    return { tools: this.#tools, toolChoice: { name: this.flatName({ ...choice, name: choice.name }) } };
+    const named = { name: this.flatName({ ...choice, name: choice.name }) };
+    return { tools: this.#shelf.tools(named), toolChoice: named };
   }
 
-  #allowedBy(entries: z.output<typeof choiceEntry>[]): Tool[] {
+  #allowedBy(entries: z.output<typeof choiceEntry>[], tools: Tool[]): Tool[] {
     const namespaces = new Set<unknown>();
     const names = new Set<string>();
     for (const { type, name, namespace } of entries) {
       if (name && type === "namespace") namespaces.add(name);
       else if (name) names.add(this.flatName({ name, namespace }));
     }
-    return this.#tools.filter(({ name }) => names.has(name) || namespaces.has(this.address(name).namespace));
+    return tools.filter(({ name }) => names.has(name) || namespaces.has(this.address(name).namespace));
   }
 
-  /** A namespace's description can be a server's whole manual, so it is said once, above its first tool. */
-  #addNamespace({ name, description, tools }: z.output<typeof namespaceTool>): void {
-    for (const [index, tool] of tools.entries()) {
-      const preface = index === 0 && description ? `About the ${name} tools: ${description}` : undefined;
-      this.#add(tool, name, preface);
+  #flatten(tool: DeclaredTool): Tool[] {
+    if (tool.type === "hosted") {
+      this.leftOut.push(tool.sentType);
+      return [];
     }
+    if (tool.type !== "namespace") return [this.#toTool(tool)];
+    // A namespace's description can be a server's whole manual, so it is said once, above its first tool.
+    const preface = tool.description ? `About the ${tool.name} tools: ${tool.description}` : undefined;
+    return tool.tools.map((member, index) => this.#toTool(member, tool.name, index ? undefined : preface));
   }
 
-  #add(tool: Callable, namespace?: string, preface?: string): void {
+  #toTool(tool: Callable, namespace?: string, preface?: string): Tool {
     const name = this.flatName({ name: tool.name, namespace });
-    const isCustom = tool.type === "custom";
-    const lines = [preface, tool.description, isCustom && freeTextNote(tool)];
-    this.#addresses.set(name, { name: tool.name, namespace, isCustom });
-    this.#tools.push({
-      name,
-      description: lines.filter(Boolean).join("\n") || undefined,
-      parameters: isCustom ? FREE_TEXT : (tool.parameters ?? undefined),
-      // A custom call has no form without its `input`.
-      strict: isCustom || (tool.strict ?? false),
-    });
+    const description = [preface, tool.description].filter(Boolean).join("\n") || undefined;
+    const isDeferred = this.#defers && Boolean(tool.defer_loading);
+    this.#addresses.set(name, { name: tool.name, namespace, isCustom: tool.type === "custom" });
+    if (tool.type === "custom") return { ...freeTextTool(name, description, tool.format), isDeferred };
+    return { name, description, parameters: tool.parameters ?? undefined, strict: tool.strict ?? false, isDeferred };
   }
-}
-
-/** Codex's description of `apply_patch` forbids JSON, so the model must be told where the text goes. */
-function freeTextNote({ format }: z.output<typeof customTool>): string {
-  const note = 'Here, call it with a JSON object whose "input" string holds the whole free-form text.';
-  if (!format?.definition) return note;
-  return `${note} That text must match this ${format.syntax ?? "formal"} grammar:\n${format.definition}`;
 }

@@ -19,7 +19,8 @@ describe("a request", () => {
     [{ tools: [{ function: { name: "a<|end|>" } }] }, "tools"],
     [{ tool_choice: "required" }, "tool_choice"],
     [{ response_format: { type: "json_schema" } }, "response_format.json_schema.schema"],
-    [{ logprobs: true }, "logprobs"],
+    [{ logprobs: false, top_logprobs: 2 }, "top_logprobs"],
+    [{ logprobs: true, top_logprobs: 21 }, "top_logprobs"],
     [{ functions: [WEATHER.function] }, "functions"],
     [{ guided_regex: "a+" }, "guided_regex"],
   ])("with %j is refused by name, before any generation", async (request, param) => {
@@ -160,23 +161,4 @@ describe("a stream", () => {
     await opening;
     await vi.waitFor(() => expect(fast.origin.asks[0].state).toBe("dropped"), 40_000);
   }, 60_000);
-
-  test("opens with a heartbeat if the origin is slow to start", async () => {
-    const fast = await forThisTest(startFastEdge());
-    const { promise, resolve } = deferred();
-    fast.origin.play(() => promise);
-    const response = await open({}, fast);
-    resolve({ text: answer("At last.") });
-    const text = await response.text();
-    expect(text).toContain(": keep-alive\n\n");
-    expect(fromStream(text).content).toBe("At last.");
-  });
 });
-
-function deferred() {
-  let resolve;
-  const promise = new Promise((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
-}

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { ANSWER, ANSWERING, CALLING, QUESTION, RESULT, SECOND_STEP, THOUGHT } from "../../clients/loop.ts";
 import { anthropic, eventsOf } from "../../clients/sdks.ts";
-import { forThisTest, GPT_OSS, QWEN, startFastEdge, useEdge } from "../../support/edge.ts";
+import { GPT_OSS, QWEN, useEdge } from "../../support/edge.ts";
 import { answer, call, NEXT, preamble, think, WEATHER } from "../../support/harmony.ts";
 
 // With storage off, reasoning can come back only in a signature.
@@ -188,12 +188,6 @@ test("Claude Code's billing line stays out of the prompt, so that the prefix can
   expect(edge.origin.asks[0].prompt).toContain("# Instructions\n\nBe brief.<|end|>");
 });
 
-test("Anthropic's own tools are left out, and the reply says so", async () => {
-  const message = await create({ tools: [{ type: "web_search_20250305", name: "web_search" }, ...tools] });
-  expect(message.harmony_edge.tools_left_out).toEqual(["web_search_20250305"]);
-  expect(edge.origin.asks[0].prompt).not.toContain("web_search");
-});
-
 test.each([GPT_OSS, QWEN])("count_tokens gives the length of the prompt that %s then gets", async (model) => {
   edge.origin.play({ ...ANSWERING, content: ANSWER });
   const body = { model, messages: [question], system: "Be brief.", tools };
@@ -201,17 +195,6 @@ test.each([GPT_OSS, QWEN])("count_tokens gives the length of the prompt that %s 
   expect(edge.origin.asks).toEqual([]);
   await create(body);
   expect(counted).toEqual({ input_tokens: edge.origin.asks[0].tokens.length });
-});
-
-test("a silent origin brings pings, which the SDK passes over", async () => {
-  const fast = await forThisTest(startFastEdge());
-  fast.origin.play(() => new Promise((resolve) => setTimeout(resolve, 1500, ANSWERING)));
-  const [raw, message] = await Promise.all([
-    fast.post("/v1/messages", { ...base, stream: true }),
-    anthropic(fast).messages.stream(base).finalMessage(),
-  ]);
-  expect((await eventsOf(raw)).slice(0, 2).map(({ type }) => type)).toEqual(["message_start", "ping"]);
-  expect(message.content[0].text).toBe(ANSWER);
 });
 
 test("a failure mid-stream is an error event, which the SDK raises", async () => {

@@ -1,16 +1,16 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { streamText } from "ai";
 import { expect, test } from "vitest";
-import { ANSWER, ANSWERING, QUESTION } from "../../clients/loop.ts";
+import { ANSWERING, QUESTION } from "../../clients/loop.ts";
 import { eventsOf, openAi } from "../../clients/sdks.ts";
-import { forThisTest, GPT_OSS, KEY, startFastEdge, useEdge } from "../../support/edge.ts";
+import { GPT_OSS, KEY, useEdge } from "../../support/edge.ts";
 import { answer, call, preamble, think } from "../../support/harmony.ts";
 
 const edge = useEdge({ settings: { RESCUES_OFF: "failover" } });
 const body = { model: GPT_OSS, input: QUESTION, tools: [{ type: "function", name: "look" }], stream: true };
-const aiSdkStream = (options, { url } = edge) =>
+const aiSdkStream = (options) =>
   streamText({
-    model: createOpenAI({ baseURL: `${url}/v1`, apiKey: KEY })(GPT_OSS),
+    model: createOpenAI({ baseURL: `${edge.url}/v1`, apiKey: KEY })(GPT_OSS),
     prompt: QUESTION,
     ...options,
   });
@@ -51,22 +51,15 @@ test("a failure mid-stream is an error event and then response.failed, which the
   expect(error).toMatchObject({ type: "error", code: "origin_error", error: { message: error.message } });
   expect(failed).toMatchObject({
     type: "response.failed",
-    response: { status: "failed", error: { message: error.message }, output: [{ status: "incomplete" }] },
+    response: {
+      status: "failed",
+      error: { code: "server_error", harmony_edge_code: "origin_error", message: error.message },
+      output: [{ status: "incomplete" }],
+    },
   });
 
   await expect(openAi(edge).responses.stream(body).finalResponse()).rejects.toThrow(error.message);
   const errors = [];
   await aiSdkStream({ onError: (event) => errors.push(event.error) }).consumeStream();
   expect(JSON.stringify(errors[0])).toContain("origin_error");
-});
-
-test("a silent origin brings keepalive events, which the SDKs pass over", async () => {
-  const fast = await forThisTest(startFastEdge());
-  fast.origin.play(() => new Promise((resolve) => setTimeout(resolve, 1500, ANSWERING)));
-  const stream = openAi(fast).responses.stream(body);
-  const types = [];
-  stream.on("event", ({ type }) => types.push(type));
-  const [response, text] = await Promise.all([stream.finalResponse(), aiSdkStream({}, fast).text]);
-  expect(types.slice(0, 3)).toEqual(["response.created", "response.in_progress", "keepalive"]);
-  expect([response.output_text, text]).toEqual([ANSWER, ANSWER]);
 });

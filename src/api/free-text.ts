@@ -1,0 +1,63 @@
+// OpenAI's `custom` tools take free text. A model sees each as a function of one string, `input`.
+import { parseJson } from "../repair/json-text.ts";
+import type { Tool, ToolCall } from "../turn/turn.ts";
+import type { CallStep } from "./wire-events.ts";
+
+const PARAMETERS = {
+  type: "object",
+  properties: { input: { type: "string" } },
+  required: ["input"],
+  additionalProperties: false,
+};
+
+/** Codex's description of `apply_patch` forbids JSON, so the model must be told where the text goes. */
+const NOTE = 'Here, call it with a JSON object whose "input" string holds the whole free-form text.';
+const OPENING = '{"input":"';
+
+interface Grammar {
+  syntax?: string | null;
+  definition?: string | null;
+}
+
+/** The function that stands for a custom tool. It is strict, since a custom call has no form without its `input`. */
+export function freeTextTool(name: string, description?: string | null, grammar?: Grammar | null): Tool {
+  const rule = grammar?.definition
+    ? ` That text must match this ${grammar.syntax ?? "formal"} grammar:\n${grammar.definition}`
+    : "";
+  const lines = [description, NOTE + rule];
+  return { name, description: lines.filter(Boolean).join("\n"), parameters: PARAMETERS, strict: true };
+}
+
+/** The arguments that stand for a custom call's text. */
+export function freeTextArguments(input: string): string {
+  return JSON.stringify({ input });
+}
+
+/** The text of a custom call. */
+export function freeTextOf(call: ToolCall): string {
+  return JSON.parse(call.arguments).input;
+}
+
+/** Takes one custom call's text out of its arguments, as they arrive. */
+export class FreeTextReader {
+  #unread = "";
+  #isInText = false;
+  #given = 0;
+
+  /** The further text that a step brings. */
+  read({ text, closed }: CallStep): string {
+    if (closed) return freeTextOf(closed).slice(this.#given);
+    this.#unread += text;
+    if (!this.#isInText) {
+      if (!this.#unread.startsWith(OPENING)) return "";
+      this.#unread = this.#unread.slice(OPENING.length);
+      this.#isInText = true;
+    }
+    // A piece that holds the closing quote does not parse, and waits for the call's end.
+    const piece = parseJson(`"${this.#unread}"`);
+    if (typeof piece !== "string") return "";
+    this.#unread = "";
+    this.#given += piece.length;
+    return piece;
+  }
+}
