@@ -1,10 +1,16 @@
+import type { BegunCall, CallSyntax, WriteOptions } from "./syntax/syntax.ts";
 import type { TemplateRules } from "./template-rules.ts";
 
-/** A call, or the start of one. `arguments` is JSON text: any prefix of an object while the call is open. */
-export interface BegunCall {
-  name?: string;
-  arguments: string;
-  isOpen: boolean;
+export interface ThinkMarkers {
+  open: string;
+  close: string;
+  /** A shorter form of `open` that the model also writes. */
+  alsoOpens?: string;
+  /** The white space that the template prints after each marker. */
+  afterOpen: string;
+  afterClose: string;
+  /** Whether the prompt usually ends inside the reasoning. It counts when the origin cannot be asked. */
+  isOpenedByTemplate?: boolean;
 }
 
 /** How one family of models writes its replies, and what its chat template takes. */
@@ -13,13 +19,42 @@ export interface Format {
   name: string;
   /** The models that it covers. */
   title: string;
+  /** Matches the name of one of its checkpoints. */
+  checkpoints?: RegExp;
+  /** Matches what its template prints for a past call. Relatives that no template tells apart share one. */
+  signature?: RegExp;
   template: TemplateRules;
-  think?: { open: string; close: string; afterOpen: string; afterClose: string; isOpenedByTemplate?: boolean };
-  /** Only where an answer has markers of its own. */
-  answer?: { open: string; close: string };
+  think?: ThinkMarkers;
+  /** Only where an answer has markers of its own. `alsoCloses` may follow it, or the calls. */
+  answer?: { open: string; close: string; alsoCloses?: string };
   /** Markers that a server drops unless it is asked to keep them. */
   specialTokens: readonly string[];
   stopTokens: readonly string[];
-  /** Prints calls as the model writes them. */
-  writeCalls?(calls: BegunCall[], options: { firstIndex: number; isFinished: boolean }): string;
+  /** Its control tokens that have no bar in them, as `<|im_end|>` has, and are not among its markers. */
+  controlTokens?: RegExp;
+  /** The ways in which it writes calls, the usual one first. */
+  calls: readonly CallSyntax[];
+  /** Prints calls as the model writes them. Only the last can be open, and the text then ends inside it. */
+  writeCalls?(calls: BegunCall[], options: WriteOptions): string;
+}
+
+/** A format's `calls` and `writeCalls`: it reads all of these, and writes the first. */
+export function calling(usual: CallSyntax, ...others: CallSyntax[]): Pick<Format, "calls" | "writeCalls"> {
+  return { calls: [usual, ...others], writeCalls: usual.write };
+}
+
+/** `<think>` with a line break after it, and a blank line after `</think>`. */
+export const THINK: ThinkMarkers = { open: "<think>", close: "</think>", afterOpen: "\n", afterClose: "\n\n" };
+
+/** `<think>` with no white space around it. */
+export const TIGHT_THINK: ThinkMarkers = { ...THINK, afterOpen: "", afterClose: "" };
+
+export function openedByTemplate(think: ThinkMarkers): ThinkMarkers {
+  return { ...think, isOpenedByTemplate: true };
+}
+
+/** A thinking switch of one or more template variables that are true or false. */
+export function switchNamed(...names: string[]): NonNullable<TemplateRules["thinkingSwitch"]> {
+  const setTo = (value: boolean): Record<string, boolean> => Object.fromEntries(names.map((name) => [name, value]));
+  return { off: setTo(false), on: setTo(true) };
 }

@@ -1,4 +1,3 @@
-import { UNREADABLE } from "../repair/read-call.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { MessageKind } from "../turn/piece.ts";
 import type { RepairName } from "../turn/repairs.ts";
@@ -98,8 +97,14 @@ export function readHeader(header: string, tools: readonly string[]): Header {
   return { kind: KINDS[channel], repairs };
 }
 
+export interface RunOnHeader {
+  header: string;
+  /** Undefined for a call whose arguments cannot be told from its header. */
+  body: string | undefined;
+}
+
 /** Finds where the body begins in a header that ran on with no `<|message|>`. Gives undefined if it has none. */
-export function splitRunOnHeader(text: string, tools: readonly string[]): { header: string; body: string } | undefined {
+export function splitRunOnHeader(text: string, tools: readonly string[]): RunOnHeader | undefined {
   const [opening = ""] = text.split(VALUE_START, 1);
   const clues = cluesOf(opening);
   // Prose may mention a recipient. In a call's header, none comes before it.
@@ -108,7 +113,7 @@ export function splitRunOnHeader(text: string, tools: readonly string[]): { head
     first !== undefined && (first.marker === "to=" || first.marker === CONSTRAIN || isNamespaced(first));
   if (isAddressed && readHeader(opening, tools).kind === "call") {
     const body = text.slice(opening.length);
-    return { header: opening, body: body || WELL_FORMED.test(opening) ? body : UNREADABLE };
+    return { header: opening, body: body || WELL_FORMED.test(opening) ? body : undefined };
   }
   const [, header, body] = TEXT_HEADER.exec(text) ?? [];
   if (header === undefined || body === undefined || /^(?:to\s?=|<\||(?:json|code)\s*$)/.test(body)) return undefined;

@@ -1,4 +1,5 @@
-import { readCall, UNREADABLE } from "../repair/read-call.ts";
+import { readCall } from "../repair/read-call.ts";
+import { holdsArguments } from "../repair/tool-name.ts";
 import type { MessageKind, Piece, Written } from "../turn/piece.ts";
 import type { RepairName } from "../turn/repairs.ts";
 import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
@@ -14,6 +15,8 @@ interface Body {
   in: "body";
   kind: MessageKind;
   name: string;
+  /** The header as it was written. */
+  header: string;
   arguments: string;
   /** Whether a call with nothing in it has no arguments, rather than lost ones. */
   mayBeEmpty: boolean;
@@ -66,6 +69,7 @@ export class HarmonyParser {
         in: "body",
         kind: within.kind,
         name: within.name ?? "",
+        header: "",
         arguments: within.text,
         mayBeEmpty: true,
       };
@@ -154,14 +158,22 @@ export class HarmonyParser {
     }
     for (const name of repairs) this.#repair(name);
     const name = this.#tools.includes(recipient) ? recipient : recipient.replace(/^functions\./, "");
-    this.#state = { in: "body", kind, name, arguments: "", mayBeEmpty: !holdsValues && !this.#requiresArguments };
+    this.#state = {
+      in: "body",
+      kind,
+      name,
+      header,
+      arguments: "",
+      mayBeEmpty: !holdsValues && !this.#requiresArguments,
+    };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }
 
-  #openRunOn(header: string, body: string): void {
+  #openRunOn(header: string, body: string | undefined): void {
     if (header) this.#repair("malformed_header");
     this.#open(header);
-    const text = body.replaceAll(CHANNEL, " ").replaceAll(CONSTRAIN, " ");
+    if (body === undefined && this.#state.in === "body") this.#state.mayBeEmpty = false;
+    const text = body?.replaceAll(CHANNEL, " ").replaceAll(CONSTRAIN, " ");
     if (text) this.#onText(text);
   }
 
@@ -180,9 +192,10 @@ export class HarmonyParser {
     this.#state = { in: "header", text: "" };
   }
 
-  #close({ kind, name, arguments: written, mayBeEmpty }: Body, isEnded: boolean): void {
+  #close({ kind, name, header, arguments: written, mayBeEmpty }: Body, isEnded: boolean): void {
     if (kind === "call") {
-      const text = written.trim() || (mayBeEmpty && isEnded) ? written : UNREADABLE;
+      const isLost = (!written.trim() && !(mayBeEmpty && isEnded)) || holdsArguments(header, this.#tools, written);
+      const text = isLost ? undefined : written;
       this.#out.push(...readCall({ name, text, isEnded }, this.#tools));
     }
     this.#out.push({ type: "close" });
@@ -205,7 +218,7 @@ export class HarmonyParser {
     if (reason === "length" && this.#state.in === "header" && this.#state.text.includes(CHANNEL)) {
       const split = splitRunOnHeader(this.#state.text, this.#tools);
       // One word after the channel may be the start of "to=", or of a content type.
-      if (split?.body.includes(" ")) this.#openRunOn(split.header, split.body);
+      if (split?.body?.includes(" ")) this.#openRunOn(split.header, split.body);
     }
     const isInCall = this.#state.in === "body" && this.#state.kind === "call";
     if (isInCall) this.#repair(reason === "stop" ? "call_token_missing" : "call_cut");

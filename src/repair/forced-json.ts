@@ -48,6 +48,14 @@ export class ForcedJson {
     return text;
   }
 
+  /** Takes what is held, but for content that may be JSON. The rest of that may yet come, to be dropped with it. */
+  takeProse(): Pick<Sorted, "reasoning" | "text"> {
+    const reasoning = this.#reasoning;
+    this.#reasoning = "";
+    this.#reasoningIs = "prose";
+    return { reasoning, text: this.#opensLikeProse ? this.takeText() : "" };
+  }
+
   /** Gives the reasoning that can go out now. */
   pushReasoning(piece: string): string {
     if (this.#reasoningIs === "prose") return piece;

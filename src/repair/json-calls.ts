@@ -1,7 +1,10 @@
 import { isObject } from "../turn/turn.ts";
 import { repairArguments } from "./arguments.ts";
 import { children, members, parseJson } from "./json-text.ts";
-import { type RawCall, UNREADABLE } from "./read-call.ts";
+import type { RawCall } from "./read-call.ts";
+
+/** Members that hold no argument. Cohere writes the last two. */
+const LABELS = ["name", "type", "id", "tool_name", "tool_call_id"];
 
 /** Reads `{"name", "arguments"}`, with `parameters` for `arguments` or inside a `function` member, as models write it. */
 function callIn(text: string, isEnded: boolean): RawCall | undefined {
@@ -10,12 +13,12 @@ function callIn(text: string, isEnded: boolean): RawCall | undefined {
   const outer = members(json);
   const nested = outer.get("function");
   const fields = nested && isObject(parseJson(nested)) ? members(nested) : outer;
-  const name = parseJson(fields.get("name") ?? "");
+  const name = parseJson(fields.get("name") ?? fields.get("tool_name") ?? "");
   if (typeof name !== "string") return undefined;
   const given = fields.get("arguments") ?? fields.get("parameters");
   // Values that stand beside the name are not taken for arguments, and not dropped either: the call is asked for again.
-  const hasStrayValues = [...fields.keys()].some((key) => !["name", "type", "id"].includes(key));
-  return { name, text: given ?? (hasStrayValues ? UNREADABLE : "{}"), isEnded: false };
+  const hasStrayValues = [...fields.keys()].some((key) => !LABELS.includes(key));
+  return { name, text: given ?? (hasStrayValues ? undefined : "{}"), isEnded: false };
 }
 
 /** The calls in a JSON object, or the whole ones in a JSON array. */

@@ -20,20 +20,20 @@ export function compact(json: string): string {
 /** Follows the nesting of JSON text as it arrives. */
 export class JsonNesting {
   depth = 0;
-  #inString = false;
+  inString = false;
   #isEscaped = false;
 
   /** Takes the next character, and says whether it stands outside every string. */
   step(char: string): boolean {
-    if (this.#inString) {
-      this.#inString = this.#isEscaped || char !== '"';
+    if (this.inString) {
+      this.inString = this.#isEscaped || char !== '"';
       this.#isEscaped = !this.#isEscaped && char === "\\";
       return false;
     }
     if (char === "{" || char === "[") this.depth++;
     else if (char === "}" || char === "]") this.depth--;
-    this.#inString = char === '"';
-    return !this.#inString;
+    this.inString = char === '"';
+    return !this.inString;
   }
 }
 

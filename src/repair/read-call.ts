@@ -1,6 +1,6 @@
 import type { Piece } from "../turn/piece.ts";
 import { repairArguments } from "./arguments.ts";
-import { bareName, resolveToolName } from "./tool-name.ts";
+import { bareName, hasWordsAfter, holdsArguments, resolveToolName } from "./tool-name.ts";
 
 /** Text that no repair can make into arguments, so that the call is asked for again. */
 export const UNREADABLE = "?";
@@ -17,7 +17,9 @@ export interface RawCall {
 /** Mends a call's name and arguments, and gives the call with the repairs that this took. */
 export function readCall({ name, text, isEnded }: RawCall, tools: readonly string[]): Piece[] {
   const tool = resolveToolName(name, tools);
-  const repaired = text === undefined ? undefined : repairArguments(text, isEnded);
+  const isEmpty = /^[\s{}]*$/.test(text ?? "");
+  const isInName = holdsArguments(name, tools, text ?? "") || (isEmpty && name !== tool && hasWordsAfter(name));
+  const repaired = text === undefined || isInName ? undefined : repairArguments(text, isEnded);
   const pieces: Piece[] = [];
   if (tool !== undefined && tool !== name) pieces.push({ type: "repair", name: "tool_name" });
   if (tool !== undefined && repaired?.wasRepaired) pieces.push({ type: "repair", name: "argument_syntax" });

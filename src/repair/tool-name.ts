@@ -23,3 +23,27 @@ export function resolveToolName(written: string, declared: readonly string[]): s
   }
   return undefined;
 }
+
+/** A key with its value in tags, as in `<arg_key>prefix</arg_key>` or `<parameter=prefix>`. */
+const TAGGED_VALUE =
+  /<[^\s<>|/][^<>]{0,80}=[^<>]{1,80}>|[^\s<>]<\/[^\s<>]{1,40}>\s*<[^|/]|<(\w{1,40})>[^<]{1,200}<\/\1>/;
+/** Values in brackets, after `key=` or after a tag. `to=` belongs to a Harmony header. */
+const OTHER_VALUE = /[{([]\s*[^\s})\]]|\w(?<!to)\s?=|<\w{1,40}>[^<]/;
+
+/**
+ * Whether a call's name or header has arguments in it that the call's own text may lack, as in
+ * `purge_cache<arg_key>prefix</arg_key>…` or `purge_cache(prefix="a")`. Cleaning such a name would lose them.
+ */
+export function holdsArguments(written: string, declared: readonly string[], text: string): boolean {
+  if (declared.includes(written)) return false;
+  return TAGGED_VALUE.test(written) || (/^[\s{}]*$/.test(text) && OTHER_VALUE.test(written));
+}
+
+/** Whether words follow a name that are neither tags nor part of a Harmony header, as in `purge_cache staging/`. */
+export function hasWordsAfter(written: string): boolean {
+  const bare = bareName(written);
+  const rest = written.slice(written.indexOf(bare) + bare.length).replaceAll(bare, "");
+  return /[\p{L}\p{N}]/u.test(
+    rest.replace(/<[^<>]*>|to=|functions|assistant|commentary|analysis|final|json|code/gi, ""),
+  );
+}

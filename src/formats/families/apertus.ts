@@ -1,0 +1,17 @@
+import { calling, type Format, switchNamed } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+
+const SECTION = { open: "<|tools_prefix|>", close: "<|tools_suffix|>" };
+const INNER = { open: "<|inner_prefix|>", close: "<|inner_suffix|>" };
+
+export const APERTUS: Format = {
+  name: "apertus",
+  title: "Apertus",
+  checkpoints: /apertus/i,
+  signature: /<\|tools_prefix\|>/,
+  template: { thinkingSwitch: switchNamed("enable_thinking"), adaptations: ["system-first"] },
+  think: { ...INNER, afterOpen: "", afterClose: "" },
+  specialTokens: [SECTION.open, SECTION.close, INNER.open, INNER.close],
+  stopTokens: ["<|assistant_end|>", "</s>"],
+  ...calling(envelopeCalls({ section: SECTION, isList: true, keys: {} })),
+};

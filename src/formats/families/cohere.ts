@@ -1,0 +1,41 @@
+import { calling, type Format, openedByTemplate } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+
+function block(name: string): { open: string; close: string } {
+  return { open: `<|START_${name}|>`, close: `<|END_${name}|>` };
+}
+
+const THINKING = { ...block("THINKING"), afterOpen: "", afterClose: "" };
+
+const COMMAND: Format = {
+  name: "command",
+  title: "Cohere Command R7B and Command A",
+  checkpoints: /command[-_](?:r7b|a(?![a-z]))/i,
+  signature: /<\|START_ACTION\|>/,
+  template: {},
+  think: THINKING,
+  answer: block("RESPONSE"),
+  specialTokens: ["THINKING", "ACTION", "RESPONSE", "TEXT"].flatMap((name) => Object.values(block(name))),
+  stopTokens: ["<|END_OF_TURN_TOKEN|>"],
+  ...calling(
+    envelopeCalls({
+      section: block("ACTION"),
+      isList: true,
+      keys: { index: "tool_call_id", name: "tool_name", arguments: "parameters" },
+    }),
+  ),
+};
+
+export const COHERE_FAMILY: Format[] = [
+  {
+    ...COMMAND,
+    name: "cohere2-moe",
+    title: "Cohere2MoE",
+    checkpoints: /cohere2[-_]?moe/i,
+    signature: /<\|START_TEXT\|>/,
+    template: { thinkingSwitch: { off: { reasoning: false }, on: { reasoning: true } } },
+    think: openedByTemplate(THINKING),
+    answer: block("TEXT"),
+  },
+  COMMAND,
+];

@@ -1,0 +1,122 @@
+import { calling, type Format, openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "../format.ts";
+import { jsonArguments } from "../syntax/json-arguments.ts";
+import { namedCalls } from "../syntax/named-calls.ts";
+import type { CallSyntax } from "../syntax/syntax.ts";
+import { taggedArguments } from "../syntax/tagged-arguments.ts";
+
+const DSML = "｜DSML｜";
+
+/** `<｜DSML｜invoke name="f">⏎<｜DSML｜parameter name="k" string="true">v</｜DSML｜parameter>⏎</｜DSML｜invoke>` */
+function dsmlCalls(prefix: string, section: string): CallSyntax {
+  return namedCalls({
+    section: { open: `<${prefix}${section}>\n`, close: `\n</${prefix}${section}>` },
+    sectionPrefix: prefix && `<${DSML}`,
+    separator: "\n",
+    open: `<${prefix}invoke name=`,
+    isQuoted: true,
+    end: ">\n",
+    arguments: taggedArguments({
+      open: `<${prefix}parameter name=`,
+      isQuoted: true,
+      typeAttribute: (type) => ` string="${type === "string"}"`,
+      end: ">",
+      close: `</${prefix}parameter>\n`,
+    }),
+    close: `</${prefix}invoke>`,
+  });
+}
+
+const V3_2_CALLS = dsmlCalls(DSML, "function_calls");
+const V4_CALLS = dsmlCalls(DSML, "tool_calls");
+const V4_1_CALLS = dsmlCalls(`${DSML} `, "calls");
+/** What is left where a server skips the DSML token. */
+const SKIPPED = [dsmlCalls("", "function_calls"), dsmlCalls("", "tool_calls")];
+
+const SECTION = { open: "<｜tool▁calls▁begin｜>", close: "<｜tool▁calls▁end｜>" };
+const CALL_BEGIN = "<｜tool▁call▁begin｜>";
+const CALL_END = "<｜tool▁call▁end｜>";
+const SEPARATOR = "<｜tool▁sep｜>";
+
+const V3_CALLS = namedCalls({
+  section: SECTION,
+  separator: "\n",
+  open: `${CALL_BEGIN}function${SEPARATOR}`,
+  end: "\n",
+  arguments: jsonArguments({ isFenced: true }),
+  close: `\n\`\`\`${CALL_END}`,
+});
+
+const V3_1_CALLS = namedCalls({
+  section: SECTION,
+  open: CALL_BEGIN,
+  end: SEPARATOR,
+  arguments: jsonArguments(),
+  close: CALL_END,
+});
+
+const V3: Format = {
+  name: "deepseek-v3",
+  title: "DeepSeek V3",
+  checkpoints: /deepseek[-_]?v3/i,
+  signature: /<｜tool▁call▁begin｜>function<｜tool▁sep｜>/,
+  template: {},
+  think: THINK,
+  specialTokens: [],
+  stopTokens: ["<｜end▁of▁sentence｜>"],
+  ...calling(V3_CALLS, V3_1_CALLS),
+};
+
+const V3_1: Format = {
+  ...V3,
+  name: "deepseek-v3.1",
+  title: "DeepSeek V3.1",
+  checkpoints: /deepseek[-_]?v3[._][12]/i,
+  signature: /<｜tool▁call▁begin｜>(?!function<)/,
+  template: { thinkingSwitch: switchNamed("thinking", "enable_thinking") },
+  think: TIGHT_THINK,
+  ...calling(V3_1_CALLS, V3_CALLS),
+};
+
+const V4: Format = {
+  ...V3_1,
+  name: "deepseek-v4",
+  title: "DeepSeek V4",
+  checkpoints: /deepseek[-_]?v4/i,
+  signature: /<｜DSML｜tool_calls>/,
+  // vLLM turns thinking on unless it is told otherwise, and maps every effort to the model's own.
+  think: openedByTemplate(TIGHT_THINK),
+  specialTokens: [DSML],
+  ...calling(V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...SKIPPED),
+};
+
+export const DEEPSEEK_FAMILY: Format[] = [
+  {
+    ...V4,
+    name: "deepseek-v4.1",
+    title: "DeepSeek V4.1",
+    checkpoints: /deepseek[-_]?v4[._][1-9]/i,
+    signature: /<｜DSML｜ calls>/,
+    template: { ...V4.template, effortNumbers: { minimal: 25, low: 50, medium: 62, high: 75, xhigh: 75, max: 100 } },
+    ...calling(V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...SKIPPED),
+  },
+  V4,
+  {
+    ...V4,
+    name: "deepseek-v3.2",
+    title: "DeepSeek V3.2",
+    // V3.2-Exp still writes as V3.1 does.
+    checkpoints: /deepseek[-_]?v3[._]2(?!-exp)/i,
+    signature: /<｜DSML｜function_calls>/,
+    think: TIGHT_THINK,
+    ...calling(V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...SKIPPED),
+  },
+  V3_1,
+  {
+    ...V3,
+    name: "deepseek-r1",
+    title: "DeepSeek R1 and its distilled models",
+    checkpoints: /deepseek[-_]?r1|r1[-_]distill/i,
+    think: openedByTemplate(THINK),
+  },
+  V3,
+];

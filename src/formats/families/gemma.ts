@@ -1,0 +1,57 @@
+import { calling, type Format, switchNamed } from "../format.ts";
+import { quotedArguments } from "../syntax/literal-arguments.ts";
+import { namedCalls } from "../syntax/named-calls.ts";
+import type { CallSyntax } from "../syntax/syntax.ts";
+
+/** `<|tool_call>call:f{k:<|"|>v<|"|>,n:3}<tool_call|>`, with any three tokens. */
+function gemmaCalls(open: string, quote: string, close: string): CallSyntax {
+  return namedCalls({
+    open: `${open}call:`,
+    alsoOpens: [`${open}:`, open],
+    nameIn: (header) => header.replace(/^call:/, ""),
+    end: "",
+    arguments: quotedArguments(quote),
+    close,
+  });
+}
+
+const GEMMA_4_TOKENS = ["<|tool_call>", '<|"|>', "<tool_call|>"] as const;
+const FUNCTION_TOKENS = ["<start_function_call>", "<escape>", "<end_function_call>"] as const;
+
+const GEMMA_3: Format = {
+  name: "gemma3",
+  title: "Gemma 3, which has no call syntax of its own",
+  checkpoints: /gemma[-_]?3/i,
+  template: { adaptations: ["system-first", "alternate"] },
+  specialTokens: [],
+  stopTokens: ["<end_of_turn>", "<eos>"],
+  controlTokens: /<(?:bos|eos|pad|unk|mask|unused\d+|(?:start|end)_\w+)>/,
+  calls: [],
+};
+
+export const GEMMA_FAMILY: Format[] = [
+  {
+    ...GEMMA_3,
+    name: "functiongemma",
+    title: "FunctionGemma",
+    checkpoints: /function[-_]?gemma/i,
+    signature: /<start_function_call>/,
+    template: {},
+    specialTokens: FUNCTION_TOKENS,
+    stopTokens: [...GEMMA_3.stopTokens, "<start_function_response>"],
+    ...calling(gemmaCalls(...FUNCTION_TOKENS)),
+  },
+  {
+    ...GEMMA_3,
+    name: "gemma4",
+    title: "Gemma 4",
+    checkpoints: /gemma[-_]?4(?!b)/i,
+    signature: /<\|tool_call>call:|<\|turn>model/,
+    template: { thinkingSwitch: switchNamed("enable_thinking") },
+    think: { open: "<|channel>thought", alsoOpens: "<|channel>", close: "<channel|>", afterOpen: "\n", afterClose: "" },
+    specialTokens: [...GEMMA_4_TOKENS, "<|channel>", "<channel|>"],
+    stopTokens: ["<turn|>", "<|tool_response>", "<eos>"],
+    ...calling(gemmaCalls(...GEMMA_4_TOKENS)),
+  },
+  GEMMA_3,
+];

@@ -1,0 +1,25 @@
+import { type Format, THINK } from "../format.ts";
+import { GLM_CALLS } from "./glm.ts";
+import { HERMES_CALLS } from "./hermes.ts";
+import { QWEN_XML_CALLS } from "./qwen-xml.ts";
+
+/** Markup that so many models write that it is read in every family. */
+export const COMMON = {
+  think: THINK,
+  calls: [HERMES_CALLS, QWEN_XML_CALLS, GLM_CALLS],
+  stopTokens: ["<|end|>", "<|return|>", "<|call|>", "<|im_end|>", "<|endoftext|>"],
+  /** With this, a model goes on to make up its tool's result. */
+  result: "<tool_response>",
+};
+
+/** A model of no known family. It is also read for every other family's markers, but more strictly. */
+export const GENERIC: Format = {
+  name: "generic",
+  title: "Any other model",
+  // Qwen's and DeepSeek's names for the switch. A template ignores the one that it does not read.
+  template: { thinkingSwitch: { off: { enable_thinking: false, thinking: false } } },
+  think: THINK,
+  specialTokens: [],
+  stopTokens: [],
+  calls: [],
+};

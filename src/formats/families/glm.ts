@@ -1,0 +1,52 @@
+import { calling, type Format, openedByTemplate, switchNamed, TIGHT_THINK } from "../format.ts";
+import { type NamedCalls, namedCalls } from "../syntax/named-calls.ts";
+import { taggedArguments } from "../syntax/tagged-arguments.ts";
+
+/**
+ * `<tool_call>f<arg_key>k</arg_key><arg_value>v</arg_value></tool_call>`
+ *
+ * @param gap What the model writes between the tags.
+ * @param suffix What ends the name of every tag.
+ */
+export function glmShape(gap: string, suffix = ""): NamedCalls {
+  return {
+    separator: gap,
+    open: `<tool_call${suffix}>`,
+    end: gap,
+    arguments: taggedArguments({
+      open: `<arg_key${suffix}>`,
+      end: `</arg_key${suffix}>${gap}`,
+      valueOpen: `<arg_value${suffix}>`,
+      close: `</arg_value${suffix}>${gap}`,
+    }),
+    close: `</tool_call${suffix}>`,
+  };
+}
+
+export const GLM_CALLS = namedCalls(glmShape(""));
+
+const GLM: Format = {
+  name: "glm",
+  title: "GLM-4.7 and later, Ling 3, Laguna",
+  checkpoints: /(?<!chat)glm[-_]?(?:4[._][7-9](?![\db])|[5-9])|(?<![a-z])ling[-_]?3|laguna/i,
+  signature: /<tool_call>[\w.-]+<arg_key>/,
+  template: { thinkingSwitch: switchNamed("enable_thinking") },
+  think: openedByTemplate(TIGHT_THINK),
+  specialTokens: [],
+  stopTokens: ["<|user|>", "<|observation|>", "<|endoftext|>", "<|role_end|>", "</assistant>"],
+  controlTokens: /\[[gs]?MASK\]|<[se]op>/,
+  ...calling(GLM_CALLS),
+};
+
+export const GLM_FAMILY: Format[] = [
+  {
+    ...GLM,
+    name: "glm4.5",
+    title: "GLM-4.5 and 4.6",
+    checkpoints: /glm[-_]?4[._][56]/i,
+    signature: /<tool_call>[\w.-]+\n<arg_key>/,
+    think: { ...TIGHT_THINK, afterClose: "\n" },
+    ...calling(namedCalls(glmShape("\n"))),
+  },
+  GLM,
+];

@@ -1,0 +1,15 @@
+import { CALL, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
+import type { Format } from "../format.ts";
+
+/** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
+export const HARMONY: Format = {
+  name: "harmony",
+  title: "gpt-oss",
+  checkpoints: /gpt[-_ ]?oss/i,
+  // Muse has `<|start|>` and `<|message|>` too, but no channels.
+  signature: /<\|channel\|>(?:analysis|commentary|final)/,
+  template: { efforts: ["low", "medium", "high"] },
+  specialTokens: [],
+  stopTokens: [RETURN, CALL, END_OF_TEXT],
+  calls: [],
+};

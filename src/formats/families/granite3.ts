@@ -1,0 +1,20 @@
+import { calling, type Format, switchNamed } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { CallSyntax } from "../syntax/syntax.ts";
+import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+
+function listAfter(open: string): CallSyntax {
+  return envelopeCalls({ section: { open, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
+}
+
+export const GRANITE_3: Format = {
+  name: "granite3",
+  title: "Granite 3",
+  checkpoints: /granite[-_]?(?:3\.\d|20b)/i,
+  signature: /<\|tool_call\|>.*<\|start_of_role\|>/s,
+  // Its template never reads `tool_calls`.
+  template: { thinkingSwitch: switchNamed("thinking"), adaptations: ["calls-in-text"] },
+  specialTokens: ["<|tool_call|>"],
+  stopTokens: ["<|end_of_text|>"],
+  ...calling(listAfter("<|tool_call|>"), listAfter("<function_call>")),
+};

@@ -1,0 +1,48 @@
+import { calling, type Format, switchNamed, THINK } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import { namedCalls } from "../syntax/named-calls.ts";
+import type { CallSyntax } from "../syntax/syntax.ts";
+import { glmShape } from "./glm.ts";
+import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+
+const SUFFIX = ":opensource";
+
+/** GLM's form inside a section, with a tag after the name. */
+function hy3Calls(suffix: string): CallSyntax {
+  return namedCalls({
+    ...glmShape("\n", suffix),
+    section: { open: `<tool_calls${suffix}>\n`, close: `\n</tool_calls${suffix}>` },
+    end: `<tool_sep${suffix}>\n`,
+  });
+}
+
+export const HUNYUAN_FAMILY: Format[] = [
+  {
+    name: "hy3",
+    title: "Hunyuan Hy3",
+    checkpoints: /(?<![a-z])hy-?3/i,
+    signature: /<tool_sep:opensource>/,
+    template: { efforts: ["low", "high"], thinkingSwitch: { off: { reasoning_effort: "no_think" } } },
+    think: { open: `<think${SUFFIX}>`, close: `</think${SUFFIX}>`, afterOpen: "", afterClose: "" },
+    specialTokens: [],
+    stopTokens: [`<｜hy_eos${SUFFIX}｜>`],
+    ...calling(hy3Calls(SUFFIX), hy3Calls("")),
+  },
+  {
+    name: "hunyuan",
+    title: "Hunyuan A13B",
+    checkpoints: /hunyuan[-_]?a13b/i,
+    template: { thinkingSwitch: switchNamed("enable_thinking") },
+    think: { ...THINK, afterClose: "\n" },
+    answer: { open: "<answer>", close: "</answer>" },
+    specialTokens: [],
+    stopTokens: ["<|eos|>"],
+    ...calling(
+      envelopeCalls({
+        section: { open: "<tool_calls>", close: "</tool_calls>" },
+        isList: true,
+        keys: NAME_AND_ARGUMENTS,
+      }),
+    ),
+  },
+];

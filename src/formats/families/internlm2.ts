@@ -1,0 +1,18 @@
+import { calling, type Format } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+
+export const INTERNLM_2: Format = {
+  name: "internlm2",
+  title: "InternLM2 and 2.5",
+  checkpoints: /internlm-?2/i,
+  signature: /<\|action_start\|>/,
+  template: {},
+  specialTokens: ["<|action_start|>", "<|plugin|>", "<|action_end|>"],
+  stopTokens: ["<|im_end|>", "</s>"],
+  ...calling(
+    envelopeCalls({
+      wrapper: { open: "<|action_start|><|plugin|>\n", close: "<|action_end|>" },
+      keys: { name: "name", arguments: "parameters" },
+    }),
+  ),
+};

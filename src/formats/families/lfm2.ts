@@ -1,0 +1,18 @@
+import { calling, type Format, TIGHT_THINK } from "../format.ts";
+import { pythonCalls } from "../syntax/python-calls.ts";
+import { CHATML_STOPS } from "./hermes.ts";
+
+const SECTION = { open: "<|tool_call_start|>", close: "<|tool_call_end|>" };
+
+export const LFM_2: Format = {
+  name: "lfm2",
+  title: "LFM2 and LFM2.5",
+  checkpoints: /lfm-?2/i,
+  signature: /<\|tool_call_start\|>/,
+  // Most of its templates never read `tool_calls`, and the others print them as this does.
+  template: { adaptations: ["calls-in-text"] },
+  think: TIGHT_THINK,
+  specialTokens: [SECTION.open, SECTION.close],
+  stopTokens: CHATML_STOPS,
+  ...calling(pythonCalls({ section: SECTION, isList: true })),
+};

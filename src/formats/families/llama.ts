@@ -1,0 +1,37 @@
+import { calling, type Format } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import { pythonCalls } from "../syntax/python-calls.ts";
+
+const KEYS = { name: "name", arguments: "parameters" };
+const PYTHON_TAG = { open: "<|python_tag|>", close: "" };
+const PYTHON_SECTION = { open: "<|python_start|>", close: "<|python_end|>" };
+
+const BARE_JSON = envelopeCalls({ keys: KEYS, separator: "; ", bare: "usual" });
+const BARE_PYTHON = pythonCalls({ isList: true });
+const MARKED = [PYTHON_TAG, PYTHON_SECTION].flatMap((section) => [
+  envelopeCalls({ section, keys: KEYS }),
+  pythonCalls({ section, isList: true }),
+]);
+
+export const LLAMA_FAMILY: Format[] = [
+  {
+    name: "llama4",
+    title: "Llama 4",
+    checkpoints: /llama[-_]?4(?!b)/i,
+    signature: /<\|header_start\|>assistant/,
+    template: {},
+    specialTokens: [PYTHON_SECTION.open, PYTHON_SECTION.close],
+    stopTokens: ["<|eot|>", "<|eom|>", "<|end_of_text|>"],
+    ...calling(BARE_PYTHON, BARE_JSON, ...MARKED),
+  },
+  {
+    name: "llama3",
+    title: "Llama 3.1 to 3.3",
+    checkpoints: /llama[-_]?3(?!b)/i,
+    signature: /<\|end_header_id\|>\s*(?:<\|python_tag\|>)?\{"name"/,
+    template: {},
+    specialTokens: [PYTHON_TAG.open],
+    stopTokens: ["<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"],
+    ...calling(BARE_JSON, BARE_PYTHON, ...MARKED),
+  },
+];

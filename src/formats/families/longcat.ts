@@ -1,0 +1,14 @@
+import { calling, type Format, switchNamed } from "../format.ts";
+import { hermesCalls } from "./hermes.ts";
+
+export const LONGCAT: Format = {
+  name: "longcat",
+  title: "LongCat",
+  checkpoints: /longcat/i,
+  signature: /<longcat_tool_call>\s*\{/,
+  template: { thinkingSwitch: switchNamed("enable_thinking") },
+  specialTokens: [],
+  stopTokens: ["</longcat_s>"],
+  controlTokens: /<\/?longcat_\w+>/,
+  ...calling(hermesCalls("longcat_tool_call")),
+};

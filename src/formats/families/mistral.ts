@@ -1,0 +1,52 @@
+import { calling, type Format } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import { jsonArguments } from "../syntax/json-arguments.ts";
+import { namedCalls } from "../syntax/named-calls.ts";
+import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+
+const TOOL_CALLS = "[TOOL_CALLS]";
+
+/** From tokenizer v11: `[TOOL_CALLS]f[ARGS]{…}` for each call. */
+const NAMED = namedCalls({
+  open: TOOL_CALLS,
+  idMarker: "[CALL_ID]",
+  end: "[ARGS]",
+  arguments: jsonArguments(),
+  close: "",
+});
+
+/** Before that: `[TOOL_CALLS][{"name": "f", "arguments": {…}}]`. */
+const LISTED = envelopeCalls({ section: { open: TOOL_CALLS, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
+
+/** What is left of that where a server skips the marker. */
+const SKIPPED = envelopeCalls({ keys: NAME_AND_ARGUMENTS, bare: "slip" });
+
+const MISTRAL: Format = {
+  name: "mistral",
+  title: "Mistral Small 3.2 and later, Ministral 3, Devstral, Magistral",
+  checkpoints: /m(?:i|ini|agi)stral|devstral|codestral/i,
+  signature: /\[TOOL_CALLS\]\w/,
+  template: {
+    adaptations: ["system-first", "no-empty-assistant", "alternate", "no-template-options"],
+    efforts: ["none", "high"],
+    // An id must be nine letters or digits.
+    callId: ({ id }, index) => (/^[a-z\d]{9}$/i.test(id) ? id : `call${index.toString(36).padStart(5, "0")}`),
+  },
+  think: { open: "[THINK]", close: "[/THINK]", afterOpen: "", afterClose: "" },
+  specialTokens: [TOOL_CALLS, "[CALL_ID]", "[ARGS]", "[THINK]", "[/THINK]"],
+  stopTokens: ["</s>"],
+  controlTokens: /\[\/?[A-Z_]{3,30}\]|<s>|<SPECIAL_\d+>/,
+  ...calling(NAMED, LISTED, SKIPPED),
+};
+
+export const MISTRAL_FAMILY: Format[] = [
+  {
+    ...MISTRAL,
+    name: "mistral-nemo",
+    title: "Mistral 7B, Nemo, Mixtral, and others up to Small 3.1",
+    checkpoints: /mistral[-_](?:7b|nemo)|mixtral|pixtral|stral.*[-_](?:24\d\d|250[1-3])(?!\d)/i,
+    signature: /\[TOOL_CALLS\] ?\[/,
+    ...calling(LISTED, NAMED, SKIPPED),
+  },
+  MISTRAL,
+];

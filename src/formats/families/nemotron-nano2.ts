@@ -1,0 +1,19 @@
+import { calling, type Format, openedByTemplate, switchNamed, THINK } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+
+export const NEMOTRON_NANO_2: Format = {
+  name: "nemotron-nano2",
+  title: "Nemotron Nano v2",
+  checkpoints: /nemotron[-_]nano.*v2/i,
+  signature: /<TOOLCALL>/,
+  // The template prints only a system message that comes first.
+  template: { thinkingSwitch: switchNamed("enable_thinking"), adaptations: ["system-first"] },
+  think: openedByTemplate(THINK),
+  specialTokens: [],
+  stopTokens: ["<SPECIAL_12>"],
+  controlTokens: /<SPECIAL_\d+>|<\/?s>|\[\/?[A-Z_]{3,30}\]/,
+  ...calling(
+    envelopeCalls({ section: { open: "<TOOLCALL>", close: "</TOOLCALL>" }, isList: true, keys: NAME_AND_ARGUMENTS }),
+  ),
+};

@@ -1,0 +1,17 @@
+import { calling, type Format } from "../format.ts";
+import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+
+const CALLS = envelopeCalls({ section: { open: "functools", close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
+
+export const PHI_4_MINI: Format = {
+  name: "phi4-mini",
+  title: "Phi-4-mini",
+  checkpoints: /phi[-_]?4[-_]mini(?!.*reasoning)/i,
+  signature: /functools\[/,
+  template: {},
+  specialTokens: [],
+  stopTokens: ["<|end|>"],
+  // `functools` is also a word of Python's, so it counts only as the start of a reply.
+  ...calling({ ...CALLS, openers: [] }),
+};

@@ -1,0 +1,96 @@
+import { calling, type Format, openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "../format.ts";
+import { namedCalls } from "../syntax/named-calls.ts";
+import type { CallSyntax } from "../syntax/syntax.ts";
+import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import { CHATML_STOPS } from "./hermes.ts";
+
+/** `<tool_call>⏎<function=f>⏎<parameter=k>⏎v⏎</parameter>⏎</function>⏎</tool_call>`, under any name for the tag. */
+function xmlCalls(tag: string, { isPadded }: { isPadded: boolean }): CallSyntax {
+  return namedCalls({
+    wrapper: { open: `<${tag}>\n`, close: `\n</${tag}>` },
+    separator: "\n",
+    open: "<function=",
+    end: ">\n",
+    arguments: taggedArguments({ open: "<parameter=", end: ">", isPadded, close: "</parameter>\n" }),
+    close: "</function>",
+  });
+}
+
+export const QWEN_XML_CALLS = xmlCalls("tool_call", { isPadded: true });
+
+const QWEN_XML: Format = {
+  name: "qwen-xml",
+  title: "Qwen3-Coder",
+  checkpoints: /qwen-?3[-_]coder/i,
+  signature: /<tool_call>\s*<function=/,
+  template: { thinkingSwitch: switchNamed("enable_thinking") },
+  think: THINK,
+  specialTokens: [],
+  stopTokens: CHATML_STOPS,
+  ...calling(QWEN_XML_CALLS),
+};
+
+const QWEN_3_5: Format = {
+  ...QWEN_XML,
+  name: "qwen3.5",
+  title: "Qwen3.5 to 3.7",
+  checkpoints: /qwen-?3[._][5-7](?![\db])/i,
+  template: { ...QWEN_XML.template, adaptations: ["system-first"] },
+  think: openedByTemplate(THINK),
+};
+
+export const QWEN_XML_FAMILY: Format[] = [
+  {
+    ...QWEN_XML,
+    name: "seed-oss",
+    title: "Seed-OSS",
+    checkpoints: /seed[-_]?oss/i,
+    signature: /<seed:tool_call>/,
+    template: { thinkingSwitch: { off: { thinking_budget: 0 } } },
+    think: { open: "<seed:think>", close: "</seed:think>", afterOpen: "", afterClose: "\n" },
+    specialTokens: ["<seed:think>", "</seed:think>", "<seed:tool_call>", "</seed:tool_call>"],
+    stopTokens: ["<seed:eos>"],
+    controlTokens: /<\/?seed:\w+>/,
+    ...calling(xmlCalls("seed:tool_call", { isPadded: false })),
+  },
+  {
+    ...QWEN_XML,
+    name: "zaya",
+    title: "Zaya",
+    checkpoints: /zaya/i,
+    signature: /<zyphra_tool_call>/,
+    ...calling(xmlCalls("zyphra_tool_call", { isPadded: true })),
+  },
+  {
+    ...QWEN_XML,
+    name: "mimo",
+    title: "MiMo V2",
+    checkpoints: /mimo[-_]?v[2-9]/i,
+    think: TIGHT_THINK,
+    ...calling(xmlCalls("tool_call", { isPadded: false })),
+  },
+  {
+    ...QWEN_XML,
+    name: "nemotron3",
+    title: "Nemotron 3, Granite 4.2, LFM3",
+    checkpoints: /nemotron[-_]?3|granite[-_]?4\.[2-9]|lfm-?3/i,
+    think: openedByTemplate({ ...THINK, afterClose: "\n" }),
+  },
+  {
+    ...QWEN_XML,
+    name: "step3.5",
+    title: "Step 3.5 and 3.7",
+    checkpoints: /step[-_]?3[.p][5-9]/i,
+    template: {},
+    think: openedByTemplate({ ...THINK, afterClose: "\n" }),
+  },
+  {
+    ...QWEN_3_5,
+    name: "qwen3.8",
+    title: "Qwen3.8",
+    checkpoints: /qwen-?3[._][89](?![\db])/i,
+    template: { ...QWEN_3_5.template, efforts: ["low", "medium", "xhigh"] },
+  },
+  QWEN_3_5,
+  QWEN_XML,
+];

@@ -1,0 +1,292 @@
+import { HarmonyParser } from "../../harmony/parser.ts";
+import { ForcedJson } from "../../repair/forced-json.ts";
+import { PrefixStripper } from "../../repair/prefix-stripper.ts";
+import { resolveToolName } from "../../repair/tool-name.ts";
+import { TurnError } from "../../turn/error.ts";
+import type { Piece, Written } from "../../turn/piece.ts";
+import type { RepairName } from "../../turn/repairs.ts";
+import { mustCall, type Turn } from "../../turn/turn.ts";
+import { COMMON } from "../families/generic.ts";
+import type { Format } from "../format.ts";
+import { MAX_RUN } from "../syntax/input.ts";
+import type { CallSink, FindTool } from "../syntax/syntax.ts";
+import { CallWriter } from "./call-writer.ts";
+import { markerTable } from "./marker-table.ts";
+import { ParsedCalls } from "./parsed-calls.ts";
+import { PieceWriter } from "./piece-writer.ts";
+import { type Dropped, Scanner, type ScanSink } from "./scanner.ts";
+
+/** One event of a reply. The raw route has only `content`. */
+export interface ReplyDelta {
+  reasoning: string;
+  content: string;
+  toolCalls: unknown[];
+  tokens: number;
+  finish?: "stop" | "length";
+}
+
+export interface ReaderOptions {
+  format: Format;
+  /** The turn as this generation was asked for it. */
+  turn: Pick<Turn, "tools" | "toolChoice" | "format">;
+  /** Text or reasoning that an earlier generation left open. */
+  within?: Written;
+  /** The reply is the model's own text: it goes on inside `within`, markup is normal, and nothing is misfiled. */
+  isRaw?: boolean;
+  /** The client already has a preamble, which a call that is asked for again would only repeat. */
+  hasPreamble?: boolean;
+  /** Whether the prompt left the reasoning open. If nobody knows, a lone closing tag stays in the content. */
+  startsInThink: boolean | undefined;
+  /** False passes the content on as it is. */
+  scans?: boolean;
+}
+
+/** Reads one reply into pieces, and puts whatever the origin left unparsed or misfiled where it belongs. */
+export class ReplyReader {
+  hasReasoningField = false;
+  readonly #options: ReaderOptions;
+  readonly #toolNames: string[];
+  readonly #out: PieceWriter;
+  readonly #calls: CallWriter;
+  readonly #parsed: ParsedCalls;
+  readonly #forced: ForcedJson | undefined;
+  /** An old vLLM leaves the opening tag in the reasoning when it shares an event with the next token. */
+  readonly #thinkTag = new PrefixStripper(COMMON.think.open + COMMON.think.afterOpen);
+  readonly #scans: boolean;
+  readonly #continuesText: boolean;
+  #content: Scanner | undefined;
+  /** Looks for calls at the end of the reasoning. It lasts until something else is written. */
+  #thought: Scanner | undefined;
+  #takesLastCalls = false;
+  #harmony: HarmonyParser | undefined;
+  #harmonyCalls: CallSink | undefined;
+  /** Text that came in the middle of a parsed call, and waits for its end. */
+  #waiting = { reasoning: "", content: "" };
+
+  constructor(options: ReaderOptions) {
+    const { turn, within, isRaw = false, scans = true } = options;
+    this.#options = options;
+    this.#scans = scans;
+    this.#toolNames = turn.tools.map(({ name }) => name);
+    this.#out = new PieceWriter(within, isRaw);
+    this.#calls = new CallWriter(this.#out, this.#toolNames);
+    this.#parsed = new ParsedCalls(this.#calls.sinkFor("parsed", () => this.#beforeCall()));
+    this.#continuesText = within !== undefined && within.kind !== "reasoning";
+    const mayBeMisfiled = scans && !isRaw && !this.#continuesText;
+    if (mayBeMisfiled && (mustCall(turn) || turn.format)) this.#forced = new ForcedJson(turn);
+  }
+
+  /** Takes the next events, and gives the pieces that are now certain. */
+  read(deltas: ReplyDelta[]): Piece[] {
+    for (const { reasoning, content, toolCalls, tokens, finish } of deltas) {
+      const wasInCall = this.#parsed.isInCall && this.#calls.isPreviewing("parsed");
+      const calls = toolCalls.length ? this.#parsed.push(toolCalls) : "";
+      this.#out.pieces.push({ type: "raw", text: reasoning + content + calls, tokens });
+      this.hasReasoningField ||= reasoning !== "";
+      if (wasInCall) this.#wait(reasoning, content, calls === "" && !finish);
+      else this.#onFields(reasoning, content);
+      if (calls && !this.#calls.isPreviewing("text")) this.#parsed.advance();
+      if (finish) this.#end(finish === "length");
+    }
+    return this.#out.pieces.splice(0);
+  }
+
+  #onFields(reasoning: string, content: string): void {
+    if (this.hasReasoningField) {
+      this.#onReasoning(this.#scans ? this.#thinkTag.push(reasoning) : reasoning);
+      if (content) this.#onReasoning(this.#thinkTag.flush());
+    }
+    if (!content) return;
+    if (!this.#scans) this.#onText(content);
+    else {
+      this.#content ??= this.#contentScanner();
+      this.#content.push(content);
+    }
+  }
+
+  /** Line breaks between calls do not end a call. Other text does, if the call is whole. */
+  #wait(reasoning: string, content: string, mayEndCall: boolean): void {
+    const waiting = this.#waiting;
+    waiting.reasoning += reasoning;
+    waiting.content += content;
+    if (!mayEndCall || !this.#parsed.isLastWhole) return;
+    if ((reasoning + content).trim() || waiting.content.length > MAX_RUN) this.#endParsedCalls(false);
+  }
+
+  #endParsedCalls(isCut: boolean): void {
+    const { reasoning, content } = this.#waiting;
+    this.#waiting = { reasoning: "", content: "" };
+    this.#parsed.end(isCut);
+    this.#onFields(reasoning, content.trim() || content.length > MAX_RUN ? content : "");
+  }
+
+  readonly #findTool: FindTool = (name) => {
+    const declared = resolveToolName(name, this.#toolNames);
+    return this.#options.turn.tools.find((tool) => tool.name === declared);
+  };
+
+  #contentScanner(): Scanner {
+    const { format, turn, within, isRaw, startsInThink } = this.#options;
+    const hasThought = this.hasReasoningField || this.#continuesText;
+    const options = {
+      table: markerTable(format, turn.tools.length ? "content-with-tools" : "content"),
+      findTool: this.#findTool,
+      startsInThink: !hasThought && ((isRaw && within?.kind === "reasoning") || startsInThink),
+      hasThought,
+      expectsJson: this.#forced !== undefined || turn.format !== undefined,
+      readsBareJson: !this.#forced && (!turn.format || mustCall(turn)),
+      after: this.#continuesText ? within?.text : undefined,
+    };
+    return new Scanner(
+      options,
+      this.#sinkWith((text) => this.#onText(text)),
+    );
+  }
+
+  #thoughtScanner(): Scanner {
+    const options = {
+      table: markerTable(this.#options.format, "reasoning"),
+      findTool: this.#findTool,
+      expectsJson: this.#forced !== undefined,
+      takesLastCalls: () => this.#takesLastCalls,
+    };
+    const sink = this.#sinkWith((text) => this.#writeReasoning(text));
+    return new Scanner(options, { ...sink, calls: this.#markupSink(() => this.#releasePreamble()) });
+  }
+
+  #sinkWith(text: ScanSink["text"]): ScanSink {
+    return {
+      text,
+      reasoning: (reasoning) => this.#onReasoning(reasoning),
+      harmony: (harmony) => this.#onHarmony(harmony),
+      dropped: (what) => this.#onDropped(what),
+      calls: this.#markupSink(() => this.#beforeCall()),
+    };
+  }
+
+  #markupSink(onCall: () => void): CallSink {
+    const sink = this.#calls.sinkFor("text", onCall);
+    return {
+      ...sink,
+      end: (call, isClosed) => {
+        // An origin that parsed the calls may leave their opening tag behind.
+        if (!call.name && !isClosed && this.#parsed.hasCalls) return;
+        if (isClosed || !this.#calls.isCut) this.#repairUnlessRaw("leaked_call");
+        sink.end(call, isClosed);
+      },
+    };
+  }
+
+  #onReasoning(text: string): void {
+    if (!text) return;
+    if (this.#continuesText && !this.#out.hasText && !this.#options.isRaw) {
+      // Either the origin files the rest of the answer as reasoning, or the model has started over. Neither is safe to pass on.
+      if (!text.trim()) return;
+      throw new TurnError("origin_error", "The origin could not continue the answer: it replied with reasoning.");
+    }
+    if (!this.#scans || !this.#toolNames.length) this.#writeReasoning(text);
+    else {
+      this.#thought ??= this.#thoughtScanner();
+      this.#thought.push(text);
+    }
+  }
+
+  #writeReasoning(text: string): void {
+    this.#out.reasoning(this.#forced ? this.#forced.pushReasoning(text) : text);
+  }
+
+  #endThought(): void {
+    const thought = this.#thought;
+    this.#thought = undefined;
+    thought?.end(false);
+  }
+
+  #onText(text: string): void {
+    if (this.#thought?.isHoldingCalls && !text.trim()) return;
+    this.#endThought();
+    const { turn, isRaw } = this.#options;
+    const isUnasked = isRaw && mustCall(turn) && !this.#continuesText;
+    if (!isUnasked) this.#writeText(this.#forced ? this.#forced.pushText(text) : text);
+    // An answer in place of a call is stopped here, as gpt-oss's is at its final header.
+    const isAnswering = isUnasked ? text.trim() !== "" || text.length >= MAX_RUN : this.#forced?.isAnswering;
+    if (isAnswering && !this.#parsed.hasCalls && !this.#calls.hasCalls) this.#out.open("answer");
+  }
+
+  #writeText(text: string): void {
+    const { turn, within } = this.#options;
+    const kind = turn.format && !mustCall(turn) ? "answer" : "commentary";
+    this.#out.text(this.#continuesText && within ? within.kind : kind, text);
+  }
+
+  #beforeCall(): void {
+    this.#onReasoning(this.#thinkTag.flush());
+    this.#endThought();
+    this.#releasePreamble();
+  }
+
+  /** What was held as perhaps the forced JSON is not that, now that a call has come some other way. */
+  #releasePreamble(): void {
+    const held = this.#forced?.takeProse();
+    if (held) this.#writeHeld(held);
+  }
+
+  #writeHeld({ reasoning, text }: { reasoning: string; text: string }): void {
+    this.#out.reasoning(reasoning);
+    if (!this.#options.hasPreamble) this.#writeText(text);
+  }
+
+  #onDropped(what: Dropped): void {
+    if (what === "made-up-result") this.#out.repair("text_after_end");
+    else if (what === "stray-token") this.#out.repair("stray_token");
+    else if (what === "stop-token") this.#repairUnlessRaw("stray_token");
+    else {
+      // What came before a stray closing tag was the end of the reasoning, which can be put right if it is still held.
+      if (what === "stray-think-end") this.#onReasoning(this.#forced?.takeText() ?? "");
+      this.#repairUnlessRaw(what === "answer-tag" ? "stray_token" : "think_tags");
+      this.#out.afterTag();
+    }
+  }
+
+  #repairUnlessRaw(name: RepairName): void {
+    if (!this.#options.isRaw) this.#out.repair(name);
+  }
+
+  #onHarmony(text: string, finish?: ReplyDelta["finish"]): void {
+    if (!this.#harmony) this.#out.repair("leaked_harmony");
+    this.#harmony ??= new HarmonyParser({ tools: this.#toolNames });
+    this.#harmonyCalls ??= this.#calls.sinkFor("text", () => this.#beforeCall());
+    const calls = this.#harmonyCalls;
+    for (const piece of this.#harmony.push({ text, finish })) {
+      if (piece.type === "reasoning") this.#onReasoning(piece.text);
+      else if (piece.type === "text") this.#onText(piece.text);
+      else if (piece.type === "repair") this.#out.repair(piece.name);
+      else if (piece.type === "open" && piece.kind === "call") calls.open(piece.name ?? "");
+      else if (piece.type === "arguments") calls.preview(piece.text);
+      else if (piece.type === "call") calls.end({ ...piece.call, text: piece.call.arguments, isEnded: false }, true);
+      else if (piece.type === "close") {
+        this.#endThought();
+        this.#out.close();
+      }
+    }
+  }
+
+  #end(isCut: boolean): void {
+    this.#calls.isCut = isCut;
+    if (this.#calls.isPreviewing("parsed")) this.#endParsedCalls(isCut);
+    this.#onReasoning(this.#thinkTag.flush());
+    this.#content?.end(isCut);
+    if (this.#harmony) this.#onHarmony("", isCut ? "length" : "stop");
+    this.#endParsedCalls(isCut);
+    // A call that ends the reasoning counts only if the model wrote nothing else. Otherwise it was a draft.
+    this.#takesLastCalls = !isCut && !this.#calls.hasCalls && !this.#out.hasText;
+    this.#endThought();
+    if (this.#forced) {
+      const held = this.#forced.end(this.#calls.hasCalls);
+      if (held.repair) this.#out.repair(held.repair);
+      this.#writeHeld(held);
+      const sink = this.#calls.sinkFor("text", () => {});
+      for (const call of held.calls) sink.end(call, true);
+    }
+    this.#out.close();
+  }
+}

@@ -1,0 +1,64 @@
+import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
+import type { Input, Reading } from "./input.ts";
+import { PYTHON_ARGUMENTS } from "./literal-arguments.ts";
+import { isOrdinary, Markers } from "./markers.ts";
+import { NAME_END } from "./named-calls.ts";
+import type { CallSink, CallSyntax, FindTool } from "./syntax.ts";
+
+/** Calls as Python writes them. With no section, only a reply that opens with a declared tool's call counts. */
+export interface PythonCalls extends Frame {
+  /** The calls are written in one list. Inside a section, a reader takes them with or without it. */
+  isList: boolean;
+}
+
+function* readName(input: Input): Reading<string | undefined> {
+  yield* input.space();
+  const name = yield* input.run(NAME_END);
+  return name && (yield* input.nextCharacter()) === "(" ? name : undefined;
+}
+
+function* readNextName(input: Input): Reading<string | undefined> {
+  yield* input.sequence(",");
+  return yield* readName(input);
+}
+
+export function pythonCalls(shape: PythonCalls): CallSyntax {
+  const openers = openersOf(shape);
+  const closers = closersOf(shape);
+  const ends = new Markers([...openers, ...closers]);
+  const markers = { ends, openers: new Markers(openers), closers: new Markers(closers) };
+  const readFrame = frameOpening(shape);
+  const readArguments = PYTHON_ARGUMENTS.parser([]);
+
+  function* readCalls(input: Input, first: string, findTool: FindTool, sink: CallSink): Reading<void> {
+    const preview = (json: string): void => sink.preview(json);
+    for (let name: string | undefined = first; name; name = yield* input.attempt(readNextName(input))) {
+      sink.open(name);
+      const text: string | undefined = yield* readArguments(input, {
+        ...markers,
+        schema: findTool(name)?.parameters,
+        preview,
+      });
+      const isClosed = text !== undefined || (yield* input.until(ends, preview)) !== undefined;
+      sink.end({ name, text, isEnded: false }, isClosed);
+    }
+  }
+
+  return {
+    openers,
+    closers,
+    punctuation: new Markers([",", "]"]),
+    delimiters: [...openers, ...closers].filter((marker) => !isOrdinary(marker)),
+    *begin(input, findTool) {
+      const isMarked = yield* readFrame(input);
+      const isList = yield* input.literal("[");
+      const name = isMarked || (isList && !openers.length) ? yield* readName(input) : undefined;
+      if (!name || (!isMarked && !findTool(name))) return undefined;
+      return { read: (sink) => readCalls(input, name, findTool, sink) };
+    },
+    write: (calls, options) =>
+      writeFrame(shape.isList ? asList(shape) : shape, calls, options, ({ name, arguments: json }) =>
+        name === undefined ? "" : name + PYTHON_ARGUMENTS.write(json),
+      ),
+  };
+}
