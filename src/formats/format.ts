@@ -17,11 +17,13 @@ export interface ThinkMarkers {
 export interface Format {
   /** What `format` in `MODELS` takes. */
   name: string;
+  /** The name of the plainest format whose template prints calls as this one's does. Relatives share it. */
+  family: string;
   /** The models that it covers. */
   title: string;
   /** Matches the name of one of its checkpoints. */
   checkpoints?: RegExp;
-  /** Matches what its template prints for a past call. Relatives that no template tells apart share one. */
+  /** Matches what its template prints for a past call. */
   signature?: RegExp;
   template: TemplateRules;
   think?: ThinkMarkers;

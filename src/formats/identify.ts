@@ -22,23 +22,22 @@ export function formatOfCheckpoint(names: readonly string[]): { format: Format; 
   for (const part of names.flatMap((name) => name.split(/[/\\]/).reverse())) {
     const [format, ...others] = FORMATS.filter(({ checkpoints }) => checkpoints?.test(part));
     if (!format) continue;
-    const isOfAnotherMaker = (other: Format): boolean => {
+    // `Qwen3.5` fits Qwen's older family too, but only by the same word.
+    const isAlsoNamed = (other: Format): boolean => {
       const [own = ""] = format.checkpoints?.exec(part) ?? [];
-      return other.checkpoints?.test(part.replace(own, " ")) === true;
+      return other.family !== format.family && other.checkpoints?.test(part.replace(own, " ")) === true;
     };
-    return { format, isAmbiguous: /distil/i.test(part) || others.some(isOfAnotherMaker) };
+    return { format, isAmbiguous: /distil/i.test(part) || others.some(isAlsoNamed) };
   }
   return { format: GENERIC, isAmbiguous: false };
 }
 
 /**
- * The format that a template's output shows.
+ * The family that a template's output shows, as its plainest member. Only a name can tell relatives apart.
  *
  * @param rendered A sample conversation with a tool, a past call and its result, or only the ending of a prompt.
- * @param named The format that the checkpoint's name suggests. It decides among relatives whose templates print alike.
  */
-export function formatOfTemplate(rendered: string, named?: Format): Format | undefined {
-  if (named?.signature?.test(rendered)) return named;
+export function formatOfTemplate(rendered: string): Format | undefined {
   const shown = FORMATS.find(({ signature }) => signature?.test(rendered));
-  return shown && FORMATS.findLast(({ signature }) => signature === shown.signature);
+  return shown && formatNamed(shown.family);
 }

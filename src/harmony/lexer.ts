@@ -38,10 +38,14 @@ export class Lexer {
   pushTokens(text: string, ids: readonly number[]): void {
     this.flush();
     let at = 0;
+    let places: Map<number, Places> | undefined;
     for (const [index, id] of ids.entries()) {
       if (id < FIRST_CONTROL_ID) continue;
       const spelling = spellingOf(id);
-      const found = locate(text, at, spelling, ids, index);
+      places ??= new Map();
+      const ofId = places.get(id) ?? placesOf(text, spelling, ids, id);
+      places.set(id, ofId);
+      const found = locate(ofId, at, ((text.length - spelling.length) * index) / Math.max(1, ids.length - 1));
       // A token that the origin swallowed is known to follow the text only when it is the last.
       if (found === undefined && index < ids.length - 1) continue;
       this.#text(text.slice(at, found));
@@ -63,21 +67,28 @@ export class Lexer {
   }
 }
 
+/** Where one token is spelled in an event, from `next` on, and how many of its ids are yet to be placed. */
+interface Places {
+  offsets: number[];
+  next: number;
+  realOnes: number;
+}
+
+function placesOf(text: string, spelling: string, ids: readonly number[], id: number): Places {
+  const offsets: number[] = [];
+  for (let at = text.indexOf(spelling); at >= 0; at = text.indexOf(spelling, at + 1)) offsets.push(at);
+  return { offsets, next: 0, realOnes: ids.filter((other) => other === id).length };
+}
+
 /**
- * Where the token at `ids[index]` stands in the text. No offsets tie the two, so when one event has both a real and
- * a quoted spelling, the one that stands nearest to its id's place is taken as real.
+ * Where the token's next id stands in the text. No offsets tie the two, so when one event has both a real and a quoted
+ * spelling, the one that stands nearest to its id's place is taken as real.
  */
-function locate(
-  text: string,
-  from: number,
-  spelling: string,
-  ids: readonly number[],
-  index: number,
-): number | undefined {
-  const places: number[] = [];
-  for (let at = text.indexOf(spelling, from); at >= 0; at = text.indexOf(spelling, at + 1)) places.push(at);
-  const realOnes = ids.slice(index).filter((id) => id === ids[index]).length;
-  const candidates = places.slice(0, Math.max(1, places.length - realOnes + 1));
-  const expected = ((text.length - spelling.length) * index) / Math.max(1, ids.length - 1);
-  return candidates.sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected))[0];
+function locate(places: Places, from: number, expected: number): number | undefined {
+  const { offsets } = places;
+  const distance = (index: number): number => Math.abs((offsets[index] ?? Infinity) - expected);
+  const last = offsets.length - places.realOnes--;
+  while ((offsets[places.next] ?? Infinity) < from) places.next++;
+  while (places.next < last && distance(places.next + 1) < distance(places.next)) places.next++;
+  return offsets[places.next];
 }

@@ -18,6 +18,8 @@ interface Body {
   /** The header as it was written. */
   header: string;
   arguments: string;
+  /** Kept apart, since reading the end of a string that is still growing copies all of it. */
+  endsInBrace: boolean;
   /** Whether a call with nothing in it has no arguments, rather than lost ones. */
   mayBeEmpty: boolean;
 }
@@ -71,6 +73,7 @@ export class HarmonyParser {
         name: within.name ?? "",
         header: "",
         arguments: within.text,
+        endsInBrace: within.text.endsWith("}"),
         mayBeEmpty: true,
       };
     this.#lexer.pushText(header);
@@ -95,6 +98,7 @@ export class HarmonyParser {
     else if (state.in === "ended") this.#afterEnd(state);
     else {
       if (state.kind === "call") state.arguments += text;
+      if (text) state.endsInBrace = text.endsWith("}");
       this.#out.push({ type: PIECE_TYPES[state.kind], text });
     }
   }
@@ -115,10 +119,10 @@ export class HarmonyParser {
     this.#endMessage(!isBareHeader);
   }
 
-  #tokenInBody({ kind, name, arguments: written }: Body, token: string): void {
+  #tokenInBody({ kind, name, arguments: written, endsInBrace }: Body, token: string): void {
     if (token !== START && token !== CHANNEL) {
       // Inside a call's JSON, dropping a token could change a value.
-      const isInValue = kind === "call" && written !== "" && !written.endsWith("}");
+      const isInValue = kind === "call" && written !== "" && !endsInBrace;
       if (isInValue) this.#onText(token);
       else this.#repair("stray_token");
       return;
@@ -164,6 +168,7 @@ export class HarmonyParser {
       name,
       header,
       arguments: "",
+      endsInBrace: false,
       mayBeEmpty: !holdsValues && !this.#requiresArguments,
     };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });

@@ -6,6 +6,7 @@ const INNER = { open: "<|inner_prefix|>", close: "<|inner_suffix|>" };
 
 export const APERTUS: Format = {
   name: "apertus",
+  family: "apertus",
   title: "Apertus",
   checkpoints: /apertus/i,
   signature: /<\|tools_prefix\|>/,

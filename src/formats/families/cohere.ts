@@ -9,6 +9,7 @@ const THINKING = { ...block("THINKING"), afterOpen: "", afterClose: "" };
 
 const COMMAND: Format = {
   name: "command",
+  family: "command",
   title: "Cohere Command R7B and Command A",
   checkpoints: /command[-_](?:r7b|a(?![a-z]))/i,
   signature: /<\|START_ACTION\|>/,
@@ -30,6 +31,7 @@ export const COHERE_FAMILY: Format[] = [
   {
     ...COMMAND,
     name: "cohere2-moe",
+    family: "cohere2-moe",
     title: "Cohere2MoE",
     checkpoints: /cohere2[-_]?moe/i,
     signature: /<\|START_TEXT\|>/,

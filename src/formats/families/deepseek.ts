@@ -49,6 +49,8 @@ const V3_CALLS = namedCalls({
 const V3_1_CALLS = namedCalls({
   section: SECTION,
   open: CALL_BEGIN,
+  // That word here makes it a call of V3's.
+  nameIn: (header) => (header === "function" ? "" : header),
   end: SEPARATOR,
   arguments: jsonArguments(),
   close: CALL_END,
@@ -56,6 +58,7 @@ const V3_1_CALLS = namedCalls({
 
 const V3: Format = {
   name: "deepseek-v3",
+  family: "deepseek-v3",
   title: "DeepSeek V3",
   checkpoints: /deepseek[-_]?v3/i,
   signature: /<｜tool▁call▁begin｜>function<｜tool▁sep｜>/,
@@ -69,6 +72,7 @@ const V3: Format = {
 const V3_1: Format = {
   ...V3,
   name: "deepseek-v3.1",
+  family: "deepseek-v3.1",
   title: "DeepSeek V3.1",
   checkpoints: /deepseek[-_]?v3[._][12]/i,
   signature: /<｜tool▁call▁begin｜>(?!function<)/,
@@ -80,6 +84,7 @@ const V3_1: Format = {
 const V4: Format = {
   ...V3_1,
   name: "deepseek-v4",
+  family: "deepseek-v4",
   title: "DeepSeek V4",
   checkpoints: /deepseek[-_]?v4/i,
   signature: /<｜DSML｜tool_calls>/,
@@ -93,16 +98,18 @@ export const DEEPSEEK_FAMILY: Format[] = [
   {
     ...V4,
     name: "deepseek-v4.1",
+    family: "deepseek-v4.1",
     title: "DeepSeek V4.1",
     checkpoints: /deepseek[-_]?v4[._][1-9]/i,
     signature: /<｜DSML｜ calls>/,
-    template: { ...V4.template, effortNumbers: { minimal: 25, low: 50, medium: 62, high: 75, xhigh: 75, max: 100 } },
+    template: { ...V4.template, efforts: ["none", "low", "high", "xhigh", "max"] },
     ...calling(V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...SKIPPED),
   },
   V4,
   {
     ...V4,
     name: "deepseek-v3.2",
+    family: "deepseek-v3.2",
     title: "DeepSeek V3.2",
     // V3.2-Exp still writes as V3.1 does.
     checkpoints: /deepseek[-_]?v3[._]2(?!-exp)/i,

@@ -20,6 +20,7 @@ const FUNCTION_TOKENS = ["<start_function_call>", "<escape>", "<end_function_cal
 
 const GEMMA_3: Format = {
   name: "gemma3",
+  family: "gemma3",
   title: "Gemma 3, which has no call syntax of its own",
   checkpoints: /gemma[-_]?3/i,
   template: { adaptations: ["system-first", "alternate"] },
@@ -33,6 +34,7 @@ export const GEMMA_FAMILY: Format[] = [
   {
     ...GEMMA_3,
     name: "functiongemma",
+    family: "functiongemma",
     title: "FunctionGemma",
     checkpoints: /function[-_]?gemma/i,
     signature: /<start_function_call>/,
@@ -44,6 +46,7 @@ export const GEMMA_FAMILY: Format[] = [
   {
     ...GEMMA_3,
     name: "gemma4",
+    family: "gemma4",
     title: "Gemma 4",
     checkpoints: /gemma[-_]?4(?!b)/i,
     signature: /<\|tool_call>call:|<\|turn>model/,

@@ -15,6 +15,7 @@ export const COMMON = {
 /** A model of no known family. It is also read for every other family's markers, but more strictly. */
 export const GENERIC: Format = {
   name: "generic",
+  family: "generic",
   title: "Any other model",
   // Qwen's and DeepSeek's names for the switch. A template ignores the one that it does not read.
   template: { thinkingSwitch: { off: { enable_thinking: false, thinking: false } } },

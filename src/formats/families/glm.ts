@@ -27,6 +27,7 @@ export const GLM_CALLS = namedCalls(glmShape(""));
 
 const GLM: Format = {
   name: "glm",
+  family: "glm",
   title: "GLM-4.7 and later, Ling 3, Laguna",
   checkpoints: /(?<!chat)glm[-_]?(?:4[._][7-9](?![\db])|[5-9])|(?<![a-z])ling[-_]?3|laguna/i,
   signature: /<tool_call>[\w.-]+<arg_key>/,
@@ -42,6 +43,7 @@ export const GLM_FAMILY: Format[] = [
   {
     ...GLM,
     name: "glm4.5",
+    family: "glm4.5",
     title: "GLM-4.5 and 4.6",
     checkpoints: /glm[-_]?4[._][56]/i,
     signature: /<tool_call>[\w.-]+\n<arg_key>/,

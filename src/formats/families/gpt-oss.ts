@@ -4,6 +4,7 @@ import type { Format } from "../format.ts";
 /** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
 export const HARMONY: Format = {
   name: "harmony",
+  family: "harmony",
   title: "gpt-oss",
   checkpoints: /gpt[-_ ]?oss/i,
   // Muse has `<|start|>` and `<|message|>` too, but no channels.

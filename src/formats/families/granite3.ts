@@ -9,6 +9,7 @@ function listAfter(open: string): CallSyntax {
 
 export const GRANITE_3: Format = {
   name: "granite3",
+  family: "granite3",
   title: "Granite 3",
   checkpoints: /granite[-_]?(?:3\.\d|20b)/i,
   signature: /<\|tool_call\|>.*<\|start_of_role\|>/s,

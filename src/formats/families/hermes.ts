@@ -15,6 +15,7 @@ export const HERMES_CALLS = hermesCalls("tool_call");
 
 const HERMES: Format = {
   name: "hermes",
+  family: "hermes",
   title: "Qwen2.5, Qwen3, Hermes",
   checkpoints: /qwen|qwq|hermes/i,
   signature: /<tool_call>\s*\{"name"/,

@@ -19,6 +19,7 @@ function hy3Calls(suffix: string): CallSyntax {
 export const HUNYUAN_FAMILY: Format[] = [
   {
     name: "hy3",
+    family: "hy3",
     title: "Hunyuan Hy3",
     checkpoints: /(?<![a-z])hy-?3/i,
     signature: /<tool_sep:opensource>/,
@@ -30,6 +31,7 @@ export const HUNYUAN_FAMILY: Format[] = [
   },
   {
     name: "hunyuan",
+    family: "hunyuan",
     title: "Hunyuan A13B",
     checkpoints: /hunyuan[-_]?a13b/i,
     template: { thinkingSwitch: switchNamed("enable_thinking") },

@@ -3,6 +3,7 @@ import { envelopeCalls } from "../syntax/envelope-calls.ts";
 
 export const INTERNLM_2: Format = {
   name: "internlm2",
+  family: "internlm2",
   title: "InternLM2 and 2.5",
   checkpoints: /internlm-?2/i,
   signature: /<\|action_start\|>/,

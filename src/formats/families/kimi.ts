@@ -10,6 +10,7 @@ const CALL_END = "<|tool_call_end|>";
 
 const K2: Format = {
   name: "kimi-k2",
+  family: "kimi-k2",
   title: "Kimi K2 and K2-Thinking",
   checkpoints: /kimi[-_]?k2/i,
   signature: /<\|tool_calls_section_begin\|>/,
@@ -43,6 +44,7 @@ function element(name: string): { open: string; close: string } {
 
 const K3: Format = {
   name: "kimi-k3",
+  family: "kimi-k3",
   title: "Kimi K3",
   checkpoints: /kimi[-_]?k3/i,
   signature: /<\|open\|>(?:message role=|think<\|sep\|>)/,

@@ -6,6 +6,7 @@ const SECTION = { open: "<|tool_call_start|>", close: "<|tool_call_end|>" };
 
 export const LFM_2: Format = {
   name: "lfm2",
+  family: "lfm2",
   title: "LFM2 and LFM2.5",
   checkpoints: /lfm-?2/i,
   signature: /<\|tool_call_start\|>/,

@@ -16,6 +16,7 @@ const MARKED = [PYTHON_TAG, PYTHON_SECTION].flatMap((section) => [
 export const LLAMA_FAMILY: Format[] = [
   {
     name: "llama4",
+    family: "llama4",
     title: "Llama 4",
     checkpoints: /llama[-_]?4(?!b)/i,
     signature: /<\|header_start\|>assistant/,
@@ -26,6 +27,7 @@ export const LLAMA_FAMILY: Format[] = [
   },
   {
     name: "llama3",
+    family: "llama3",
     title: "Llama 3.1 to 3.3",
     checkpoints: /llama[-_]?3(?!b)/i,
     signature: /<\|end_header_id\|>\s*(?:<\|python_tag\|>)?\{"name"/,

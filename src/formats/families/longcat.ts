@@ -3,6 +3,7 @@ import { hermesCalls } from "./hermes.ts";
 
 export const LONGCAT: Format = {
   name: "longcat",
+  family: "longcat",
   title: "LongCat",
   checkpoints: /longcat/i,
   signature: /<longcat_tool_call>\s*\{/,

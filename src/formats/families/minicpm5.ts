@@ -5,6 +5,7 @@ import { CHATML_STOPS } from "./hermes.ts";
 
 export const MINICPM_5: Format = {
   name: "minicpm5",
+  family: "minicpm5",
   title: "MiniCPM5",
   checkpoints: /minicpm-?5/i,
   signature: /<function name="[^"]*"><param name=/,

@@ -5,6 +5,7 @@ import { taggedArguments } from "../syntax/tagged-arguments.ts";
 
 const M2: Format = {
   name: "minimax-m2",
+  family: "minimax-m2",
   title: "MiniMax M2",
   checkpoints: /minimax[-_]?m2/i,
   signature: /<minimax:tool_call>/,
@@ -34,6 +35,7 @@ export const MINIMAX_FAMILY: Format[] = [
   {
     ...M2,
     name: "minimax-m3",
+    family: "minimax-m3",
     title: "MiniMax M3",
     checkpoints: /minimax[-_]?m3/i,
     signature: /\]<\]minimax\[>\[/,

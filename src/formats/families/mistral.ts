@@ -21,13 +21,17 @@ const LISTED = envelopeCalls({ section: { open: TOOL_CALLS, close: "" }, isList:
 /** What is left of that where a server skips the marker. */
 const SKIPPED = envelopeCalls({ keys: NAME_AND_ARGUMENTS, bare: "slip" });
 
+const ADAPTATIONS = ["system-first", "no-empty-assistant", "alternate", "no-template-options"] as const;
+
 const MISTRAL: Format = {
   name: "mistral",
-  title: "Mistral Small 3.2 and later, Ministral 3, Devstral, Magistral",
+  family: "mistral",
+  title: "Mistral Small 3.2, Ministral 3, Devstral",
   checkpoints: /m(?:i|ini|agi)stral|devstral|codestral/i,
   signature: /\[TOOL_CALLS\]\w/,
   template: {
-    adaptations: ["system-first", "no-empty-assistant", "alternate", "no-template-options"],
+    // A tokenizer with no think tokens fails on past reasoning.
+    adaptations: [...ADAPTATIONS, "no-reasoning-field"],
     efforts: ["none", "high"],
     // An id must be nine letters or digits.
     callId: ({ id }, index) => (/^[a-z\d]{9}$/i.test(id) ? id : `call${index.toString(36).padStart(5, "0")}`),
@@ -43,10 +47,18 @@ export const MISTRAL_FAMILY: Format[] = [
   {
     ...MISTRAL,
     name: "mistral-nemo",
+    family: "mistral-nemo",
     title: "Mistral 7B, Nemo, Mixtral, and others up to Small 3.1",
     checkpoints: /mistral[-_](?:7b|nemo)|mixtral|pixtral|stral.*[-_](?:24\d\d|250[1-3])(?!\d)/i,
     signature: /\[TOOL_CALLS\] ?\[/,
     ...calling(LISTED, NAMED, SKIPPED),
+  },
+  {
+    ...MISTRAL,
+    name: "magistral",
+    title: "Magistral, Mistral Small 4 and Medium 3.5, Ministral 3 Reasoning",
+    checkpoints: /magistral|stral.*(?:reasoning|small[-_]4|medium[-_]3\.5)/i,
+    template: { ...MISTRAL.template, adaptations: ADAPTATIONS },
   },
   MISTRAL,
 ];

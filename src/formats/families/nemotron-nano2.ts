@@ -4,6 +4,7 @@ import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 
 export const NEMOTRON_NANO_2: Format = {
   name: "nemotron-nano2",
+  family: "nemotron-nano2",
   title: "Nemotron Nano v2",
   checkpoints: /nemotron[-_]nano.*v2/i,
   signature: /<TOOLCALL>/,

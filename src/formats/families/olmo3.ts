@@ -4,6 +4,7 @@ import { CHATML_STOPS } from "./hermes.ts";
 
 const OLMO_3: Format = {
   name: "olmo3",
+  family: "olmo3",
   title: "Olmo 3 Instruct",
   checkpoints: /(?<![a-z])olmo[-_]?3/i,
   signature: /<function_calls>[\w.-]+\(/,

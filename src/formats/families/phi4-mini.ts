@@ -6,6 +6,7 @@ const CALLS = envelopeCalls({ section: { open: "functools", close: "" }, isList:
 
 export const PHI_4_MINI: Format = {
   name: "phi4-mini",
+  family: "phi4-mini",
   title: "Phi-4-mini",
   checkpoints: /phi[-_]?4[-_]mini(?!.*reasoning)/i,
   signature: /functools\[/,

@@ -20,6 +20,7 @@ export const QWEN_XML_CALLS = xmlCalls("tool_call", { isPadded: true });
 
 const QWEN_XML: Format = {
   name: "qwen-xml",
+  family: "qwen-xml",
   title: "Qwen3-Coder",
   checkpoints: /qwen-?3[-_]coder/i,
   signature: /<tool_call>\s*<function=/,
@@ -43,6 +44,7 @@ export const QWEN_XML_FAMILY: Format[] = [
   {
     ...QWEN_XML,
     name: "seed-oss",
+    family: "seed-oss",
     title: "Seed-OSS",
     checkpoints: /seed[-_]?oss/i,
     signature: /<seed:tool_call>/,
@@ -56,6 +58,7 @@ export const QWEN_XML_FAMILY: Format[] = [
   {
     ...QWEN_XML,
     name: "zaya",
+    family: "zaya",
     title: "Zaya",
     checkpoints: /zaya/i,
     signature: /<zyphra_tool_call>/,
@@ -80,7 +83,7 @@ export const QWEN_XML_FAMILY: Format[] = [
     ...QWEN_XML,
     name: "step3.5",
     title: "Step 3.5 and 3.7",
-    checkpoints: /step[-_]?3[.p][5-9]/i,
+    checkpoints: /step(?:fun)?[-_]?3[.p][5-9]/i,
     template: {},
     think: openedByTemplate({ ...THINK, afterClose: "\n" }),
   },

@@ -7,6 +7,7 @@ const WRAPPER = { open: "<｜tool_call_begin｜>function<｜tool_sep｜>", close
 
 export const STEP_3: Format = {
   name: "step3",
+  family: "step3",
   title: "Step 3",
   checkpoints: /(?<![a-z])step-?3(?![\d.p]|-vl)/i,
   signature: /<steptml:invoke/,

@@ -1,5 +1,5 @@
 import { compact, parseJson } from "../../repair/json-text.ts";
-import { memberTypes, typedValue } from "../../schema/value-types.ts";
+import { declaresMember, memberTypes, typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 
 export type Path = readonly (string | number)[];
@@ -59,9 +59,15 @@ export function mayBeString(schema: JsonObject | undefined, path: Path): boolean
 }
 
 /** Whether bare text can be nothing but a string here, so that it can go out as it arrives. */
-export function isAlwaysString(schema: JsonObject | undefined, path: Path): boolean {
-  const types = memberTypes(schema, path);
-  return !types || (types.size === 1 && types.has("string"));
+export function isAlwaysString(schema: JsonObject | undefined, key: string): boolean {
+  const types = memberTypes(schema, [key]);
+  return types ? types.size === 1 && types.has("string") : !declaresMember(schema, key);
+}
+
+/** JSON for a parameter's bare text. One that may be anything is a string, unless it is a whole object or array. */
+export function parameterValue(text: string, schema: JsonObject | undefined, path: Path): string {
+  const isStructure = !memberTypes(schema, path) && /^\s*[[{]/.test(text) && parseJson(text) !== undefined;
+  return isStructure ? compact(text) : typedValue(text, schema, path);
 }
 
 /** JSON for a value that the model did not mark as a string. Where the schema is silent, JSON is taken as JSON. */

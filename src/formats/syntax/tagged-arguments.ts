@@ -1,6 +1,6 @@
-import { declaresMember, typedValue } from "../../schema/value-types.ts";
+import { declaresMember } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
-import { ArgumentsBuilder, isAlwaysString, mayBeString, unquotedValue } from "./arguments-builder.ts";
+import { ArgumentsBuilder, isAlwaysString, mayBeString, parameterValue, unquotedValue } from "./arguments-builder.ts";
 import { trimmed } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { type JsonToken, jsonTokens } from "./json-tokens.ts";
@@ -133,7 +133,7 @@ class ParameterValue {
     this.#built = built;
     const { key, stated } = parameter;
     built.addKey(key);
-    if (stated === "string" ? mayBeString(schema, [key]) : !stated && isAlwaysString(schema, [key])) this.#release();
+    if (stated === "string" ? mayBeString(schema, [key]) : !stated && isAlwaysString(schema, key)) this.#release();
   }
 
   push(text: string): void {
@@ -151,7 +151,7 @@ class ParameterValue {
   end(): void {
     const { key, stated } = this.#parameter;
     if (this.#held === undefined) this.#built.endString();
-    else this.#built.add((stated === "other" ? unquotedValue : typedValue)(this.#held, this.#schema, [key]));
+    else this.#built.add((stated === "other" ? unquotedValue : parameterValue)(this.#held, this.#schema, [key]));
   }
 
   #release(): void {
@@ -162,7 +162,9 @@ class ParameterValue {
 }
 
 function typeOf({ kind, text }: JsonToken): ValueType {
-  if (kind !== "literal") return ({ "{": "object", "[": "array" } as const)[kind as string as "{"] ?? "string";
+  if (kind === "{") return "object";
+  if (kind === "[") return "array";
+  if (kind === "string") return "string";
   if (text.startsWith("n")) return "null";
   return /^[tf]/.test(text) ? "boolean" : "number";
 }
