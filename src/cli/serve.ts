@@ -74,7 +74,7 @@ export async function serve(args: string[]): Promise<void> {
     host.update({ settings: { ...next.settings, ...(next.config.origins.length ? {} : demo) } });
   }
 
-  adopt({ workerd, drainSeconds, reload, stopReplies: () => host.update({ isStopping: true }) });
+  adopt({ workerd, host, drainSeconds, reload });
   await once(workerd, "listening");
   console.log(
     banner({ url: `http://${authority({ host: name, port })}`, config, isDemo, hasInspector, dataDirectory }),

@@ -69,7 +69,7 @@ async function repeat(step: () => Promise<void>): Promise<never> {
 
 /** The host answers when it has a newer state. Requests under way keep the settings that they began with. */
 async function followState(bindings: Bindings): Promise<void> {
-  state = await (await ask(bindings, `/state?after=${state?.version}`)).json<HostState>();
+  state = await (await ask(bindings, `/state?after=${state?.version}&open=${open.size}`)).json<HostState>();
   if (state.isStopping) for (const { stop } of open.values()) stop(shuttingDown());
 }
 

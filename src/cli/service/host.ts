@@ -11,6 +11,8 @@ export interface Host {
   address: string;
   secret: string;
   update(change: Partial<Omit<HostState, "version">>): void;
+  /** How many requests the Worker is serving. */
+  countOpen(): Promise<number>;
 }
 
 /** Answers the Worker's own questions, on loopback. No client's bytes pass through here. */
@@ -23,6 +25,13 @@ export async function startHost(
   const secret = randomUUID();
   const changes = new EventEmitter();
   let state: HostState = { version: 1, settings, isStopping: false };
+  /** The Worker asks nothing until its first request. */
+  let hasBegun = false;
+
+  function update(change: Partial<HostState>): void {
+    state = { ...state, ...change, version: state.version + 1 };
+    changes.emit("change");
+  }
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.headers.authorization !== secret) return void response.writeHead(401).end();
@@ -32,6 +41,8 @@ export async function startHost(
     } else if (pathname === "/departed") {
       response.end(JSON.stringify(await departed()));
     } else {
+      hasBegun = true;
+      if (searchParams.has("open")) changes.emit("report", Number(searchParams.get("open")));
       if (Number(searchParams.get("after")) === state.version) await once(changes, "change");
       response.end(JSON.stringify(state));
     }
@@ -43,9 +54,12 @@ export async function startHost(
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     secret,
-    update(change) {
-      state = { ...state, ...change, version: state.version + 1 };
-      changes.emit("change");
+    update,
+    async countOpen() {
+      if (!hasBegun) return 0;
+      // The Worker gives its count each time that it asks for the next state.
+      update({});
+      return (await once(changes, "report"))[0];
     },
   };
 }

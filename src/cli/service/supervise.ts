@@ -1,18 +1,18 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Host } from "./host.ts";
 
-const PARENT_POLL_MS = 250;
-/** How long the last error events have to reach their clients. */
-const FLUSH_MS = 2000;
+const POLL_MS = 250;
+/** How long the last replies have to reach their clients. */
+const FLUSH_MS = 1000;
 /** A signal to a process group may end workerd a moment before this process hears of the same signal. */
 const SIGNAL_LAG_MS = 100;
 
 export interface Service {
   workerd: ChildProcess;
   drainSeconds: number;
-  /** Ends every open reply with an error. */
-  stopReplies(): void;
+  host: Host;
   /** Reads the settings again, or throws and leaves them as they were. */
   reload(): void;
 }
@@ -37,8 +37,9 @@ export function supervise(): (service: Service) => void {
     log("draining", { seconds: service.drainSeconds });
     // workerd stops listening, closes idle connections, and exits when the last reply has gone out.
     service.workerd.kill("SIGTERM");
-    await sleep(service.drainSeconds * 1000);
-    service.stopReplies();
+    // It would also wait 15 s for a connection that has sent nothing, such as a browser opens in advance.
+    await Promise.race([untilIdle(service.host), sleep(service.drainSeconds * 1000)]);
+    service.host.update({ isStopping: true });
     await sleep(FLUSH_MS);
     end();
   }
@@ -71,11 +72,16 @@ export function supervise(): (service: Service) => void {
   };
 }
 
+async function untilIdle(host: Host): Promise<void> {
+  do await sleep(POLL_MS);
+  while (await host.countOpen());
+}
+
 /** npm passes a signal only to the shell between us, and dash dies of it without passing it on. */
 function whenNpmEnds(act: () => void): void {
   if (!["start", "npx"].includes(process.env.npm_lifecycle_event ?? "")) return;
   const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && act(), PARENT_POLL_MS).unref();
+  setInterval(() => process.ppid !== parent && act(), POLL_MS).unref();
 }
 
 function log(event: string, fields?: object): void {

@@ -1,5 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
@@ -82,6 +83,17 @@ test("SIGHUP takes new keys and origins, cuts no stream, and refuses a file that
   await expectEvent(server, "reload_refused");
   expect((await chat(server)).status).toBe(401);
   expect((await chat(server, {}, withKey("new-key"))).finish).toBe("stop");
+});
+
+test("a connection that has sent nothing does not hold up a drain", async () => {
+  const { url, stop } = await startServe();
+  const mute = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+  let heard = "";
+  mute.on("data", (data) => (heard += data));
+  await (await fetch(`${url}/v1/models`)).text();
+  expect((await stop()).code).toBe(0);
+  // Had workerd waited for its headers, it would have answered 408.
+  expect(heard).toBe("");
 });
 
 test("if workerd dies, serve says so and fails", async () => {
