@@ -2,7 +2,7 @@ import { FillerFilter, isBlank } from "../repair/filler.ts";
 import { JsonAnswer } from "../repair/json-answer.ts";
 import { parseJson } from "../repair/json-text.ts";
 import { StopStrings } from "../repair/stop-strings.ts";
-import { findViolation } from "../schema/violation.ts";
+import { checkSchema } from "../schema/check.ts";
 import type { Written } from "../turn/piece.ts";
 import { type AnswerFormat, isObject, type Turn } from "../turn/turn.ts";
 import type { Outbox } from "./outbox.ts";
@@ -38,7 +38,7 @@ export class Answer {
     if (!this.json || !this.#format) return;
     const { schema, strict } = this.#format;
     const isWanted = (json: string): boolean =>
-      schema ? !findViolation(json, schema, strict) : isObject(parseJson(json));
+      schema ? checkSchema(json, schema, strict).status !== "invalid" : isObject(parseJson(json));
     this.#send(this.json.release(isWanted));
     if (this.json.hasDroppedText) this.#note("text_around_json");
   }

@@ -1,43 +1,41 @@
-import type { Ask, ReadChunks } from "../dialects/dialect.ts";
-import { Generation } from "../origin/generation.ts";
+import type { Chunk } from "../origin/generation.ts";
 import type { Member } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
+import type { PreparedRequest, ReadChunks } from "../routes/route.ts";
 import { TurnError } from "../turn/error.ts";
-import type { Draft, Interruption, Watch } from "./draft.ts";
+import type { AnswerLogprobs } from "./answer-logprobs.ts";
+import type { Ending, Interruption } from "./decide.ts";
+import type { Draft, Watch } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 
-export interface AttemptSetup {
+export interface Attempt {
   member: Member;
-  ask: Ask;
+  request: PreparedRequest;
   watch: Watch;
   timeouts: Timeouts;
   signal: AbortSignal;
+  draft: Draft;
+  outbox: Outbox;
+  logprobs: AnswerLogprobs | undefined;
+  /** Asked after each read: stops the call that is being written, if it is not worth waiting for. */
+  stopFaultyCall(): boolean;
 }
 
-/** How one request to one origin went. */
-export interface Attempt {
-  member: Member;
-  hasGrammar: boolean;
-  usage: Generation["usage"];
-  /** `paused` means that only the proxy's own guess at the room left was reached. */
-  ending: "stop" | "length" | "paused" | Interruption | TurnError;
-}
-
-/** Runs one generation into the draft, sending what can go out after each read. A failure is an ending like any other. */
-export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox): Promise<Attempt> {
-  const { member, ask, watch, timeouts, signal } = setup;
-  const generation = new Generation(ask);
-  const result = { member, hasGrammar: ask.hasGrammar, usage: generation.usage };
+/** Runs one generation into the draft, sending what can go out after each read. A failure is given, not thrown. */
+export async function runAttempt(attempt: Attempt): Promise<Ending | TurnError> {
+  const { member, request, watch, timeouts, signal, draft, outbox, logprobs } = attempt;
+  const { generation } = request;
   member.counts.generations++;
-  draft.begin();
-  await outbox.send();
   let read: ReadChunks | undefined;
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();
-      read ??= ask.openReader();
-      const interruption = draft.take(await read(chunks), watch);
-      if (interruption) return { ...result, ending: interruption };
+      read ??= await request.openReader(chunks);
+      const cause = logprobs
+        ? await takeWithLogprobs(chunks, read, logprobs, attempt)
+        : draft.take(await read(chunks), watch);
+      if (cause) return { type: "interrupted", cause };
+      if (!generation.finish && attempt.stopFaultyCall()) return { type: "interrupted", cause: "invalid_arguments" };
       await outbox.send();
     }
     member.markWell();
@@ -45,10 +43,25 @@ export async function attempt(setup: AttemptSetup, draft: Draft, outbox: Outbox)
     signal.throwIfAborted();
     if (!(thrown instanceof TurnError)) throw thrown;
     // A stream that breaks after the turn is whole has lost nothing.
-    return { ...result, ending: draft.isWhole ? "stop" : thrown };
+    return draft.isWhole ? { type: "stop" } : thrown;
   }
-  return {
-    ...result,
-    ending: draft.hasEnded || generation.finish === "content_filter" ? "stop" : (generation.finish ?? "stop"),
-  };
+  const finish = generation.finish ?? "stop";
+  if (finish === "stop" && request.isPartial && draft.open?.kind === "call") return { type: "paused" };
+  return { type: draft.hasEnded && finish !== "content_filter" ? "stop" : finish };
+}
+
+/** Events are read one at a time here, which shows whether a token belongs to the reasoning or to the answer. */
+async function takeWithLogprobs(
+  chunks: Chunk[],
+  read: ReadChunks,
+  logprobs: AnswerLogprobs,
+  { member, draft, watch }: Attempt,
+): Promise<Interruption | undefined> {
+  for (const chunk of chunks) {
+    const pieces = await read([chunk]);
+    logprobs.add(member.engine.logprobsOf(chunk.choice), pieces);
+    const cause = draft.take(pieces, watch);
+    if (cause) return cause;
+  }
+  return undefined;
 }

@@ -1,71 +1,119 @@
-import type { Kept } from "../dialects/dialect.ts";
-import { DECAY_LENGTH_IN_LAYOUT } from "../repair/filler.ts";
 import { LoopDetector } from "../repair/loop-detector.ts";
-import { readCall, UNREADABLE } from "../repair/read-call.ts";
+import { readCall } from "../repair/read-call.ts";
+import { RunawayDetector } from "../repair/runaway-detector.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
-import type { RescueName } from "../turn/repairs.ts";
-import { allowedTools, mustCall, type Turn } from "../turn/turn.ts";
+import type { Sequel, TurnMessage } from "../turn/plan.ts";
+import type { RescuePolicy } from "../turn/repairs.ts";
+import { mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
+import type { CallState, Calls } from "./calls.ts";
+import type { Interruption, Progress } from "./decide.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** What to look out for during one generation. */
 export interface Watch {
-  loops: boolean;
   /** The turn's tokens of reasoning at which to hang up. */
   reasoningBudget: number;
   /** Hang up where the answer opens, to ask for it under a grammar. */
   constrainsAnswer: boolean;
 }
 
-/** Why the proxy hangs up: a fault to rescue, or a turn that is `complete` though the origin goes on. */
-export type Interruption =
-  Extract<RescueName, "tool_choice" | "response_format" | "filler" | `reasoning_${string}`> | "complete";
-
-export interface DraftMessage extends Kept {
-  call?: WrittenCall;
-  /** A call that was judged and found wanting. */
-  isRejected?: boolean;
+interface DraftMessage extends TurnMessage {
+  call?: CallState;
 }
 
-/** A turn as it is being written, over all its generations. Text goes on to the outbox at once; calls wait here. */
+/** A turn as it is being written, over all its generations. Text goes on to the outbox at once; calls go to `Calls`. */
 export class Draft {
-  readonly messages: DraftMessage[] = [];
   readonly answer: Answer;
   reasoningTokens = 0;
+  /** The model has begun to think, even if none of that was kept. */
+  hasThought = false;
   /** The model has ended its turn, whatever becomes of the stream. */
   hasEnded = false;
+  /** The token limit fell inside a call in the last generation. */
+  hasCutCall = false;
   readonly #turn: Turn;
   readonly #outbox: Outbox;
-  readonly #cutsFiller: boolean;
+  readonly #calls: Calls;
+  readonly #policy: RescuePolicy;
+  #messages: DraftMessage[] = [];
+  /** How many messages there were when this generation began. */
+  #messagesBefore = 0;
   #loops = new LoopDetector();
-  #hasReasoning = false;
-  #blankArguments = 0;
-  #size = 0;
+  #runaway: RunawayDetector | undefined;
+  #hasSentReasoning = false;
+  #characters = 0;
+  #wastedCharacters = 0;
 
-  constructor(turn: Turn, outbox: Outbox, cutsFiller: boolean) {
+  constructor(turn: Turn, outbox: Outbox, calls: Calls, policy: RescuePolicy) {
     this.#turn = turn;
     this.#outbox = outbox;
-    this.#cutsFiller = cutsFiller;
-    this.answer = new Answer(turn, outbox, cutsFiller);
-    if (turn.prefill) this.messages.push({ kind: "answer", text: turn.prefill, isOpen: true });
+    this.#calls = calls;
+    this.#policy = policy;
+    this.answer = new Answer(turn, outbox, !policy.off.has("filler"));
+    if (turn.prefill) this.#messages.push({ kind: "answer", text: turn.prefill, isOpen: true });
   }
 
-  get open(): DraftMessage | undefined {
-    const last = this.messages.at(-1);
+  get open(): TurnMessage | undefined {
+    const last = this.#messages.at(-1);
     return last?.isOpen ? last : undefined;
   }
 
   /** Whether the model has nothing more to write: it ended its turn, or closed its answer. */
   get isWhole(): boolean {
-    const last = this.messages.at(-1);
+    const last = this.#messages.at(-1);
     return this.hasEnded || (last?.kind === "answer" && !last.isOpen && !this.#turn.format);
   }
 
-  /** What a follow-up builds on. A rejected call is left out, unless the model is to be told of it. */
-  get kept(): Kept[] {
-    return this.messages.filter(({ isRejected, refusal }) => !isRejected || refusal);
+  /**
+   * What a follow-up builds on. A faulty call is left out, unless the model is to be told of it. So are the calls after
+   * the one with this id, so that the model stands where it first wrote that call, and writes the same one.
+   */
+  messagesUpTo(callId = Number.POSITIVE_INFINITY): TurnMessage[] {
+    return this.#messages.filter(({ call, rejection }) => rejection || !call || (!call.fault && call.id <= callId));
+  }
+
+  /** The share of all that the model wrote which was thrown away, or written twice. */
+  get wastedShare(): number {
+    return this.#characters && Math.min(1, this.#wastedCharacters / this.#characters);
+  }
+
+  get progress(): Progress {
+    const messages = this.#messages;
+    const has = (kind: MessageKind): boolean => messages.some((message) => message.kind === kind);
+    const lastSpoken = messages.findLast(({ kind }) => kind !== "reasoning");
+    return {
+      calls: this.#calls.states,
+      hasProse: has("answer") || has("commentary"),
+      // Commentary is an answer too, unless it only announced a call that came to nothing.
+      hasAnswer: has("answer") || lastSpoken?.kind === "commentary",
+      json: this.answer.json?.text,
+      hasStopString: this.answer.stops.found !== undefined,
+      isInMessage: this.open !== undefined,
+      hasAdvanced: messages.length > this.#messagesBefore,
+    };
+  }
+
+  /** Marks where a generation begins, and lets go of what it will write again. */
+  begin({ within, startsOver, mendsCall }: Sequel): void {
+    const isRewritten = (message: DraftMessage): boolean =>
+      message.kind === "call" && !message.rejection && (message === within || message.isOpen || startsOver);
+    const rewritten = this.#messages.filter(isRewritten);
+    const calls = new Set(rewritten.map(({ call }) => call));
+    this.#messages = this.#messages.filter((message) => !isRewritten(message));
+    if (startsOver) {
+      for (const message of rewritten) this.#wastedCharacters += message.text.length;
+      if (within?.kind === "reasoning") this.#wastedCharacters += within.text.length;
+    }
+    if (rewritten.length) this.#calls.forget((call) => calls.has(call));
+    if (within && within.kind !== "call") within.isOpen = true;
+    this.#calls.beginGeneration((call) => mendsCall || startsOver || calls.has(call));
+    this.#messagesBefore = this.#messages.length;
+    this.hasEnded = false;
+    this.hasCutCall = false;
+    if (this.#loops.repeated) this.#loops = new LoopDetector();
   }
 
   /** Takes pieces until one calls for hanging up. */
@@ -79,34 +127,30 @@ export class Draft {
 
   /** Ends the open message. One with nothing in it is forgotten, and so is a call that never ended. */
   close(): void {
-    const message = this.open;
+    const message: DraftMessage | undefined = this.open;
     if (!message) return;
     if (this.#isShown(message)) this.answer.close(message);
     message.isOpen = false;
-    if (message.kind === "call" ? !message.call : !message.text) this.messages.pop();
+    if (message.kind === "call" && !message.call) this.#calls.abandon();
+    if (message.kind === "call" ? !message.call : !message.text) this.#messages.pop();
   }
 
   /** Goes back to the last text that was passed on, for the model to write on from there. */
   rewind(): void {
+    this.#wastedCharacters += this.answer.filler.decay.length;
     this.answer.filler.rewind();
-    if (this.open?.text === "") this.messages.pop();
+    if (this.open?.kind === "call") this.#calls.abandon();
+    if (this.open?.text === "") this.#messages.pop();
   }
 
-  /** Sets aside the calls so far, none of which could be delivered. The model is told of those to unknown tools. */
+  /** Sets aside the calls to tools that do not exist or may not be used, for the model to be told of them. */
   rejectCalls(): void {
-    const advice = allowedTools(this.#turn).length ? "Use only the tools that are listed." : "Answer without tools.";
-    for (const message of this.messages) {
-      if (!message.call) continue;
-      message.isRejected = true;
-      if (!message.call.declared) message.refusal = `This tool does not exist. ${advice}`;
+    for (const message of this.#messages) {
+      const rescue = message.call?.fault?.rescue;
+      if (message.rejection || !rescue || rescue === "invalid_arguments") continue;
+      message.rejection = rescue === "unknown_tool" ? "unknown" : "forbidden";
     }
-  }
-
-  /** Marks where a generation begins. */
-  begin(): void {
-    this.hasEnded = false;
-    this.#blankArguments = 0;
-    if (this.#loops.repeated) this.#loops = new LoopDetector();
+    this.#calls.forget(({ tool }) => !tool);
   }
 
   #take(piece: Piece, watch: Watch): Interruption | undefined {
@@ -119,11 +163,11 @@ export class Draft {
       case "reasoning":
         return this.#onReasoning(piece.text, watch);
       case "text":
-      case "arguments":
         return this.#onText(piece.text);
+      case "arguments":
+        return this.#onArguments(piece.text);
       case "call":
-        if (this.open) this.open.call = piece.call;
-        return undefined;
+        return this.#onCall(piece.call);
       case "close":
         this.close();
         return this.answer.stops.found === undefined ? undefined : "complete";
@@ -132,14 +176,15 @@ export class Draft {
         return undefined;
       case "repair":
         this.#outbox.repair(piece.name);
+        this.hasCutCall ||= piece.name === "call_cut";
         // After the end of a turn, all that is left to repair is a model that writes on.
         return this.hasEnded ? "complete" : undefined;
     }
   }
 
   #onRaw(text: string, tokens: number): void {
-    this.#size += text.length;
-    if (this.#size > LIMITS.outputText) {
+    this.#characters += text.length;
+    if (this.#characters > LIMITS.outputText) {
       throw new TurnError("broken_turn", `The model wrote more than ${LIMITS.outputText} characters in one turn.`);
     }
     if (this.open?.kind === "reasoning") this.reasoningTokens += tokens;
@@ -151,7 +196,12 @@ export class Draft {
     if (kind === "answer" && mustCall(this.#turn)) return "tool_choice";
     if (kind === "answer" && watch.constrainsAnswer) return "response_format";
     if (kind === "commentary" && this.#turn.format) this.#outbox.repair("text_around_json");
-    this.messages.push({ kind, name, text: "", isOpen: true });
+    this.hasThought ||= kind === "reasoning";
+    if (kind === "call") {
+      this.#calls.open(name ?? "");
+      this.#runaway = this.#policy.off.has("filler") ? undefined : new RunawayDetector();
+    }
+    this.#messages.push({ kind, name, text: "", isOpen: true });
     return undefined;
   }
 
@@ -159,13 +209,15 @@ export class Draft {
     const message = this.open;
     if (!message) return undefined;
     if (this.reasoningTokens >= watch.reasoningBudget) return "reasoning_budget";
-    const text = watch.loops ? this.#loops.push(piece) : piece;
-    this.#outbox.write("reasoning", this.#hasReasoning && !message.text ? `\n${text}` : text);
-    this.#hasReasoning = true;
+    const text = this.#policy.off.has("reasoning_loop") ? piece : this.#loops.push(piece);
+    this.#outbox.write("reasoning", this.#hasSentReasoning && !message.text ? `\n${text}` : text);
+    this.#hasSentReasoning = true;
     message.text += text;
-    if (!this.#loops.repeated) return undefined;
+    const { repeated } = this.#loops;
+    if (!repeated) return undefined;
     // The client has seen the repeats, but showing them to the model again would only invite more.
-    message.text = message.text.slice(0, -this.#loops.repeated);
+    message.text = message.text.slice(0, -repeated);
+    this.#wastedCharacters += repeated;
     return "reasoning_loop";
   }
 
@@ -174,7 +226,7 @@ export class Draft {
     if (!message) return undefined;
     if (!this.#isShown(message)) {
       message.text += text;
-      return message.kind === "call" ? this.#watchArguments(message, text) : undefined;
+      return undefined;
     }
     const { answer } = this;
     answer.push(message, text);
@@ -183,20 +235,36 @@ export class Draft {
     return answer.json?.isClosed ? "complete" : "filler";
   }
 
-  /** A grammar allows white space without end, and a model can get lost in it. The call is then judged as it stands. */
-  #watchArguments(message: DraftMessage, text: string): Interruption | undefined {
-    const visible = text.trimEnd().length;
-    this.#blankArguments = (visible ? 0 : this.#blankArguments) + text.length - visible;
-    if (!this.#cutsFiller || this.#blankArguments < DECAY_LENGTH_IN_LAYOUT) return undefined;
-    const raw = { name: message.name ?? "", text: message.text.trim() || UNREADABLE, isEnded: false };
+  #onArguments(text: string): Interruption | undefined {
+    const message = this.open;
+    if (!message) return undefined;
+    message.text += text;
+    this.#calls.push(text);
+    if (!this.#runaway?.push(text)) return undefined;
+    // A grammar allows white space without end, and a model can get lost in it. The call is judged as it stands.
+    const raw = { name: message.name ?? "", text: message.text.trim() || undefined, isEnded: false };
     const tools = this.#turn.tools.map(({ name }) => name);
-    for (const piece of readCall(raw, tools)) if (piece.type === "call") message.call = piece.call;
     this.#outbox.repair("filler");
+    for (const piece of readCall(raw, tools)) if (piece.type === "call") this.#onCall(piece.call);
+    return "complete";
+  }
+
+  #onCall(written: WrittenCall): Interruption | undefined {
+    const message: DraftMessage | undefined = this.open;
+    if (!message) return undefined;
+    const state = this.#calls.close(written);
+    // A follow-up is shown each call once, as the client will get it.
+    this.#messages = this.#messages.filter(({ call }) => call !== state);
+    message.call = state;
+    if (state.call) Object.assign(message, { name: state.call.name, text: state.call.arguments });
+    else this.#wastedCharacters += message.text.length;
+    if (!this.#calls.cutLoop(false)) return undefined;
+    this.#outbox.repair("repeated_calls");
     return "complete";
   }
 
   /** Where the answer must be JSON, a preamble has no place in it. */
-  #isShown({ kind }: DraftMessage): boolean {
+  #isShown({ kind }: TurnMessage): boolean {
     return kind === "answer" || (kind === "commentary" && !this.#turn.format);
   }
 }

@@ -1,15 +1,13 @@
-import { ChatDialect } from "../dialects/chat/index.ts";
-import { HarmonyDialect } from "../dialects/harmony/index.ts";
+import { conversationKey } from "../origin/affinity.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import type { Pool, WaitUntil } from "../origin/pool.ts";
-import { conversationKey } from "../origin/route.ts";
+import { Routes } from "../routes/index.ts";
 import { checkTurn } from "../turn/check-turn.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
+import { policyFor, withDefaults } from "./model-settings.ts";
 import { type RunSetup, TurnRun } from "./turn-run.ts";
-
-const DIALECTS = { harmony: HarmonyDialect, chat: ChatDialect };
 
 export interface GenerateOptions {
   pool: Pool;
@@ -24,26 +22,28 @@ export interface GenerateOptions {
 
 /** A turn that, once it is given a sink, runs to its `finish` event or throws a `TurnError`. */
 export function generate(turn: Turn, options: GenerateOptions): TurnStream {
-  return async (sink) => {
-    const { reasoningBudget, ...setup } = await prepare(turn, options);
-    await new TurnRun({ ...turn, reasoningBudget }, setup, sink).run();
-  };
+  return async (sink) => new TurnRun(await setUp(turn, options), sink).run();
 }
 
 /** The length of a turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */
 export async function countTokens(turn: Turn, options: GenerateOptions): Promise<number> {
-  const { dialect, route } = await prepare(turn, options);
-  return dialect.countTokens(route.best().client);
+  const { routes, candidates } = await setUp(turn, options);
+  return routes.countTokens(candidates.best());
 }
 
-async function prepare(turn: Turn, options: GenerateOptions): Promise<RunSetup & Pick<Turn, "reasoningBudget">> {
-  const { pool, signal, waitUntil } = options;
-  checkTurn(turn);
-  const model = await pool.resolve(turn.model, waitUntil);
+async function setUp(requested: Turn, options: GenerateOptions): Promise<RunSetup> {
+  const { pool, rescues, timeouts, signal, waitUntil, traceparent } = options;
+  checkTurn(requested);
+  const model = await pool.resolve(requested.model, waitUntil);
+  const turn = withDefaults(requested, model);
   return {
-    ...options,
-    dialect: new DIALECTS[model.dialect](turn, model, signal),
-    route: pool.routeFor(model, conversationKey(turn)),
-    reasoningBudget: turn.reasoningBudget ?? model.reasoningBudget,
+    turn,
+    model,
+    routes: new Routes({ turn, model, signal, waitUntil }),
+    candidates: pool.candidatesFor(model, conversationKey(turn)),
+    policy: policyFor(turn, model.setting, rescues),
+    timeouts,
+    signal,
+    traceparent,
   };
 }

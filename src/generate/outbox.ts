@@ -1,5 +1,7 @@
 import type { Sink, TurnEvent } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
+import type { ToolCall } from "../turn/turn.ts";
+import type { AnswerLogprobs } from "./answer-logprobs.ts";
 
 /** The events that are waiting to go out. The deltas of one read leave as one event, which is what makes gathering pay. */
 export class Outbox {
@@ -7,8 +9,11 @@ export class Outbox {
   readonly repairs = new Set<RepairName>();
   /** Whether any origin has begun to answer. */
   hasStarted = false;
+  /** Gives the tokens of the answer's text as it goes out, if the client asked for them. */
+  logprobs: AnswerLogprobs | undefined;
   readonly #sink: Sink;
   #events: TurnEvent[] = [];
+  #isInCall = false;
 
   constructor(sink: Sink) {
     this.#sink = sink;
@@ -23,15 +28,36 @@ export class Outbox {
     this.#events.push(event);
   }
 
+  /** While the client is in the middle of a call, what a follow-up writes on its way back to that call is left out. */
   write(type: "reasoning" | "text", text: string): void {
+    if (this.#isInCall || !text) return;
     const last = this.#events.at(-1);
     if (last?.type === type) last.text += text;
-    else if (text) this.#events.push({ type, text });
+    else this.#events.push({ type, text });
+    const tokens = type === "text" ? this.logprobs?.take(text) : undefined;
+    if (tokens?.length) this.#events.push({ type: "logprobs", tokens });
   }
 
-  repair(name: RepairName): void {
+  openCall(id: string, name: string): void {
+    this.#isInCall = true;
+    this.#events.push({ type: "call-open", id, name });
+  }
+
+  writeCall(id: string, text: string): void {
+    const last = this.#events.at(-1);
+    if (last?.type === "call-delta") last.text += text;
+    else this.#events.push({ type: "call-delta", id, text });
+  }
+
+  closeCall(call: ToolCall): void {
+    this.#isInCall = false;
+    this.#events.push({ type: "call", call });
+  }
+
+  /** @param problem What was wrong. It may quote the model, so it is for a trace and never for a log. */
+  repair(name: RepairName, problem?: string): void {
     this.repairs.add(name);
-    this.#events.push({ type: "repair", name });
+    this.#events.push(problem ? { type: "repair", name, problem } : { type: "repair", name });
   }
 
   send(): void | Promise<void> {

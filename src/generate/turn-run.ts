@@ -1,197 +1,232 @@
-import type { Dialect, Opening } from "../dialects/dialect.ts";
+import type { Candidates } from "../origin/candidates.ts";
 import { OriginFailure } from "../origin/failure.ts";
+import type { Model } from "../origin/find-model.ts";
+import type { Member } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
-import type { Route } from "../origin/route.ts";
-import { TurnError } from "../turn/error.ts";
-import type { Sink } from "../turn/events.ts";
+import type { Routes } from "../routes/index.ts";
+import type { PreparedRequest } from "../routes/route.ts";
+import { contextOverflow, TurnError } from "../turn/error.ts";
+import type { Sink, Usage } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
-import type { RescuePolicy } from "../turn/repairs.ts";
+import type { Plan } from "../turn/plan.ts";
+import type { RescueName, RescuePolicy } from "../turn/repairs.ts";
 import type { Turn } from "../turn/turn.ts";
-import { type Attempt, type AttemptSetup, attempt } from "./attempt.ts";
-import { Draft, type Interruption, type Watch } from "./draft.ts";
-import { type Fault, judge, type Outcome } from "./judge.ts";
+import { AnswerLogprobs } from "./answer-logprobs.ts";
+import { runAttempt } from "./attempt.ts";
+import { Calls } from "./calls.ts";
+import { decide, type Ending, type Finishing, type Retrying } from "./decide.ts";
+import { Draft, type Watch } from "./draft.ts";
 import { Meter } from "./meter.ts";
+import { streamsCallsTo } from "./model-settings.ts";
 import { Outbox } from "./outbox.ts";
-import { Rescues } from "./rescues.ts";
+import { callBeingMended, followUpsOf, type History, isFinishing, nextStep, type Retry } from "./retries.ts";
 
 export interface RunSetup {
-  dialect: Dialect;
-  route: Route;
-  rescues: RescuePolicy;
+  turn: Turn;
+  model: Model;
+  routes: Routes;
+  candidates: Candidates;
+  policy: RescuePolicy;
   timeouts: Timeouts;
   signal: AbortSignal;
+  traceparent: string | undefined;
 }
 
-const CUT: Outcome = { reason: "length", calls: [] };
+/** About what a token holds of a call's arguments. */
+const CHARACTERS_PER_TOKEN = 3;
+/** A server keeps a token or two of its context for itself. */
+const CONTEXT_SLACK = 8;
 
-/**
- * The one loop: run a generation, judge it, and finish or ask for the rest. Each method that decides gives the
- * turn's outcome, or sets up the next attempt and gives undefined, or throws.
- */
+/** The one loop: run a generation, have `decide` say what becomes of the turn, and do that. */
 export class TurnRun {
-  readonly #turn: Turn;
   readonly #setup: RunSetup;
   readonly #outbox: Outbox;
-  readonly #rescues: Rescues;
+  readonly #calls: Calls;
   readonly #draft: Draft;
   readonly #meter: Meter;
-  /** Where the next attempt begins, the fault that led there, and how many messages the draft had then. */
-  #next: { opening: Opening; fault?: Fault; after: number } = { opening: { at: "resume" }, after: 0 };
-  /** The model's own call, which the client gets if nothing better comes: a rescue must never make a turn worse. */
-  #ownCall: Outcome | undefined;
+  readonly #logprobs: AnswerLogprobs | undefined;
+  readonly #history: History & { retries: Retry[] };
+  /** The fault that the next generation is to mend. */
+  #rescue: RescueName | undefined;
   #allowsGrammar = true;
+  #isContextFull = false;
 
-  constructor(turn: Turn, setup: RunSetup, sink: Sink) {
-    this.#turn = turn;
+  constructor(setup: RunSetup, sink: Sink) {
+    const { turn, model, routes, policy } = setup;
+    const outbox = new Outbox(sink);
+    const rules = { turn, policy, formatOf: () => (model.setting.repairs === false ? undefined : routes.format) };
     this.#setup = setup;
-    this.#outbox = new Outbox(sink);
-    this.#rescues = new Rescues(turn, setup.rescues);
-    this.#draft = new Draft(turn, this.#outbox, this.#rescues.isOn("filler"));
+    this.#outbox = outbox;
+    this.#calls = new Calls(rules, outbox, (tool) => streamsCallsTo(tool, turn, model.setting));
+    this.#draft = new Draft(turn, outbox, this.#calls, policy);
     this.#meter = new Meter(turn.maxTokens);
+    this.#history = { policy, retries: [] };
+    this.#logprobs = turn.logprobs === undefined ? undefined : new AnswerLogprobs();
+    outbox.logprobs = this.#logprobs;
   }
 
   async run(): Promise<void> {
-    let outcome: Outcome | undefined;
+    const release = this.#setup.candidates.occupy();
     try {
-      while (!outcome) {
-        const result = await attempt(await this.#prepare(), this.#draft, this.#outbox);
-        this.#meter.add(result.usage);
-        this.#outbox.add({ type: "usage", usage: { ...this.#meter.usage, reasoning: 0 }, wasted: 0 });
-        outcome = this.#decide(result) ?? (this.#meter.tokensLeft === 0 ? CUT : undefined);
+      for (;;) {
+        const ending = await this.#generate();
+        const { turn } = this.#setup;
+        const state = { ...this.#history, turn, progress: this.#draft.progress, hasStarted: this.#outbox.hasStarted };
+        const decision = decide({ ...state, tokensLeft: this.#meter.tokensLeft }, ending);
+        if (decision.type === "finish") return this.#finish(decision);
+        if (decision.type === "fail") throw this.#withCause(decision.error);
+        this.#retry(decision);
       }
-    } catch (thrown) {
-      // A follow-up that no longer fits the context is a reply that has run out of room.
-      const isFull = this.#outbox.hasStarted && TurnError.from(thrown).code === "context_length_exceeded";
-      outcome = isFull ? CUT : this.#ownCall;
-      if (!outcome || this.#setup.signal.aborted) {
-        await this.#outbox.send();
-        throw thrown;
-      }
+    } finally {
+      release();
+      await this.#outbox.send();
     }
-    this.#finish(outcome.calls.length ? outcome : (this.#ownCall ?? outcome));
-    await this.#outbox.send();
   }
 
-  async #prepare(): Promise<AttemptSetup> {
-    const { dialect, route, timeouts, signal } = this.#setup;
-    const member = route.best();
-    const ask = await dialect.ask(
-      {
-        kept: this.#draft.kept,
-        opening: this.#next.opening,
-        maxTokens: this.#meter.tokensLeft,
-        allowsGrammar: this.#allowsGrammar,
-        lastLength: this.#meter.lastLength,
-      },
-      member.client,
+  /** Runs one generation, and leaves the draft as a follow-up would build on it. */
+  async #generate(): Promise<Ending> {
+    const draft = this.#draft;
+    const ending = await this.#attempt().catch((error: unknown): Ending => {
+      if (!(error instanceof TurnError) || this.#setup.signal.aborted) throw error;
+      return { type: "refused", error, isAdapted: false, hadGrammar: false };
+    });
+    const isBrokenOff = ["paused", "failed", "refused"].includes(ending.type);
+    if (isBrokenOff || (ending.type === "interrupted" && ending.cause === "filler")) draft.rewind();
+    else draft.close();
+    this.#logprobs?.rewind();
+    if (ending.type === "length" && this.#calls.cutLoop(true)) {
+      this.#outbox.repair("repeated_calls");
+      return { type: "stop" };
+    }
+    if (ending.type === "refused") this.#isContextFull = ending.error.code === "context_length_exceeded";
+    return ending;
+  }
+
+  async #attempt(): Promise<Ending> {
+    const { model, routes, candidates, timeouts, signal, traceparent } = this.#setup;
+    const [draft, outbox] = [this.#draft, this.#outbox];
+    const member = candidates.best();
+    const id = newId("gen_");
+    // Some of vLLM's parsers send nothing until a parameter is whole.
+    const isInCall = (): boolean => draft.open?.kind === "call";
+    const request = await routes.prepare(this.#plan(), { member, id, traceparent, isInCall });
+    const { route, trace } = request;
+    outbox.add({
+      type: "generation",
+      origin: member.client.name,
+      id,
+      model: model.id,
+      route,
+      rescue: this.#rescue,
+      ...trace,
+    });
+    draft.begin(request);
+    await outbox.send();
+
+    const isFirst = this.#meter.usage.output === 0;
+    const attempt = { member, request, timeouts, signal, draft, outbox, logprobs: this.#logprobs };
+    const stopFaultyCall = (): boolean =>
+      this.#calls.stopFaultyCall((call, written) => this.#isWorthStopping(call, written, request));
+    const ending = await runAttempt({ ...attempt, watch: this.#watch(request), stopFaultyCall }).finally(() =>
+      this.#count(request, member),
     );
-    const prompt = this.#turn.trace ? ask.describe() : undefined;
-    this.#outbox.add({ type: "generation", origin: member.client.name, prompt });
-    return { member, ask, watch: this.#watch(), timeouts, signal };
+    if (ending instanceof TurnError) return this.#endingOf(ending, request, member);
+    if (isFirst && (draft.hasThought || ending.type !== "length")) routes.observe(request, member, draft.hasThought);
+    return ending;
   }
 
-  /** The proxy hangs up on a model that is merely slow or unconstrained only if a follow-up can do better. */
-  #watch(): Watch {
-    const { format, reasoningBudget } = this.#turn;
-    const { ownsPrompt } = this.#setup.dialect;
-    const rescues = this.#rescues;
-    // A chat model that still thinks after being told not to cannot be stopped, so it is left to finish.
-    const keepsBudget = rescues.canTake("reasoning_budget") && (ownsPrompt || !rescues.timesTaken("reasoning_budget"));
-    const canConstrain = ownsPrompt && this.#allowsGrammar && rescues.canTake("response_format");
+  #plan(): Plan {
     return {
-      loops: rescues.isOn("reasoning_loop"),
-      reasoningBudget: (keepsBudget ? reasoningBudget : undefined) ?? Number.POSITIVE_INFINITY,
-      constrainsAnswer: format !== undefined && canConstrain && this.#next.opening.at !== "answer",
+      messages: this.#draft.messagesUpTo(callBeingMended(this.#history)),
+      opening: this.#history.retries.at(-1)?.opening ?? { at: "resume" },
+      maxTokens: this.#meter.tokensLeft,
+      allowsGrammar: this.#allowsGrammar,
+      hasThought: this.#draft.hasThought,
+      lastLength: this.#meter.lastLength,
     };
   }
 
-  #decide(result: Attempt): Outcome | undefined {
-    const { ending } = result;
-    if (ending instanceof OriginFailure) return this.#failOver(result, ending);
-    if (ending instanceof TurnError) return this.#afterRefusal(result, ending);
-    if (ending !== "paused") return this.#judge(ending);
-    this.#setup.dialect.refit();
-    return this.#resume(result);
+  /** The proxy hangs up on a model that is merely slow or unconstrained only if a follow-up can do better. */
+  #watch({ route, wantsAnswerGrammar }: PreparedRequest): Watch {
+    const history = this.#history;
+    // A chat model that still thinks after being told not to cannot be stopped, so it is left to finish.
+    const canStopThinking = route === "raw" || !followUpsOf(history, "reasoning_budget");
+    const budget =
+      canStopThinking && nextStep(history, "reasoning_budget") ? this.#setup.turn.reasoningBudget : undefined;
+    const canConstrain = this.#allowsGrammar && nextStep(history, "response_format") !== undefined;
+    return {
+      reasoningBudget: budget ?? Number.POSITIVE_INFINITY,
+      constrainsAnswer: wantsAnswerGrammar && canConstrain && history.retries.at(-1)?.opening.at !== "answer",
+    };
   }
 
-  #judge(ending: "stop" | "length" | Interruption): Outcome | undefined {
-    if (ending === "filler") this.#draft.rewind();
-    else this.#draft.close();
-    const verdict = judge(this.#turn, this.#draft, ending);
-    // A chat origin can ignore the demand for a call. The fault then stands, however well the turn seems to end.
-    const { opening, fault } = this.#next;
-    const hasNoCall = "fault" in verdict ? verdict.fault.name === "empty_turn" : verdict.outcome.reason === "stop";
-    if (opening.at === "call" && fault && hasNoCall) return this.#rescue(fault);
-    return "fault" in verdict ? this.#rescue(verdict.fault) : verdict.outcome;
+  /** A faulty call is stopped only if it would be asked for again, with tokens enough to write that much once more. */
+  #isWorthStopping(call: number | undefined, written: string, { generation }: PreparedRequest): boolean {
+    const tokensLeft = (this.#meter.tokensLeft ?? Number.POSITIVE_INFINITY) - generation.usage.output;
+    const hasStep = nextStep(this.#history, "invalid_arguments", call ?? -1) !== undefined;
+    return hasStep && !isFinishing(this.#history, call ?? -1) && tokensLeft * CHARACTERS_PER_TOKEN > written.length;
   }
 
-  #rescue(fault: Fault): Outcome | undefined {
-    if (fault.fallback?.calls.length) this.#ownCall ??= fault.fallback;
-    const opening = fault.isFinal ? undefined : this.#rescues.take(fault.name, fault.tool);
-    if (!opening) {
-      if (fault.fallback) return this.#ownCall ?? fault.fallback;
-      throw this.#rescues.giveUp("broken_turn", fault.problem);
-    }
-    this.#outbox.repair(fault.name);
-    if (opening.at !== "resume") this.#draft.rejectCalls();
-    this.#next = { opening, fault, after: this.#draft.messages.length };
-    return undefined;
+  #count({ generation: { usage } }: PreparedRequest, member: Member): void {
+    const context = member.listed(this.#setup.model)?.contextLength ?? Number.POSITIVE_INFINITY;
+    this.#meter.add(usage);
+    this.#isContextFull = usage.input + usage.output >= context - CONTEXT_SLACK && this.#meter.tokensLeft !== 0;
+    const wasted = Math.round(this.#meter.usage.output * this.#draft.wastedShare);
+    this.#outbox.add({ type: "usage", usage: this.#usage(), wasted });
   }
 
-  #failOver(result: Attempt, failure: OriginFailure): undefined {
-    const { route } = this.#setup;
-    result.member.markFailed(failure);
-    if (result.usage.output) {
-      if (!this.#rescues.take("failover")) throw this.#rescues.giveUp(failure.code, failure.message);
-    } else {
-      // Nothing was generated, so this costs no follow-up: the number of origins bounds it.
-      if (!this.#rescues.isOn("failover") || !route.strike(result.member)) throw failure;
-      // A grammar can crash an engine, and must not be given the chance to crash the next one too.
-      const mayBeCause = failure.kind === "broken" || failure.kind === "silent" || this.#outbox.hasStarted;
-      if (result.hasGrammar && mayBeCause) this.#allowsGrammar = false;
-    }
-    this.#outbox.repair("failover");
-    return this.#resume(result);
+  /** Tells the routes and the pool of an error, and says what they make of it. */
+  async #endingOf(error: TurnError, request: PreparedRequest, member: Member): Promise<Ending> {
+    const { routes, candidates, signal } = this.#setup;
+    const { hasGrammar, generation } = request;
+    const isAdapted = !generation.hasTokens && routes.adaptTo(error, request, member);
+    if (isAdapted || !(error instanceof OriginFailure))
+      return { type: "refused", error, isAdapted, hadGrammar: hasGrammar };
+    const hadTokens = generation.hasTokens;
+    const hasOrigin = await candidates.failed(member, error, hadTokens, signal);
+    // A kept connection that was closed just as it was used again is no failure of the origin's.
+    if (error.isUnreached && hasOrigin && candidates.best() === member) return { type: "paused" };
+    // A grammar can crash an engine, and must not be given the chance to crash the next one too.
+    const mayBeCause = error.kind === "broken" || error.kind === "silent" || this.#outbox.hasStarted;
+    return { type: "failed", error, hadTokens, hasOrigin, blamesGrammar: hasGrammar && !hadTokens && mayBeCause };
   }
 
-  /** Goes on from where an attempt broke off. If it got nowhere, it is made again as it was. */
-  #resume({ hasGrammar }: Attempt): undefined {
-    const draft = this.#draft;
-    // A grammar cannot start in the middle of a value, so a held call starts over.
-    if (hasGrammar && draft.open?.kind === "call") draft.messages.pop();
-    draft.rewind();
-    const canContinue = this.#setup.dialect.ownsPrompt || draft.open?.kind !== "reasoning";
-    if (canContinue && draft.messages.length > this.#next.after) this.#next.opening = { at: "resume" };
-    return undefined;
+  #retry({ retry, fault, dropsGrammar }: Retrying): void {
+    this.#history.retries.push(retry);
+    this.#rescue = fault?.rescue;
+    if (fault) this.#outbox.repair(fault.rescue, fault.problem);
+    if (dropsGrammar) this.#allowsGrammar = false;
+    if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();
+    if (retry.call !== undefined && !retry.rescue) this.#calls.expectOwnJson(retry.call);
   }
 
-  /** The origin found fault with the request itself. Only a part that the proxy chose is worth changing. */
-  #afterRefusal({ hasGrammar }: Attempt, error: TurnError): undefined {
-    if (error.code === "context_length_exceeded" && this.#setup.dialect.refit()) return;
-    if (error.code !== "invalid_request" || !hasGrammar || !this.#next.fault) throw error;
-    this.#allowsGrammar = false;
+  /** A client that knows the context is full can make room, where any other error would only have it try again. */
+  #withCause(error: TurnError): TurnError {
+    return error.code === "broken_turn" && this.#isContextFull && this.#draft.hasCutCall
+      ? contextOverflow(error.message)
+      : error;
   }
 
-  #finish({ reason, calls, repair }: Outcome): void {
-    const outbox = this.#outbox;
-    const { answer, reasoningTokens } = this.#draft;
-    const { usage, generations } = this.#meter;
+  #finish({ reason, calls, repairs }: Finishing): void {
+    const [draft, outbox] = [this.#draft, this.#outbox];
     outbox.start();
-    this.#draft.close();
-    answer.end();
-    if (repair) outbox.repair(repair);
-    for (const call of calls) {
-      const id = newId("call_");
-      outbox.add({ type: "call-open", id, name: call.name });
-      outbox.add({ type: "call-delta", id, text: call.arguments });
-      outbox.add({ type: "call", call: { id, ...call } });
-    }
+    draft.close();
+    draft.answer.end();
+    for (const repair of repairs) outbox.repair(repair);
+    this.#calls.deliver(calls);
+    const hasLostCall = draft.hasCutCall || repairs.includes("call_dropped");
     outbox.add({
       type: "finish",
       reason,
-      stopString: reason === "stop" ? answer.stops.found : undefined,
-      usage: { ...usage, reasoning: Math.min(reasoningTokens, usage.output) },
-      report: { repairs: [...outbox.repairs], generations },
+      stopString: reason === "stop" ? draft.answer.stops.found : undefined,
+      ...(reason === "length" && hasLostCall && this.#isContextFull && { isCallCutByContext: true }),
+      usage: this.#usage(),
+      report: { repairs: [...outbox.repairs], generations: this.#meter.generations },
     });
+  }
+
+  #usage(): Usage {
+    const { usage } = this.#meter;
+    return { ...usage, reasoning: Math.min(this.#draft.reasoningTokens, usage.output) };
   }
 }

@@ -11,6 +11,8 @@ export const END_OF_TEXT = "<|endoftext|>";
 export const SEPARATOR = "<|reserved_200013|>";
 export const SEPARATOR_ID = 200013;
 
+export const START_ID = 200006;
+
 /** Every id from here up is a control token. */
 export const FIRST_CONTROL_ID = 199998;
 
@@ -23,14 +25,16 @@ const NAMED = new Map([
   [200002, RETURN],
   [200003, CONSTRAIN],
   [200005, CHANNEL],
-  [200006, START],
+  [START_ID, START],
   [200007, END],
   [200008, MESSAGE],
   [200012, CALL],
   [200018, "<|endofprompt|>"],
 ]);
 
-const NAMES = `(?:${[...NAMED.values()].map((token) => token.slice(2, -2)).join("|")}|reserved_20\\d{4})`;
+export const CONTROL_TOKENS = [...NAMED.values()];
+
+const NAMES = `(?:${CONTROL_TOKENS.map((token) => token.slice(2, -2)).join("|")}|reserved_20\\d{4})`;
 
 /** Splits text so that every second part is the spelling of a control token. */
 export const CONTROL_SPELLING = new RegExp(`(<\\|${NAMES}\\|>)`);

@@ -68,6 +68,7 @@ export class FillerFilter {
   /** Forgets what is held, so that the model can write on from what was passed. */
   rewind(): void {
     this.#held = "";
+    this.#symbols?.take();
     this.decay = "";
   }
 

@@ -52,6 +52,8 @@ export interface GenerationEvent {
   rescue?: RescueName;
   /** Only in a trace. */
   prompt?: string;
+  /** Where in `prompt` the origin's rendering of its template ends, and the proxy's own text begins. */
+  appendedAt?: number;
 }
 
 /**
@@ -76,7 +78,8 @@ export type TurnEvent =
   | { type: "call-delta"; id: string; text: string }
   /** Closes a call, which is now whole and checked. Its arguments are its deltas, joined. */
   | { type: "call"; call: ToolCall }
-  | { type: "repair"; name: RepairName }
+  /** `problem` says what was wrong. It may quote the model, so it is never logged. */
+  | { type: "repair"; name: RepairName; problem?: string }
   | Finish;
 
 /** Takes one batch for each read from the origin. The turn waits for a promise that it returns. */

@@ -90,16 +90,16 @@ describe("an origin that breaks at every token", () => {
     expect(await chat(edge)).toMatchObject({ content: "Yes", finish: "stop", generations: 1 });
   });
 
-  test("under a grammar, restarts a held call", async () => {
+  test("under a grammar, goes on inside the call without it", async () => {
     const good = '{"city":"Oslo"}';
     edge.origin.play(
       { text: call("get_weather", "{}") },
       { text: good, fault: { after: 4, kind: "end" } },
-      { text: good },
+      { text: ':"Oslo"}<|call|>' },
     );
     expect((await chat(edge, { tools: [WEATHER] })).calls).toEqual([{ name: "get_weather", arguments: good }]);
-    expect(edge.origin.asks[2].prompt.endsWith(callHeader("get_weather"))).toBe(true);
-    expect(edge.origin.asks[2].body.guided_json).toBeDefined();
+    expect(edge.origin.asks[2].prompt.endsWith(`${callHeader("get_weather")}{"city"`)).toBe(true);
+    expect(edge.origin.asks[2].body.guided_json).toBeUndefined();
   });
 
   test("under a grammar, resumes a streamed answer without it and checks the result", async () => {

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { HARMONY_PROMPT } from "../../src/formats/harmony/prompt.ts";
 import { renderPrompt, SEPARATOR } from "../../src/harmony/index.ts";
 import { loadCases } from "../support/cases.ts";
 import { turnOf } from "../support/in-process.ts";
 
-const render = (request) => renderPrompt(turnOf(request), new Date("2026-01-02T00:00:00Z"));
+const TODAY = new Date("2026-01-02T00:00:00Z");
+const render = (request) => HARMONY_PROMPT.render(turnOf(request), { messages: [], opening: { at: "resume" } }, TODAY);
 const withSchema = (parameters) => render({ tools: [{ function: { name: "f", parameters } }] });
 
 test.each(loadCases("prompts"))(
@@ -63,4 +65,9 @@ describe("schemas", () => {
     expect(prompt).toContain("h?: any");
     expect(prompt.length).toBeLessThan(200_000);
   });
+});
+
+test("the exported renderer gives the prompt that the proxy sends", () => {
+  const request = { messages: [{ role: "user", content: "Hi" }], reasoning_effort: "high" };
+  expect(renderPrompt(turnOf(request), TODAY)).toBe(render(request));
 });

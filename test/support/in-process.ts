@@ -105,5 +105,6 @@ export function readChat(reply, split, { model = QWEN, ...request } = {}, opensT
     models: [{ id: model, opensThink, lacksHarmony: true }],
     script: () => ({ ...chatPlay(reply), split }),
   };
-  return runTurn({ model, ...request }, origin, { stopsAtFault: true });
+  // A faulty call beside a valid one is asked for again. The same reply comes back, and the valid call is delivered.
+  return runTurn({ model, ...request }, origin, { stopsAtFault: !(reply.tool_calls?.length > 1) });
 }

@@ -1,5 +1,14 @@
 import { grammarFor } from "../../schema/grammar.ts";
-import { type AnswerFormat, allowedTools, type JsonObject, mustCall, type Tool, type Turn } from "../../turn/turn.ts";
+import {
+  type AnswerFormat,
+  allowedTools,
+  isObject,
+  type JsonObject,
+  mustCall,
+  type Tool,
+  type Turn,
+} from "../../turn/turn.ts";
+import { wireTool } from "../template/wire.ts";
 
 /**
  * How a call is demanded of the origin:
@@ -12,7 +21,11 @@ export type Forcing = "named" | "strict" | "as-answer" | "offered";
 
 /** The fields of a chat request that declare tools. A forced call is a grammar made from their schemas. */
 export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
-  const { tools, toolChoice, parallelCalls } = turn;
+  const { toolChoice, parallelCalls } = turn;
+  // A deferred tool is declared only when it is the one that must be called.
+  const tools = turn.tools.filter(
+    ({ name, isDeferred }) => !isDeferred || (isObject(toolChoice) && toolChoice.name === name),
+  );
   if (!tools.length) return {};
   const fields = (listed: JsonObject[], choice: unknown): JsonObject => ({
     tools: listed,
@@ -25,7 +38,7 @@ export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
     const joined = (tool: Tool): JsonObject => grammarTool(tool, { strict: true, keepsLengths: tool.strict });
     return fields(tools.map(joinsFormat ? joined : wireTool), toolChoice);
   }
-  const allowed = allowedTools(turn);
+  const allowed = allowedTools({ tools, toolChoice });
   if (forcing === "offered") return fields(allowed.map(wireTool), "auto");
   if (forcing === "as-answer") {
     const format = { name: "arguments", schema: allowed[0]?.parameters, strict: false };
@@ -36,11 +49,6 @@ export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
   if (toolChoice === "required") return fields(allowed.map(forced), "required");
   const all = tools.map((tool) => (allowed.includes(tool) ? forced(tool) : wireTool(tool)));
   return fields(all, { type: "function", function: toolChoice });
-}
-
-/** A tool with its whole schema. It is never `strict`, which would make a new vLLM compile that schema as it is. */
-export function wireTool({ name, description, parameters }: Tool): JsonObject {
-  return { type: "function", function: { name, description, parameters } };
 }
 
 /** A tool with a schema that is safe as a grammar. A new vLLM holds arguments to it only if it is `strict`. */

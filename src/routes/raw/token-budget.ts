@@ -1,5 +1,5 @@
 import { contextOverflow } from "../../turn/error.ts";
-import type { Plan } from "../dialect.ts";
+import type { Plan } from "../../turn/plan.ts";
 
 /** With less room than this by estimate, it is worth a round trip to count. */
 const TIGHT = 1024;
@@ -7,6 +7,7 @@ const TIGHT = 1024;
 const USUAL_TOKEN_LENGTH = 4;
 /** More than any opening and note that a follow-up adds to the last prompt and its output. */
 const OPENING_TOKENS = 64;
+const PART_TOKENS = 4096;
 
 export interface Limit {
   maxTokens: number;
@@ -15,14 +16,9 @@ export interface Limit {
 }
 
 /** Chooses each generation's `max_tokens`, which vLLM defaults to 16 and refuses if it passes the context. */
-export class Room {
-  readonly #contextLength: number;
+export class TokenBudget {
   #mustCount = false;
   #hasProbed = false;
-
-  constructor(contextLength: number) {
-    this.#contextLength = contextLength;
-  }
 
   /** Gives up estimating. Says whether that changes anything. */
   distrustEstimate(): boolean {
@@ -32,26 +28,33 @@ export class Room {
   }
 
   /** @param count Gives the prompt's exact length in tokens, if the origin can tell. */
-  async limitFor(prompt: string, plan: Plan, count: () => Promise<number | undefined>): Promise<Limit> {
+  async limitFor(
+    characters: number,
+    context: number,
+    plan: Plan,
+    count: () => Promise<number | undefined>,
+  ): Promise<Limit> {
     const wanted = plan.maxTokens ?? Number.POSITIVE_INFINITY;
     // No character takes more than three tokens. Where that bound leaves little, half the likely room is safe enough.
-    const likely = this.#contextLength - Math.ceil(prompt.length / USUAL_TOKEN_LENGTH);
-    const estimate = Math.max(this.#contextLength - 3 * prompt.length, Math.floor(likely / 2));
+    const likely = context - Math.ceil(characters / USUAL_TOKEN_LENGTH);
+    const estimate = Math.max(context - 3 * characters, Math.floor(likely / 2));
     if (!this.#mustCount && estimate >= Math.min(wanted, TIGHT)) {
       return { maxTokens: Math.min(wanted, estimate), isGuess: estimate < wanted };
     }
 
     this.#mustCount = true;
     const length = (await count()) ?? (plan.lastLength && plan.lastLength + OPENING_TOKENS);
-    if (length) return { maxTokens: Math.min(wanted, this.#roomAfter(length)), isGuess: false };
+    if (length) return limitAfter(length, context, plan);
     // One token fits any prompt that fits at all, and the usage that comes with it gives the prompt's length.
     const isProbe = !this.#hasProbed && wanted > 1;
     this.#hasProbed = true;
     return { maxTokens: isProbe ? 1 : Math.min(wanted, Math.max(1, likely)), isGuess: isProbe };
   }
+}
 
-  #roomAfter(length: number): number {
-    if (length < this.#contextLength) return this.#contextLength - length;
-    throw contextOverflow(`It has ${length} tokens, and the context holds ${this.#contextLength}.`);
-  }
+/** The limit after a prompt of so many tokens. Where the origin lists no context, the reply is asked for in parts. */
+export function limitAfter(length: number, context: number | undefined, { maxTokens }: Plan): Limit {
+  if (context === undefined) return { maxTokens: maxTokens ?? PART_TOKENS, isGuess: maxTokens === undefined };
+  if (length >= context) throw contextOverflow(`It has ${length} tokens, and the context holds ${context}.`);
+  return { maxTokens: Math.min(maxTokens ?? context, context - length), isGuess: false };
 }

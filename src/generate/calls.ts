@@ -1,0 +1,267 @@
+import { Echo } from "../repair/echo.ts";
+import { resolveToolName } from "../repair/tool-name.ts";
+import type { WrittenCall } from "../turn/piece.ts";
+import { allowedTools, type Tool } from "../turn/turn.ts";
+import { CallSender } from "./call-sender.ts";
+import { argumentsFault, type Fault } from "./fault.ts";
+import { type GoodText, OpenCall } from "./open-call.ts";
+import type { Outbox } from "./outbox.ts";
+import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
+
+/** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
+const MIN_STREAMED_CHARACTERS = 1024;
+/** Fewer identical calls may be meant, as when an agent presses one key ten times. */
+const LOOP_OF_CALLS = 32;
+
+/** How one of the turn's calls stands. A call that is asked for again keeps its id, and its place among the others. */
+export interface CallState {
+  id: number;
+  tool: Tool | undefined;
+  /** Set once the call is valid. Until then it has a fault. */
+  call?: CheckedCall;
+  fault?: Fault;
+  /** The model's own JSON, which the client may get if nothing better comes. */
+  fallback?: CheckedCall;
+  /** The arguments as they stood when the proxy hung up on them, from which the model can finish them. */
+  stoppedAt?: string;
+  good?: GoodText;
+  /** The model wrote its header and no more. Beside a valid call, that was a false start and not a call. */
+  isEmpty?: boolean;
+  /** Some of it has gone to the client, so it can only be finished: never dropped, and never written anew. */
+  isStreaming?: boolean;
+}
+
+interface Entry extends CallState {
+  /** The generation that last wrote it. */
+  generation: number;
+  sender?: CallSender;
+}
+
+/** The call that the model is writing now. */
+interface Writing {
+  call: OpenCall;
+  /** The faulty call that it is to replace, or its own entry once it streams. */
+  entry: Entry | undefined;
+  /** Follows the text that the client already has, or the call before this one while this may only repeat that. */
+  echo: Echo;
+}
+
+/** A turn's calls, over all its generations: which are valid, which are to be mended, and what the client has of them. */
+export class Calls {
+  readonly #rules: CallRules;
+  readonly #outbox: Outbox;
+  readonly #streams: (tool: Tool) => boolean;
+  #entries: Entry[] = [];
+  /** Valid calls that this generation may well write again. Each is recognized once. */
+  #mayRecur: Entry[] = [];
+  #writing: Writing | undefined;
+  #finishingId: number | undefined;
+  #generation = 0;
+  #nextId = 0;
+  #hasValidCallNow = false;
+  /** How many calls in a row, up to the last, are the same. */
+  #identical = 0;
+
+  constructor(rules: CallRules, outbox: Outbox, streams: (tool: Tool) => boolean) {
+    this.#rules = rules;
+    this.#outbox = outbox;
+    this.#streams = streams;
+  }
+
+  get states(): readonly CallState[] {
+    return this.#entries;
+  }
+
+  /** @param mayRecur Whether the generation may write a given call again, which is then not delivered twice. */
+  beginGeneration(mayRecur: (call: CallState) => boolean): void {
+    this.#generation++;
+    this.#hasValidCallNow = false;
+    this.#writing = undefined;
+    this.#mayRecur = this.#entries.filter((entry) => entry.call && mayRecur(entry));
+  }
+
+  /** Forgets some calls, but none of which the client has anything. */
+  forget(isForgotten: (call: CallState) => boolean): void {
+    this.#entries = this.#entries.filter((entry) => entry.sender || !isForgotten(entry));
+    this.#identical = 0;
+  }
+
+  open(writtenName: string): void {
+    const { turn, policy } = this.#rules;
+    const names = turn.tools.map(({ name }) => name);
+    const name = resolveToolName(writtenName, names);
+    const tool = allowedTools(turn).find((allowed) => allowed.name === name);
+    const entry = tool && this.#toMend(tool);
+    const last = this.#entries.at(-1)?.call;
+    const known = entry?.sender?.sent ?? (last?.name === name ? last?.arguments : undefined) ?? "";
+    this.#writing = tool && { call: new OpenCall(tool, policy), entry, echo: new Echo(known) };
+  }
+
+  push(text: string): void {
+    const writing = this.#writing;
+    const passed = writing?.call.push(text);
+    if (!writing || !passed) return;
+    const { call, entry, echo } = writing;
+    const fresh = echo.isOver ? passed : echo.push(passed);
+    if (entry?.sender) {
+      if (!echo.hasDiverged) entry.sender.send(fresh);
+    } else if (call.checked.length >= MIN_STREAMED_CHARACTERS && echo.isOver && this.#mayStream(writing)) {
+      this.#startStreaming(writing);
+    }
+  }
+
+  /** Takes a call that the model has ended, and says how it stands. */
+  close(written: WrittenCall): CallState {
+    const writing = this.#writing;
+    this.#writing = undefined;
+    const tool = allowedTools(this.#rules.turn).find(({ name }) => written.declared && name === written.name);
+    const earlier = writing?.call.tool === tool ? writing?.entry : tool && this.#toMend(tool);
+    // A delimiter token is asked about once. If it comes back, or has gone out, it stays.
+    const review = reviewCall(written, this.#rules, earlier !== undefined);
+    const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
+    if (recurring) return recurring;
+
+    const entry = earlier ?? this.#add(tool);
+    entry.generation = this.#generation;
+    entry.isEmpty ??= writing !== undefined && !writing.call.written.trim();
+    this.#record(entry, review, writing?.call.good);
+    if (!earlier) this.#identical = isSame(entry.call, this.#entries.at(-2)?.call) ? this.#identical + 1 : 1;
+    return entry;
+  }
+
+  /** The call that was being written has come to nothing. */
+  abandon(): void {
+    const { call, entry } = this.#writing ?? {};
+    this.#writing = undefined;
+    if (call && entry?.sender) entry.good = goodAfter(entry.sender, call.good);
+  }
+
+  /**
+   * Stops the call that is being written, if it has a fault that no ending could mend and this generation has no valid
+   * call to lose by hanging up.
+   *
+   * @param isWorthIt Whether the call with this id, or a new call, would be asked for again.
+   */
+  stopFaultyCall(isWorthIt: (id: number | undefined, written: string) => boolean): boolean {
+    const writing = this.#writing;
+    const fault = writing?.call.fault;
+    if (!writing || !fault || this.#hasValidCallNow || !isWorthIt(writing.entry?.id, writing.call.written))
+      return false;
+    const { call } = writing;
+    const entry = writing.entry ?? this.#add(call.tool);
+    const isOwn = entry.sender ? !writing.echo.hasDiverged : !entry.fallback && entry.stoppedAt === undefined;
+    if (isOwn) entry.stoppedAt = call.written;
+    this.#writing = undefined;
+    Object.assign(entry, { fault, good: goodAfter(entry.sender, call.good), generation: this.#generation });
+    this.#dropStaleFallback(entry);
+    return true;
+  }
+
+  /** The model is about to finish a call that was stopped, so what it writes is its own JSON, and the best fallback. */
+  expectOwnJson(id: number): void {
+    this.#finishingId = id;
+  }
+
+  /**
+   * Keeps one of a run of identical calls, if they are a loop: very many, or as many as there was room for.
+   *
+   * @param isAtLimit Whether the token limit has ended the generation.
+   */
+  cutLoop(isAtLimit: boolean): boolean {
+    const repeats = this.#identical - 1;
+    if (this.#rules.policy.off.has("repeated_calls") || repeats < (isAtLimit ? 1 : LOOP_OF_CALLS - 1)) return false;
+    const dropped = new Set<CallState>(this.#entries.slice(-repeats));
+    this.forget((call) => dropped.has(call));
+    return true;
+  }
+
+  /** Sends the calls with which the turn ends, but for those that the client already has. */
+  deliver(calls: readonly { id: number; call: CheckedCall }[]): void {
+    const entries = new Map(this.#entries.map((entry) => [entry.id, entry]));
+    for (const { id, call } of calls) {
+      const entry = entries.get(id);
+      if (entry) this.#send(entry, call);
+    }
+  }
+
+  #send(entry: Entry, call: CheckedCall): void {
+    entry.sender ??= new CallSender(call.name, this.#outbox);
+    if (!entry.sender.isClosed) entry.sender.close(call);
+    entry.isStreaming = false;
+  }
+
+  #add(tool: Tool | undefined): Entry {
+    const entry = { id: this.#nextId++, tool, generation: this.#generation };
+    this.#entries.push(entry);
+    return entry;
+  }
+
+  /** The call of an earlier generation that a new one to this tool replaces. One that the client waits for comes first. */
+  #toMend(tool: Tool): Entry | undefined {
+    if (this.#generation === 1) return undefined;
+    const faulty = this.#entries.filter(
+      (entry) => entry.tool === tool && !entry.call && entry.generation < this.#generation,
+    );
+    return faulty.find(({ isStreaming }) => isStreaming) ?? faulty[0];
+  }
+
+  #takeRecurring(call: CheckedCall): Entry | undefined {
+    const at = this.#mayRecur.findIndex((entry) => isSame(entry.call, call));
+    return at < 0 ? undefined : this.#mayRecur.splice(at, 1)[0];
+  }
+
+  #record(entry: Entry, review: Review, good: GoodText | undefined): void {
+    const { sender } = entry;
+    if ("call" in review && (!sender || sender.fits(review.call))) {
+      Object.assign(entry, { call: review.call, fault: undefined, fallback: undefined, stoppedAt: undefined });
+      this.#hasValidCallNow = true;
+      if (sender) this.#send(entry, review.call);
+      return;
+    }
+    const mismatch = argumentsFault(entry.tool?.name ?? "", "do not go on from what the client already has of them.");
+    entry.fault = "fault" in review ? review.fault : mismatch;
+    entry.good = goodAfter(sender, good);
+    const fallback = "fault" in review ? review.fallback : undefined;
+    // The model's first JSON is what the client would have had with no proxy. Of a streamed call only the last can fit.
+    if (fallback && (sender ? sender.fits(fallback) : !entry.fallback || entry.id === this.#finishingId)) {
+      entry.fallback = fallback;
+      if (sender) entry.stoppedAt = undefined;
+    }
+    this.#dropStaleFallback(entry);
+  }
+
+  #dropStaleFallback(entry: Entry): void {
+    if (entry.fallback && entry.sender?.fits(entry.fallback) === false) entry.fallback = undefined;
+  }
+
+  /** Calls go out in their order, and one at a time. */
+  #mayStream({ call, entry }: Writing): boolean {
+    if (!this.#streams(call.tool)) return false;
+    const others = this.#entries.filter((other) => other !== entry);
+    return this.#rules.turn.parallelCalls ? others.every((other) => other.call) : !others.length;
+  }
+
+  #startStreaming(writing: Writing): void {
+    const { tool, checked } = writing.call;
+    const entry = writing.entry ?? this.#add(tool);
+    for (const before of this.#entries.slice(0, this.#entries.indexOf(entry))) {
+      if (before.call) this.#send(before, before.call);
+    }
+    entry.sender = new CallSender(tool.name, this.#outbox);
+    entry.sender.send(checked);
+    const fault = argumentsFault(tool.name, "were never finished.");
+    Object.assign(entry, { fault, isStreaming: true, stoppedAt: undefined, generation: this.#generation });
+    this.#identical = 1;
+    writing.entry = entry;
+    writing.echo = new Echo("");
+  }
+}
+
+function isSame(one: CheckedCall | undefined, other: CheckedCall | undefined): boolean {
+  return one !== undefined && one.name === other?.name && one.arguments === other.arguments;
+}
+
+/** Of a call that is being streamed, the good text is what the client has, whatever the last generation wrote. */
+function goodAfter(sender: CallSender | undefined, good: GoodText | undefined): GoodText | undefined {
+  return !sender || good?.text === sender.sent ? good : { text: sender.sent };
+}

@@ -1,0 +1,249 @@
+// What becomes of a turn when a generation has ended. Nothing here has a side effect.
+import { TurnError } from "../turn/error.ts";
+import type { Finish } from "../turn/events.ts";
+import type { Opening } from "../turn/plan.ts";
+import type { RepairName } from "../turn/repairs.ts";
+import { mustCall, type Turn } from "../turn/turn.ts";
+import type { CallState } from "./calls.ts";
+import { checkAnswer } from "./check-answer.ts";
+import { type Fault, type TurnFaultName, turnFault } from "./fault.ts";
+import {
+  callBeingMended,
+  followUpsOf,
+  type History,
+  isFinishing,
+  nextStep,
+  openingFor,
+  openingToMend,
+  type Retry,
+} from "./retries.ts";
+import type { CheckedCall } from "./review-call.ts";
+
+/** Why the proxy hung up: a fault to rescue, or a turn that is `complete` though the origin went on. */
+export type Interruption = Exclude<TurnFaultName, "empty_turn"> | "invalid_arguments" | "complete";
+
+/** How a generation ended. */
+export type Ending =
+  | { type: "stop" | "length" | "content_filter" }
+  | { type: "interrupted"; cause: Interruption }
+  /** Nothing is wrong, but the turn is not over: the model got as far as it was asked to, or the request never arrived. */
+  | { type: "paused" }
+  /** The origin failed. `hasOrigin` says whether any is still worth asking. */
+  | { type: "failed"; error: TurnError; hadTokens: boolean; hasOrigin: boolean; blamesGrammar: boolean }
+  /** The request was refused. `isAdapted` says that the next one will differ in what the refusal named. */
+  | { type: "refused"; error: TurnError; isAdapted: boolean; hadGrammar: boolean };
+
+/** What the model has written so far. */
+export interface Progress {
+  calls: readonly CallState[];
+  hasProse: boolean;
+  hasAnswer: boolean;
+  /** The answer, where it must be JSON. */
+  json: string | undefined;
+  hasStopString: boolean;
+  isInMessage: boolean;
+  /** Whether the last generation added a message. */
+  hasAdvanced: boolean;
+}
+
+export interface TurnState extends History {
+  turn: Pick<Turn, "tools" | "toolChoice" | "parallelCalls" | "format">;
+  progress: Progress;
+  /** Whether any origin has begun to answer. */
+  hasStarted: boolean;
+  /** What is left of the client's limit, if it set one. */
+  tokensLeft: number | undefined;
+}
+
+export interface Finishing {
+  type: "finish";
+  reason: Finish["reason"];
+  calls: { id: number; call: CheckedCall }[];
+  repairs: RepairName[];
+}
+
+export interface Retrying {
+  type: "retry";
+  retry: Retry;
+  /** What went wrong, if the reply is to name it. */
+  fault?: Fault;
+  /** No more grammars are to be sent in this turn. */
+  dropsGrammar?: boolean;
+}
+
+export type Decision = Finishing | Retrying | { type: "fail"; error: TurnError };
+
+export function decide(state: TurnState, ending: Ending): Decision {
+  const decision = decideFreely(state, ending);
+  return decision.type === "retry" && state.tokensLeft === 0 ? finishAtLimit(state, true) : decision;
+}
+
+/** The decision, if tokens were no object. */
+function decideFreely(state: TurnState, ending: Ending): Decision {
+  switch (ending.type) {
+    case "stop":
+      return afterStop(state, "complete");
+    case "interrupted":
+      return afterStop(state, ending.cause);
+    case "length":
+      return finishAtLimit(state, mendedCall(state) !== undefined);
+    case "content_filter":
+      return finish(state, "content_filter");
+    case "paused":
+      return { type: "retry", retry: resumed(state) };
+    case "failed":
+      return afterFailure(state, ending);
+    case "refused":
+      return afterRefusal(state, ending);
+  }
+}
+
+/** In this order: a call that can be mended is worth it; then one valid call is enough; else there must be an answer. */
+function afterStop(state: TurnState, cause: Interruption): Decision {
+  const { turn, progress } = state;
+  const faulty = callsToMend(state);
+  for (const call of faulty) {
+    const mending = mend(state, call) ?? finishStoppedCall(state, call);
+    if (mending) return mending;
+  }
+  if (deliverable(state).length) return finish(state, "tool_calls");
+  if (faulty[0]?.fault) return giveUp(state, faulty[0].fault);
+
+  if (cause === "filler" && progress.isInMessage) {
+    const hasAnswer = !turn.format && !mustCall(turn);
+    const fault = turnFault("filler");
+    return rescue(state, fault) ?? (hasAnswer ? finish(state, "stop", ["filler"]) : giveUp(state, fault));
+  }
+  if (progress.hasStopString && !mustCall(turn)) return finish(state, "stop");
+  if (mustCall(turn) || !(turn.format ? progress.json : progress.hasAnswer)) {
+    const fault = progress.calls[0]?.fault ?? turnFault(whyUnanswered(state, cause));
+    return rescue(state, fault) ?? giveUp(state, fault);
+  }
+  // The client already has the answer, so asking again cannot help.
+  const { problem, repair } = turn.format ? checkAnswer(progress.json ?? "", turn.format) : {};
+  return problem ? giveUp(state, { problem }) : finish(state, "stop", repair ? [repair] : []);
+}
+
+function whyUnanswered({ turn, progress }: TurnState, cause: Interruption): TurnFaultName {
+  if (cause !== "complete" && cause !== "filler" && cause !== "invalid_arguments") return cause;
+  if (mustCall(turn)) return "tool_choice";
+  return turn.format && progress.hasProse ? "response_format" : "empty_turn";
+}
+
+function rescue(state: TurnState, fault: Fault): Retrying | undefined {
+  const step = nextStep(state, fault.rescue);
+  return (
+    step && { type: "retry", fault, retry: { rescue: fault.rescue, opening: openingFor(step, state.turn, state) } }
+  );
+}
+
+/** The calls with faulty arguments that the client is still owed. One that it is in the middle of comes first. */
+function callsToMend({ turn, progress: { calls } }: TurnState): CallState[] {
+  const hasValid = calls.some(({ call }) => call);
+  if (hasValid && !turn.parallelCalls) return [];
+  const faulty = calls.filter(({ fault, isEmpty }) => fault?.rescue === "invalid_arguments" && !(isEmpty && hasValid));
+  const streaming = faulty.filter(({ isStreaming }) => isStreaming);
+  return [...new Set([...streaming, ...faulty])].slice(0, turn.parallelCalls ? undefined : 1);
+}
+
+function mend(state: TurnState, call: CallState): Retrying | undefined {
+  const step = nextStep(state, "invalid_arguments", call.id);
+  if (!step || !call.tool) return undefined;
+  const opening = openingToMend(step, call.tool, call, state);
+  return { type: "retry", fault: call.fault, retry: { rescue: "invalid_arguments", call: call.id, opening } };
+}
+
+/** With no proxy, a tool that is not strict would have had the call that the proxy stopped. So the model finishes it. */
+function finishStoppedCall(state: TurnState, { id, tool, stoppedAt }: CallState): Retrying | undefined {
+  if (!tool || tool.strict || stoppedAt === undefined || isFinishing(state, id)) return undefined;
+  return { type: "retry", retry: { call: id, opening: { at: "call", tool, begun: stoppedAt, hadArguments: true } } };
+}
+
+/** The call that the last generation was asked to mend. */
+function mendedCall(state: TurnState): CallState | undefined {
+  const id = callBeingMended(state);
+  return state.progress.calls.find((call) => call.id === id);
+}
+
+/** Goes on from where a generation broke off. If it got nowhere, it is asked for again as it was. */
+function resumed({ retries, progress }: TurnState): Retry {
+  const opening: Opening = retries.at(-1)?.opening ?? { at: "resume" };
+  return { opening: opening.at === "resume" || !progress.hasAdvanced ? opening : { at: "resume", restart: opening } };
+}
+
+function afterFailure(state: TurnState, ending: Extract<Ending, { type: "failed" }>): Decision {
+  const { error, hadTokens, hasOrigin, blamesGrammar } = ending;
+  // Failing over before any token costs no follow-up: the number of origins bounds it.
+  const isAllowed = hadTokens ? nextStep(state, "failover") : !state.policy.off.has("failover");
+  if (!hasOrigin || !isAllowed) {
+    return afterError(state, hadTokens ? withCount(state, error.code, error.message) : error, hasOrigin);
+  }
+  const retry = { ...resumed(state), rescue: hadTokens ? ("failover" as const) : undefined };
+  return { type: "retry", retry, fault: { rescue: "failover", problem: error.message }, dropsGrammar: blamesGrammar };
+}
+
+function afterRefusal(
+  state: TurnState,
+  { error, isAdapted, hadGrammar }: Extract<Ending, { type: "refused" }>,
+): Decision {
+  if (isAdapted) return { type: "retry", retry: resumed(state) };
+  // A follow-up that no longer fits the context is a reply that has run out of room.
+  if (error.code === "context_length_exceeded" && state.hasStarted) return finishAtLimit(state, true);
+  // Only a part of the request that the proxy chose is worth changing.
+  if (error.code === "invalid_request" && hadGrammar && followUpsOf(state) > 0) {
+    return { type: "retry", retry: resumed(state), dropsGrammar: true };
+  }
+  return afterError(state, error, true);
+}
+
+/** A rescue must never make a turn worse, so a follow-up's failure does not cost the calls that the model had made. */
+function afterError(state: TurnState, error: TurnError, hasOrigin: boolean): Decision {
+  const mended = mendedCall(state);
+  if (!mended) return { type: "fail", error };
+  const finishing = hasOrigin ? finishStoppedCall(state, mended) : undefined;
+  if (finishing) return finishing;
+  const decision = finish(state, "tool_calls");
+  return decision.type === "finish" && decision.calls.length ? decision : { type: "fail", error };
+}
+
+/** @param hadEnded The model had ended its turn, and it is only a follow-up that there is no room for. */
+function finishAtLimit(state: TurnState, hadEnded: boolean): Decision {
+  const isWhole = hadEnded && !state.progress.isInMessage && deliverable(state).length > 0;
+  return finish(state, isWhole ? "tool_calls" : "length");
+}
+
+/** The calls that the client can get: the valid ones, and the model's own JSON for those that were not mended. */
+function deliverable({ turn, progress }: TurnState): Finishing["calls"] {
+  const all = progress.calls.flatMap(({ id, call, fallback }) => {
+    const best = call ?? fallback;
+    return best ? [{ id, call: best, isValid: call !== undefined }] : [];
+  });
+  return turn.parallelCalls ? all : [all.find(({ isValid }) => isValid) ?? all[0]].flatMap((first) => first ?? []);
+}
+
+function finish(state: TurnState, reason: Finish["reason"], repairs: RepairName[] = []): Decision {
+  const calls = deliverable(state);
+  const { calls: written } = state.progress;
+  // Clients complete partial JSON and run it, so a call that has begun to go out must never be left open in silence.
+  const cut = written.find(({ id, isStreaming }) => isStreaming && !calls.some((call) => call.id === id));
+  if (!cut) {
+    return {
+      type: "finish",
+      reason,
+      calls,
+      repairs: calls.length < written.length ? [...repairs, "call_dropped"] : repairs,
+    };
+  }
+  const cause = reason === "length" ? "The token limit was reached." : cut.fault?.problem;
+  return giveUp(state, { problem: `The call to ${cut.tool?.name} was sent in part, and must not be run. ${cause}` });
+}
+
+function giveUp(state: TurnState, { problem }: Pick<Fault, "problem">): Decision {
+  return { type: "fail", error: withCount(state, "broken_turn", problem) };
+}
+
+function withCount(state: TurnState, code: TurnError["code"], problem: string): TurnError {
+  const count = followUpsOf(state);
+  const times = count === 1 ? "once" : `${count} times`;
+  return new TurnError(code, count ? `${problem} (Asked again ${times}.)` : problem);
+}

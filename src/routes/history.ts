@@ -1,0 +1,42 @@
+// Clients send a conversation back as some other server garbled it. A model copies what it sees, so it is put right.
+import { type Format, GENERIC } from "../formats/index.ts";
+import { repairArguments } from "../repair/arguments.ts";
+import { parseJson } from "../repair/json-text.ts";
+import { bareName } from "../repair/tool-name.ts";
+import { type AssistantMessage, isObject, type Message, type ToolCall } from "../turn/turn.ts";
+
+/** Files a past think block as reasoning, and takes a second layer of JSON off past arguments. */
+export function tidyHistory(messages: readonly Message[], format: Format): Message[] {
+  const markers = [format.think, GENERIC.think].flatMap((think) => think ?? []);
+  return messages.map((message) => {
+    if (message.role !== "assistant") return message;
+    return { ...markers.reduce(withThoughtFiled, message), calls: message.calls.map(withArgumentsDecoded) };
+  });
+}
+
+/**
+ * A past call as a template can print it. A server parses the arguments first, so one call that was cut short would
+ * fail every later request. Text that cannot be mended stays, as a string.
+ */
+export function printableCall({ id, name, arguments: text }: ToolCall): ToolCall {
+  const json = isObject(parseJson(text)) ? text : repairArguments(text, false)?.json;
+  const clean = name.includes("<") ? bareName(name) : name;
+  return { id, name: clean || "unknown", arguments: json ?? JSON.stringify({ unparsed_arguments: text }) };
+}
+
+function withThoughtFiled(
+  message: AssistantMessage,
+  { open, close }: { open: string; close: string },
+): AssistantMessage {
+  const text = message.content.trimStart();
+  const end = text.startsWith(open) ? text.indexOf(close) : -1;
+  if (end < 0) return message;
+  const thought = text.slice(open.length, end).trim();
+  const reasoning = message.reasoning.includes(thought) ? message.reasoning : `${message.reasoning}\n${thought}`.trim();
+  return { ...message, reasoning, content: text.slice(end + close.length).trimStart() };
+}
+
+function withArgumentsDecoded(call: ToolCall): ToolCall {
+  const json = /^\s*"/.test(call.arguments) ? repairArguments(call.arguments, false)?.json : undefined;
+  return json ? { ...call, arguments: json } : call;
+}

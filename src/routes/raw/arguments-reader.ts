@@ -1,0 +1,91 @@
+import type { Delta } from "../../harmony/parser.ts";
+import { JsonNesting } from "../../repair/json-text.ts";
+import { readCall } from "../../repair/read-call.ts";
+import type { Piece } from "../../turn/piece.ts";
+import type { CallOpening } from "../../turn/plan.ts";
+import type { ReadDeltas } from "./prompt.ts";
+
+/**
+ * Reads a generation that was asked for a call's arguments under a grammar. Every engine's grammar writes a JSON
+ * object, whatever the family's own syntax is. Some servers hold a grammar back without saying so, and the model then
+ * writes in its own way, which is left to the family's reader.
+ */
+export function readArguments(opening: CallOpening, openFamilyReader: () => ReadDeltas): ReadDeltas {
+  let read: ReadDeltas | undefined;
+  const held: Delta[] = [];
+  return (deltas) => {
+    if (read) return read(deltas);
+    held.push(...deltas);
+    const first = held.map(({ text }) => text.trimStart().charAt(0)).find(Boolean);
+    if (!first && held.length < MAX_BLANK_EVENTS && !held.some(({ finish }) => finish)) return [];
+    const reader = first === "{" ? new ArgumentsReader(opening) : undefined;
+    read = reader ? (more) => reader.read(more) : openFamilyReader();
+    return read(held.splice(0));
+  };
+}
+
+/** A model that writes nothing but white space must still be seen to. */
+const MAX_BLANK_EVENTS = 16;
+
+/** Reads one JSON object: a call's arguments, or the members that an object in the arguments that were begun lacks. */
+class ArgumentsReader {
+  readonly #opening: CallOpening;
+  readonly #nesting = new JsonNesting();
+  /** How deep the arguments are nested outside the object that is being written. */
+  readonly #outerDepth: number;
+  #state: "before" | "opened" | "inside" | "after" = "before";
+  #text = "";
+  #out: Piece[];
+
+  constructor(opening: CallOpening) {
+    const { tool, begun = "" } = opening;
+    this.#opening = opening;
+    this.#out = [{ type: "open", kind: "call", name: tool.name }];
+    this.#write(begun);
+    for (let at = 0; at < begun.length; at++) this.#nesting.step(begun.charAt(at));
+    this.#outerDepth = Math.max(0, this.#nesting.depth - 1);
+  }
+
+  read(deltas: Delta[]): Piece[] {
+    for (const { text, tokens = 0, finish } of deltas) {
+      this.#out.push({ type: "raw", text, tokens });
+      if (this.#state !== "after") this.#take(this.#joined(text));
+      if (finish === "length" && this.#nesting.depth > 0) this.#out.push({ type: "repair", name: "call_cut" });
+      else if (finish && this.#state !== "after") this.#endCall();
+    }
+    return this.#out.splice(0);
+  }
+
+  /** Missing members come as an object of their own. Its brace gives way to a comma, unless it turns out empty. */
+  #joined(piece: string): string {
+    const { missing } = this.#opening;
+    let text = this.#state === "inside" ? piece : piece.trimStart();
+    if (text && this.#state === "before") {
+      this.#state = missing ? "opened" : "inside";
+      if (missing) text = text.slice(1).trimStart();
+    }
+    if (!text || this.#state !== "opened") return text;
+    this.#state = "inside";
+    return missing?.needsComma && !text.startsWith("}") ? `,${text}` : text;
+  }
+
+  #take(text: string): void {
+    let end = 0;
+    while (end < text.length && this.#state !== "after") {
+      this.#nesting.step(text.charAt(end++));
+      if (this.#nesting.depth <= this.#outerDepth) this.#state = "after";
+    }
+    this.#write(text.slice(0, end));
+    if (this.#state === "after" && this.#outerDepth === 0) this.#endCall();
+  }
+
+  #write(text: string): void {
+    this.#text += text;
+    if (text) this.#out.push({ type: "arguments", text });
+  }
+
+  #endCall(): void {
+    const { name } = this.#opening.tool;
+    this.#out.push(...readCall({ name, text: this.#text, isEnded: false }, [name]), { type: "close" }, { type: "end" });
+  }
+}

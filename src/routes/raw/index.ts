@@ -1,0 +1,73 @@
+import { type Chunk, Generation } from "../../origin/generation.ts";
+import type { Member } from "../../origin/member.ts";
+import { grammarFor } from "../../schema/grammar.ts";
+import type { Plan } from "../../turn/plan.ts";
+import type { JsonObject, Turn } from "../../turn/turn.ts";
+import { finishOf, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
+import { readArguments } from "./arguments-reader.ts";
+import { hasOwnGrammar, rawFields } from "./fields.ts";
+import type { PromptSource, ReadDeltas } from "./prompt.ts";
+
+/**
+ * The raw route: the proxy sends a prompt and parses the text, so it can have the model go on from any place in a turn.
+ * Gives undefined if this origin, or this plan, cannot be served so.
+ */
+export async function prepareRaw(
+  { turn, model }: TurnContext,
+  source: PromptSource,
+  plan: Plan,
+  { member, id, traceparent }: Target,
+): Promise<PreparedRequest | undefined> {
+  const prompt = member.engine.rawRequest && (await source.promptFor(plan, member));
+  if (!prompt) return undefined;
+  const { opening } = plan;
+  const { maxTokens, isGuess } = prompt.limit;
+  const grammar = plan.allowsGrammar ? grammarOf(turn, plan) : undefined;
+  const fields = { ...rawFields(turn, plan), model: model.id };
+  const request = member.engine.rawRequest?.({ ...prompt.wishes, maxTokens, grammar, logprobs: turn.logprobs, fields });
+  if (!request) return undefined;
+
+  // A format that renders its own prompt writes arguments as JSON anyway, and reads whole ones best itself.
+  const readsJson = grammar && opening.at === "call" && (opening.missing || !source.isOwn);
+  const openReader = readsJson ? readArguments.bind(undefined, opening, prompt.openReader) : prompt.openReader;
+  return {
+    route: "raw",
+    generation: new Generation({
+      ...request,
+      id,
+      traceparent,
+      guessedLimit: isGuess ? maxTokens : undefined,
+      // The parser is ours, so tokens may share an event.
+      interval: { isStreamed: turn.isStreamed ?? false },
+    }),
+    hasGrammar: grammar !== undefined || (opening.at === "answer" && plan.allowsGrammar && hasOwnGrammar(turn)),
+    wantsAnswerGrammar: turn.format !== undefined || hasOwnGrammar(turn),
+    isPartial: grammar !== undefined && opening.at === "call" && opening.missing !== undefined,
+    within: prompt.within,
+    startsOver: false,
+    mendsCall: opening.at === "call",
+    trace: prompt.trace,
+    openReader: chunkReader(openReader, member, prompt.wishes.returnsIds),
+  };
+}
+
+function grammarOf({ format }: Turn, { opening }: Plan): JsonObject | undefined {
+  if (opening.at === "answer") return format && grammarFor(format.schema);
+  if (opening.at !== "call" || !opening.grammar) return undefined;
+  // A grammar cannot start inside a value.
+  if (opening.begun) return opening.missing && grammarFor(opening.missing.schema);
+  return grammarFor(opening.tool.parameters);
+}
+
+function chunkReader(openReader: () => ReadDeltas, { engine }: Member, hasIds: boolean): () => ReadChunks {
+  return () => {
+    const read = openReader();
+    const deltaOf = (chunk: Chunk): Parameters<ReadDeltas>[0][number] => ({
+      text: stringOf(chunk.choice.text),
+      ids: hasIds ? engine.idsOf(chunk.choice) : undefined,
+      tokens: chunk.tokens,
+      finish: finishOf(chunk),
+    });
+    return (chunks) => read(chunks.map(deltaOf));
+  };
+}

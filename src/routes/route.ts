@@ -1,0 +1,51 @@
+import type { Model } from "../origin/find-model.ts";
+import type { Chunk, Generation, GenerationRequest } from "../origin/generation.ts";
+import type { Member } from "../origin/member.ts";
+import type { WaitUntil } from "../origin/pool.ts";
+import type { GenerationEvent } from "../turn/events.ts";
+import type { Piece } from "../turn/piece.ts";
+import type { Sequel } from "../turn/plan.ts";
+import type { Turn } from "../turn/turn.ts";
+
+/** What holds for all of a turn's requests. */
+export interface TurnContext {
+  turn: Turn;
+  model: Model;
+  signal: AbortSignal;
+  waitUntil: WaitUntil;
+}
+
+/** The origin that one generation goes to, and how the request is labelled and watched. */
+export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall"> {
+  member: Member;
+}
+
+/** Turns the chunks of one read into pieces. */
+export type ReadChunks = (chunks: Chunk[]) => Piece[] | Promise<Piece[]>;
+
+/**
+ * A generation that is ready to be sent, and the means to read its reply. It lives as long as the reply streams, so
+ * nothing in it may hold the prompt.
+ */
+export interface PreparedRequest extends Sequel {
+  route: "chat" | "raw";
+  generation: Generation;
+  hasGrammar: boolean;
+  /** Where the answer opens, it would be worth hanging up and asking for it under a grammar. */
+  wantsAnswerGrammar: boolean;
+  /** The prompt as a person would want to see it. Only in a trace. */
+  trace?: Pick<GenerationEvent, "prompt" | "appendedAt">;
+  /** Whether the model was asked for only a part of a call, so that its stopping does not end the call. */
+  isPartial?: boolean;
+  /** Called with the first chunks, so that the request waits neither for a parser nor for a probe. */
+  openReader(first: Chunk[]): ReadChunks | Promise<ReadChunks>;
+}
+
+/** To a reader, a reply that a filter ended is one that was cut short. */
+export function finishOf({ finish }: Chunk): "stop" | "length" | undefined {
+  return finish === "content_filter" ? "length" : finish;
+}
+
+export function stringOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}

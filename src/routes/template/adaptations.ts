@@ -1,0 +1,157 @@
+// Changes to a conversation that some templates need. Each changes as little as it can, does the same every time so
+// that the prefix cache holds, and loses nothing that the client wrote.
+import type { Format } from "../../formats/index.ts";
+import type { AdaptationName, TemplateRules } from "../../formats/template-rules.ts";
+import {
+  type AssistantMessage,
+  type Content,
+  type Message,
+  type Part,
+  type ToolCall,
+  textOf,
+} from "../../turn/turn.ts";
+import { printableCall } from "../history.ts";
+
+/** What the assistant or the user is made to say where a template wants a turn that the conversation lacks. */
+const ASSISTANT_FILLER = "Noted.";
+const USER_FILLER = "Hello.";
+
+/** `results-in-text` and `short-call-ids` are made only when a refusal asks for them. */
+export type Adaptation = AdaptationName | "results-in-text" | "short-call-ids";
+
+type Adapt = (messages: Message[], format: Format) => Message[];
+
+/** In the order in which they are made: what turns into user text may then have to be joined with other user text. */
+const ADAPTERS: [Adaptation, Adapt][] = [
+  ["text-only", (messages) => messages.map((message) => ({ ...message, content: textOf(message.content) }))],
+  ["no-reasoning-field", (messages) => mapAssistant(messages, (message) => ({ ...message, reasoning: "" }))],
+  ["short-call-ids", (messages) => withCallIds(messages, (_, index) => `call${String(index).padStart(5, "0")}`)],
+  [
+    "system-first",
+    (messages) =>
+      systemAsUser(
+        messages,
+        messages.findIndex(({ role }) => role !== "system"),
+      ),
+  ],
+  ["no-system", (messages) => systemAsUser(messages, 0)],
+  ["calls-in-text", callsInText],
+  ["results-in-text", (messages, format) => callsInText(messages, format).map(resultAsUser)],
+  ["no-empty-assistant", (messages) => messages.filter((message) => !isEmptyAssistant(message))],
+  ["alternate", alternate],
+];
+
+/** A conversation as this family's template takes it. */
+export function adapt(messages: readonly Message[], format: Format, wanted: ReadonlySet<Adaptation>): Message[] {
+  const { callId } = format.template;
+  const printable = mapAssistant(messages, (message) => ({ ...message, calls: message.calls.map(printableCall) }));
+  const start = callId ? withCallIds(printable, callId) : printable;
+  return ADAPTERS.reduce((adapted, [name, change]) => (wanted.has(name) ? change(adapted, format) : adapted), start);
+}
+
+function mapAssistant(
+  messages: readonly Message[],
+  change: (message: AssistantMessage) => AssistantMessage,
+): Message[] {
+  return messages.map((message) => (message.role === "assistant" ? change(message) : message));
+}
+
+/** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
+function withCallIds(messages: Message[], callId: NonNullable<TemplateRules["callId"]>): Message[] {
+  const waiting = new Map<string, string[]>();
+  let index = 0;
+  return messages.map((message) => {
+    if (message.role === "tool") {
+      const id = waiting.get(message.callId)?.pop() ?? callId({ id: message.callId, name: message.name ?? "" }, index);
+      return { ...message, callId: id };
+    }
+    if (message.role !== "assistant") return message;
+    const renamed = message.calls.map((call) => ({ was: call.id, call: { ...call, id: callId(call, index++) } }));
+    for (const { was } of renamed) waiting.set(was, []);
+    for (const { was, call } of renamed.toReversed()) waiting.get(was)?.push(call.id);
+    return { ...message, calls: renamed.map(({ call }) => call) };
+  });
+}
+
+/** Makes user text of the system messages from `start` on. One that stands before a call's result waits for that. */
+function systemAsUser(messages: Message[], start: number): Message[] {
+  const adapted: Message[] = [];
+  let moved: Message[] = [];
+  for (const [index, message] of messages.entries()) {
+    if (message.role === "system" && start >= 0 && index >= start) moved.push({ ...message, role: "user" });
+    else if (message.role === "tool") adapted.push(message);
+    else {
+      for (const waiting of [...moved, message]) adapted.push(waiting);
+      moved = [];
+    }
+  }
+  return adapted.concat(moved);
+}
+
+function callsInText(messages: Message[], format: Format): Message[] {
+  let firstIndex = 0;
+  return mapAssistant(messages, (message) => {
+    if (!message.calls.length) return message;
+    const calls = message.calls.map((call) => ({ ...call, isOpen: false }));
+    const text = format.writeCalls?.(calls, { firstIndex, isFinished: true }) ?? calls.map(plainCall).join("\n");
+    firstIndex += calls.length;
+    return { ...message, content: joinText(message.content, text, "\n"), calls: [] };
+  });
+}
+
+function plainCall({ name, arguments: json }: ToolCall): string {
+  return `{"name": ${JSON.stringify(name)}, "arguments": ${json}}`;
+}
+
+function resultAsUser(message: Message): Message {
+  return message.role === "tool"
+    ? { role: "user", content: joinContent("The tool's result:", message.content) }
+    : message;
+}
+
+function isEmptyAssistant(message: Message): boolean {
+  return message.role === "assistant" && !message.content.trim() && !message.calls.length;
+}
+
+function alternate(messages: Message[]): Message[] {
+  const adapted: Message[] = [];
+  for (const message of messages) {
+    const last = adapted.at(-1);
+    const joined = last && joinMessages(last, message);
+    if (joined) adapted.pop();
+    else if (message.role === "user" && last?.role === "tool") {
+      adapted.push({ role: "assistant", content: ASSISTANT_FILLER, reasoning: "", calls: [] });
+    } else if (message.role === "assistant" && (!last || last.role === "system")) {
+      adapted.push({ role: "user", content: USER_FILLER });
+    }
+    adapted.push(joined ?? message);
+  }
+  return adapted;
+}
+
+/** One message for two that the same side sent in a row. */
+function joinMessages(first: Message, second: Message): Message | undefined {
+  if (first.role === "user" && second.role === "user")
+    return { ...first, content: joinContent(first.content, second.content) };
+  if (first.role !== "assistant" || second.role !== "assistant") return undefined;
+  const content = joinText(first.content, second.content);
+  return {
+    ...first,
+    content,
+    reasoning: joinText(first.reasoning, second.reasoning),
+    calls: first.calls.concat(second.calls),
+  };
+}
+
+function joinContent(first: Content, second: Content): Content {
+  const hasMedia = (content: Content): boolean =>
+    typeof content !== "string" && content.some(({ type }) => type === "media");
+  if (!hasMedia(first) && !hasMedia(second)) return joinText(textOf(first), textOf(second));
+  const partsOf = (content: Content): Part[] =>
+    typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return partsOf(first).concat(partsOf(second));
+}
+
+function joinText(first: string, second: string, joint = "\n\n"): string {
+  return first && second ? first + joint + second : first + second;
+}
