@@ -81,7 +81,9 @@ describe("what an origin sends", () => {
 
   test("outputText, which bounds a held call", async () => {
     const withLength = (length) => {
-      const text = `${callHeader("f")}{"a":"`.padEnd(length - 2, "x");
+      // One character over and over would be stopped sooner, as a call that runs on.
+      const counting = Array.from({ length: length / 4 }, (_, number) => number).join(" ");
+      const text = `${callHeader("f")}{"a":"`.padEnd(length - 2, counting);
       return [{ choices: [{ text }] }, { choices: [{ text: '"}', finish_reason: "stop" }] }];
     };
     expect((await replyTo(withLength(LIMITS.outputText))).finish).toBe("tool_calls");

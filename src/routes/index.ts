@@ -76,7 +76,7 @@ export class Routes {
     }
     if (route === "raw") {
       // A gateway may route the chat route alone, and a server may take no token ids.
-      const isUnserved = error instanceof OriginFailure && [404, 405, 501].includes(Number(error.originStatus));
+      const isUnserved = error instanceof OriginFailure && error.lacksRoute(this.#context.model.id);
       return (
         !own && (isUnserved || (error instanceof RequestRefused && !hasGrammar)) && addNew(this.#refusedRaw, member)
       );

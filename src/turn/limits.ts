@@ -1,4 +1,4 @@
-/** The bounds on what a client or an origin can make the Worker hold. docs/limits.md gives the reasons. */
+/** The bounds on what a client or an origin can make the Worker hold. docs/operations.md gives the reasons. */
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
   /** Objects and arrays in a body, which take far more memory than their two bytes each. */

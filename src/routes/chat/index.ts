@@ -40,7 +40,7 @@ export class ChatRoute {
       turn.maxTokens !== undefined && turn.maxTokens < (model.contextLength ?? Number.POSITIVE_INFINITY);
   }
 
-  prepare(plan: Plan, { member, ...labels }: Target): PreparedRequest {
+  prepare(plan: Plan, { member, isInCall, ...labels }: Target): PreparedRequest {
     const asking = this.#askingFor(plan);
     const { turn, opening, within, begun, skipsThinking } = asking;
     const usesGrammar =
@@ -51,7 +51,13 @@ export class ChatRoute {
     const isAtLimit = this.#limitTest(plan, member);
     return {
       route: "chat",
-      generation: new Generation({ path: "/v1/chat/completions", body, isAtLimit, ...labels }),
+      generation: new Generation({
+        path: "/v1/chat/completions",
+        body,
+        isAtLimit,
+        isInCall: body.tools ? isInCall : undefined,
+        ...labels,
+      }),
       hasGrammar: usesGrammar && (mustCall(turn) || turn.format !== undefined),
       wantsAnswerGrammar: false,
       within,

@@ -8,6 +8,9 @@ import { readArguments } from "./arguments-reader.ts";
 import { hasOwnGrammar, rawFields } from "./fields.ts";
 import type { PromptSource, ReadDeltas } from "./prompt.ts";
 
+/** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */
+const SMALL_BUDGET = 1024;
+
 /**
  * The raw route: the proxy sends a prompt and parses the text, so it can have the model go on from any place in a turn.
  * Gives undefined if this origin, or this plan, cannot be served so.
@@ -30,6 +33,7 @@ export async function prepareRaw(
   // A format that renders its own prompt writes arguments as JSON anyway, and reads whole ones best itself.
   const readsJson = grammar && opening.at === "call" && (opening.missing || !source.isOwn);
   const openReader = readsJson ? readArguments.bind(undefined, opening, prompt.openReader) : prompt.openReader;
+  const hasSmallBudget = (turn.reasoningBudget ?? SMALL_BUDGET) < SMALL_BUDGET;
   return {
     route: "raw",
     generation: new Generation({
@@ -38,7 +42,7 @@ export async function prepareRaw(
       traceparent,
       guessedLimit: isGuess ? maxTokens : undefined,
       // The parser is ours, so tokens may share an event.
-      interval: { isStreamed: turn.isStreamed ?? false },
+      interval: hasSmallBudget ? undefined : { isStreamed: turn.isStreamed ?? false },
     }),
     hasGrammar: grammar !== undefined || (opening.at === "answer" && plan.allowsGrammar && hasOwnGrammar(turn)),
     wantsAnswerGrammar: turn.format !== undefined || hasOwnGrammar(turn),

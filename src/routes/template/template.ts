@@ -167,7 +167,7 @@ export class Template {
     this.#facts = facts ?? this.#facts;
     const shown = facts?.format;
     if (!shown || this.#isStated || (shown.ownPrompt && this.#isNameDisproved)) return;
-    if (shown.name !== this.format.name) this.format = shown;
+    if (shown.family !== this.format.family) this.format = shown;
   }
 
   get #isStated(): boolean {
