@@ -1,5 +1,6 @@
 import { argumentsBegunBy, type Plan, type TurnMessage } from "../turn/plan.ts";
-import type { BegunCall, Format } from "./format.ts";
+import type { Format } from "./format.ts";
+import type { BegunCall } from "./syntax/syntax.ts";
 
 /** A stretch of a prompt. `written` is the part of it that a model or a client wrote, as against the family's markers. */
 export interface Segment {
