@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { chat } from "../support/chat.ts";
-import { forThisTest, QWEN, startProxy } from "../support/edge.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { chat, HELLO } from "../support/chat.ts";
+import { forThisTest, QWEN, startEdge, startProxy } from "../support/edge.ts";
 import { answer } from "../support/harmony.ts";
 import { sendEvents, startRawServer } from "../support/raw-server.ts";
 
@@ -8,7 +9,7 @@ let server;
 let proxy;
 beforeAll(async () => {
   server = await startRawServer();
-  proxy = await startProxy({ ORIGINS: server.url, FIRST_EVENT_TIMEOUT_SECONDS: "2" });
+  proxy = await startProxy({ ORIGINS: server.url, FIRST_EVENT_TIMEOUT_SECONDS: "2", STALL_TIMEOUT_SECONDS: "1" });
 });
 afterAll(() => Promise.all([proxy.close(), server.close()]));
 
@@ -56,12 +57,12 @@ test("a dead origin is named as such", async () => {
   });
 });
 
-test("one connection that is closed as it is used is no failure of the origin", async () => {
+test("one connection that is closed as it is used is counted, but is no failure of the origin", async () => {
   server.handle = (request) => {
     server.handle = events(text(answer("Yes."), "stop"));
     request.socket.destroy();
   };
-  expect(await chat(proxy)).toMatchObject({ content: "Yes.", repairs: [], generations: 1 });
+  expect(await chat(proxy)).toMatchObject({ content: "Yes.", repairs: [], generations: 2 });
 });
 
 test("cached tokens are passed on", async () => {
@@ -79,12 +80,103 @@ test("a connection that drops after the finish reason is no failure", async () =
 });
 
 test("calls that share an index, or whose arguments are objects, are kept apart", async () => {
-  const delta = (id, city) => ({
+  const parsed = (id, city) => ({
     choices: [{ delta: { tool_calls: [{ index: 0, id, function: { name: "f", arguments: { city } } }] } }],
   });
-  server.handle = events(delta("a", "Oslo"), delta("b", "Rome"), {
+  server.handle = events(parsed("a", "Oslo"), parsed("b", "Rome"), {
     choices: [{ delta: {}, finish_reason: "tool_calls" }],
   });
   const { calls } = await chat(proxy, { model: QWEN, tools: [{ function: { name: "f" } }] });
   expect(calls.map((call) => call.arguments)).toEqual(['{"city":"Oslo"}', '{"city":"Rome"}']);
+});
+
+/** Writes these events a moment apart, as a fast model does, and leaves the response open. */
+async function writeEvents(response, list) {
+  if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const event of list) {
+    response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
+    await sleep(1);
+  }
+}
+
+const delta = (value, finish_reason = null) => ({ choices: [{ delta: value, finish_reason }] });
+const words = (field) => Array.from({ length: 40 }, (_, n) => delta({ [field]: `w${n} ` }));
+const callPart = (part) => delta({ tool_calls: [{ index: 0, function: part }] });
+const WITH_TOOL = { model: QWEN, tools: [{ function: { name: "f" } }] };
+
+test("the only origin's passing 502 is tried again, and counted", async () => {
+  server.handle = (_, response) => {
+    server.handle = events(text(answer("Yes."), "stop"));
+    response.writeHead(502).end();
+  };
+  expect(await chat(proxy)).toMatchObject({ content: "Yes.", generations: 2 });
+});
+
+test("an origin's Retry-After reaches the client", async () => {
+  server.handle = status(429, "{}", { "retry-after": "42" });
+  const response = await proxy.post("/v1/chat/completions", { model: QWEN, messages: HELLO });
+  expect([response.status, response.headers.get("retry-after")]).toEqual([429, "42"]);
+});
+
+test("a response that is left open after [DONE] does not hold the turn", async () => {
+  const patient = await forThisTest(startProxy({ ORIGINS: server.url, STALL_TIMEOUT_SECONDS: "3600" }));
+  server.handle = (_, response) => writeEvents(response, [...words("content"), delta({}, "stop"), "[DONE]"]);
+  for (const _ of ["first", "second"]) {
+    expect(await chat(patient, { model: QWEN })).toMatchObject({ finish: "stop", generations: 1 });
+  }
+});
+
+test("events with no text and no new token do not keep a stalled generation alive", async () => {
+  server.handle = async (_, response) => {
+    server.handle = events(text("s.<|return|>", "stop"));
+    await writeEvents(response, [text("<|channel|>final<|message|>Ye")]);
+    while (!response.destroyed) await writeEvents(response, [text("")]);
+  };
+  expect(await chat(proxy)).toMatchObject({ content: "Yes.", repairs: ["failover"] });
+});
+
+test("silence inside a call outlasts the stall limit, even right after a fast run of tokens", async () => {
+  server.handle = events(delta({ content: "Hi." }, "stop"), "[DONE]");
+  await chat(proxy, { model: QWEN });
+  server.handle = async (_, response) => {
+    await writeEvents(response, [...words("reasoning"), callPart({ name: "f" })]);
+    await sleep(1500);
+    await writeEvents(response, [callPart({ arguments: "{}" }), delta({}, "tool_calls")]);
+    response.end();
+  };
+  expect(await chat(proxy, WITH_TOOL)).toMatchObject({ calls: [{ name: "f" }], generations: 1 });
+});
+
+describe("stream_interval", () => {
+  const LONG = { text: answer("word ".repeat(60).trim()) };
+
+  /** What an origin is asked for by two streamed turns, and then a whole one. */
+  async function intervalsOf(edge) {
+    edge.origin.play(LONG);
+    for (const stream of [true, true, false]) await chat(edge, { stream });
+    return edge.origin.asks.map(({ body }) => body.stream_interval);
+  }
+
+  test("is asked of vLLM once it has shown its pace, and always for a whole reply", async () => {
+    const [first, second, whole] = await intervalsOf(await forThisTest(startEdge({ origin: { ownedBy: "vllm" } })));
+    expect([first, whole]).toEqual([undefined, 16]);
+    expect(second).toBeGreaterThan(1);
+  });
+
+  test.each([
+    ["of a server that does not say it is vLLM", {}],
+    ["when STREAM_INTERVAL is off", { origin: { ownedBy: "vllm" }, settings: { STREAM_INTERVAL: "off" } }],
+  ])("is not asked %s", async (_, options) => {
+    expect(await intervalsOf(await forThisTest(startEdge(options)))).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("leaves usage exact, though an event has many tokens", async () => {
+    const counted = (event, completion_tokens) => ({ ...event, usage: { prompt_tokens: 9, completion_tokens } });
+    server.handle = events(
+      counted(text("<|channel|>"), 1),
+      counted(text("final<|message|>One two"), 17),
+      counted(text(" three.<|return|>", "stop"), 20),
+    );
+    expect((await chat(proxy)).usage).toMatchObject({ prompt_tokens: 9, completion_tokens: 20 });
+  });
 });

@@ -42,6 +42,24 @@ test("prompt_cache_key decides the origin, whatever the messages", async () => {
   expect(new Set(homes).size).toBe(1);
 });
 
+test("twenty few-shot requests that run at once are shared between two origins", async () => {
+  const { origins, homeOf } = await startPool(2);
+  let allCame;
+  const until = new Promise((resolve) => {
+    allCame = resolve;
+  });
+  for (const [index, origin] of origins.entries()) {
+    origin.play(async () => {
+      if (origins[0].asks.length + origins[1].asks.length === 20) allCame();
+      await until;
+      return { text: answer(String(index)) };
+    });
+  }
+  const shots = [...say("Happy?").messages, { role: "assistant", content: "Yes." }];
+  await Promise.all(Array.from({ length: 20 }, (_, n) => homeOf({ messages: [...shots, ...say(`${n}?`).messages] })));
+  expect(origins.map(({ asks }) => asks.length).sort((a, b) => a - b)).toEqual([8, 12]);
+});
+
 describe("an origin that fails", () => {
   test.each([
     ["429", { status: 429 }],
