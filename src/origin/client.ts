@@ -102,27 +102,6 @@ export class OriginClient {
     };
   }
 
-  async tokenize(body: JsonObject, signal: AbortSignal): Promise<{ count: number; tokens: number[] } | undefined> {
-    const answer = await this.helper(signal)("/tokenize", body);
-    if (!isObject(answer) || !Array.isArray(answer.tokens) || typeof answer.count !== "number") return undefined;
-    return { count: answer.count, tokens: answer.tokens };
-  }
-
-  readonly #opensThink = new Map<string, boolean>();
-
-  async opensThink(model: string, templateOptions: unknown, signal: AbortSignal): Promise<boolean> {
-    const key = JSON.stringify([model, templateOptions]);
-    const known = this.#opensThink.get(key);
-    if (known !== undefined) return known;
-    const request = { model, messages: [{ role: "user", content: "Hello" }], chat_template_kwargs: templateOptions };
-    const ending = (await this.engine.render?.(this.helper(signal), request))?.ending.slice(-40);
-    if (ending === undefined) return false;
-    const opens = ending.lastIndexOf("<think>") > ending.lastIndexOf("</think>");
-    if (this.#opensThink.size >= 256) this.#opensThink.clear();
-    if (key.length <= 1024) this.#opensThink.set(key, opens);
-    return opens;
-  }
-
   /** A request that generates nothing, and so can be sent again if its kept connection is closed as it is used. */
   #ask(path: string, body: string | undefined, signal: AbortSignal): Promise<Response> {
     const send = (): Promise<Response> => this.#send(path, body, signal, {});

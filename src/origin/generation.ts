@@ -12,10 +12,8 @@ export type { Chunk } from "./event-reader.ts";
 /** Its functions live as long as the generation, so they must not close over the body. */
 export interface GenerationRequest extends OutputLimits, RequestLabels {
   path: string;
-  /** Called once. The caller lets go of the body then, since it can hold a whole context. */
-  takeBody?(): JsonObject;
-  body?: JsonObject;
-  /** While this is true, the origin may be silent for ten times the stall limit. */
+  body: JsonObject;
+  /** While this is true, the origin may be silent for ten times the stall limit. Leave it out where no call can be held. */
   isInCall?(): boolean;
   /** Present where the origin may be asked to send several tokens in each event. */
   interval?: { isStreamed: boolean; isSafeFor?(engineVersion: string | undefined): boolean };
@@ -28,17 +26,21 @@ const PACE_TOKENS = 16;
 export class Generation {
   /** Exact at every chunk, and so even after hanging up, if the origin reports usage as it goes. */
   readonly usage: TokenCounts = { input: 0, cached: 0, output: 0 };
-  readonly #request: GenerationRequest;
+  readonly #request: Omit<GenerationRequest, "body">;
   readonly #abort = new AbortController();
-  #model: unknown;
+  readonly #model: unknown;
+  /** Let go once it is sent, since it can hold a whole context. */
+  #body: JsonObject | undefined;
   #events: EventReader | undefined;
   /** The tokens that the origin was asked to send in each event. */
   #interval = 1;
   /** When the first tokens came, how many they were, and the count at which the pace is next noted. */
   #timing: { since: number; from: number; next: number } | undefined;
 
-  constructor(request: GenerationRequest) {
+  constructor({ body, ...request }: GenerationRequest) {
     this.#request = request;
+    this.#model = body.model;
+    this.#body = body;
   }
 
   get hasTokens(): boolean {
@@ -103,16 +105,15 @@ export class Generation {
   #send(origin: OriginClient, { stallMs }: Timeouts): Promise<Response> {
     const { engine, version, pace, allowsInterval } = origin;
     const { path, interval } = this.#request;
-    const asked = this.#request.takeBody?.() ?? this.#request.body;
-    this.#model = asked?.model;
     if (interval && allowsInterval && engine.streamInterval && (interval.isSafeFor?.(version) ?? true)) {
       this.#interval = pace.interval(this.#model, interval.isStreamed, stallMs);
     }
     const body = {
-      ...asked,
+      ...this.#body,
       ...engine.streaming,
       ...(this.#interval > 1 && engine.streamInterval?.(this.#interval)),
     };
+    this.#body = undefined;
     return origin.post(path, body, this.#abort.signal, this.#request);
   }
 

@@ -5,7 +5,6 @@ import type { OriginClient } from "./client.ts";
 import { entriesFor, findModel, isPattern, type Model } from "./find-model.ts";
 import { Member } from "./member.ts";
 import type { ListedModel, ModelSetting } from "./origin.ts";
-import { Route } from "./route.ts";
 
 const LIST_FRESH_MS = 60_000;
 /** How soon an origin is asked again for a model that nobody listed, or for a list that it failed to give. */
@@ -89,10 +88,6 @@ export class Pool {
 
   candidatesFor(model: Model, affinity: Affinity): Candidates {
     return new Candidates(this.members, model.id, affinity);
-  }
-
-  routeFor(model: Model, key: Affinity): Route {
-    return new Route(this.members, model.id, key);
   }
 
   /** Asks these origins for their lists, in the background. */
