@@ -9,9 +9,6 @@ const SLACK = 16;
 const BATCH_SLACK = 2;
 /** The longest that one attempt counts towards an origin's load. */
 const OPEN_MS = 10 * 60_000;
-/** The wait before the only origin is tried again, and the longest that its `Retry-After` may make that. */
-const RETRY_MS = 250;
-const MAX_RETRY_MS = 1000;
 /** How long a turn waits for the list of an origin that has just failed it. */
 const CHECK_MS = 1000;
 
@@ -95,13 +92,10 @@ export class Candidates {
   }
 
   /** How long to wait before asking the same origin again, or undefined if it should not be. */
-  #retryWait({ originStatus, isUnreached, retryAfter }: OriginFailure, isDown: boolean): number | undefined {
+  #retryWait({ isUnreached, retryMs }: OriginFailure, isDown: boolean): number | undefined {
     // A kept connection was closed just as it was used, which some servers do after every stream.
     if (isUnreached && !isDown) return 0;
-    // A Tunnel answers 502 for the same reason.
-    if ((originStatus !== 502 && originStatus !== 503) || this.#serving().length > 1) return undefined;
-    const wait = Math.max(RETRY_MS, 1000 * Number(retryAfter ?? 0));
-    return wait <= MAX_RETRY_MS ? wait : undefined;
+    return this.#serving().length === 1 ? retryMs : undefined;
   }
 
   /**

@@ -14,6 +14,7 @@ const LIST_TIMEOUT_MS = 5000;
 const HELPER_TIMEOUT_MS = 10_000;
 /** How long a helper's route is left alone once it has proved missing, or has hung. */
 const NO_ROUTE_MS = 5 * 60_000;
+const HUGE_PROMPT = 256 * 1024;
 const ERROR_BYTES = 64 * 1024;
 /** An error's status has said enough, so its body is not waited for long. */
 const ERROR_BODY_MS = 2000;
@@ -68,7 +69,14 @@ export class OriginClient {
   }
 
   async listModels(timeoutMs = LIST_TIMEOUT_MS): Promise<ListedModel[]> {
-    const response = await this.#ask("/v1/models", undefined, AbortSignal.timeout(timeoutMs));
+    const signal = AbortSignal.timeout(timeoutMs);
+    const ask = (): Promise<Response> => this.#ask("/v1/models", undefined, signal);
+    const response = await ask().catch(async (error: unknown) => {
+      const wait = error instanceof OriginFailure ? error.retryMs : undefined;
+      if (wait === undefined) throw error;
+      await scheduler.wait(wait);
+      return ask();
+    });
     const list = readModelList(parseJson(await readText(response, LIST_BYTES)));
     if (!list) throw new OriginFailure("refused", "answered /v1/models with something other than a list of models.");
     this.engine = list.engine;
@@ -89,15 +97,20 @@ export class OriginClient {
     return async (path, body) => {
       if (Date.now() < (this.#missing.get(path) ?? 0)) return undefined;
       const timeout = AbortSignal.timeout(HELPER_TIMEOUT_MS);
+      const text = serialize(body);
+      let isMissing: boolean;
       try {
-        const response = await this.#ask(path, serialize(body), AbortSignal.any([signal, timeout]));
+        const response = await this.#ask(path, text, AbortSignal.any([signal, timeout]));
         const answer = parseJson(await readText(response, HELPER_BYTES));
         // LM Studio answers a route that it lacks with 200 and an error.
         if (isObject(answer) && !answer.error) return answer;
-        if (isObject(answer) || timeout.aborted) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
+        isMissing = isObject(answer);
       } catch (error) {
-        if (timeout.aborted || saysNoRoute(error, body)) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
+        isMissing = saysNoRoute(error, body);
       }
+      // One client's huge prompt may only have been slow, and must not take the route from the others.
+      const hasHung = timeout.aborted && text.length < HUGE_PROMPT;
+      if (isMissing || hasHung) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
       return undefined;
     };
   }

@@ -11,6 +11,10 @@ import { cloudflareAdvice } from "./cloudflare.ts";
  */
 export type FailureKind = "refused" | "broken" | "silent";
 
+/** The wait after a passing failure, and the longest that the origin's `Retry-After` may make it. */
+const RETRY_MS = 250;
+const MAX_RETRY_MS = 1000;
+
 /** A failure of one origin, where another might succeed. A fault of the request is a plain `TurnError`. */
 export class OriginFailure extends TurnError {
   readonly kind: FailureKind;
@@ -24,6 +28,16 @@ export class OriginFailure extends TurnError {
   constructor(kind: FailureKind, problem: string, code?: ErrorCode) {
     super(code ?? (kind === "silent" ? "origin_timeout" : "origin_error"), `The origin ${problem}`);
     this.kind = kind;
+  }
+
+  /**
+   * How long to wait before asking once more, if the failure may be a passing one. A Tunnel answers 502 when the
+   * server has just closed a connection that it kept.
+   */
+  get retryMs(): number | undefined {
+    if (this.originStatus !== 502 && this.originStatus !== 503) return undefined;
+    const wait = Math.max(RETRY_MS, 1000 * Number(this.retryAfter ?? 0));
+    return wait <= MAX_RETRY_MS ? wait : undefined;
   }
 
   /** Whether the origin has no such route. A 404 that names the model is about the model. */
@@ -93,6 +107,10 @@ function failureForStatus(status: number, reason: string): OriginFailure {
   if (status === 401 || status === 403) {
     const advice = "The operator should check ORIGIN_API_KEY and ORIGINS.";
     return new OriginFailure("refused", `refused the proxy's credentials (HTTP ${status}). ${advice}`);
+  }
+  if (status >= 300 && status < 400) {
+    const advice = "The proxy follows none, so ORIGINS must have the final URL.";
+    return new OriginFailure("refused", `answered with a redirect (HTTP ${status}). ${advice}`);
   }
   if (status === 429) return new OriginFailure("refused", `is at its rate limit${reason}`, "rate_limit_exceeded");
   if (status === 503) return new OriginFailure("refused", `is unavailable${reason}`, "origin_unavailable");

@@ -138,7 +138,9 @@ export class Pool {
   #noList(): TurnError {
     const cause = this.members.find(({ listError }) => listError)?.listError;
     const code = cause && cause.status >= 500 ? cause.code : "origin_unavailable";
-    return new TurnError(code, `No origin has listed its models. ${cause?.message ?? ""}`.trim());
+    const error = new TurnError(code, `No origin has listed its models. ${cause?.message ?? ""}`.trim());
+    error.retryAfter = cause?.retryAfter;
+    return error;
   }
 }
 

@@ -79,6 +79,12 @@ test.each([502, 503])("the only origin is asked once more after a %i, after a wa
   expect(await ask()).toMatchObject({ asked: [0, 0], failure: { originStatus: code } });
 });
 
+test("a passing 502 does not cost an origin its list either", async () => {
+  const reply = inTurn(status(502), () => Response.json({ data: [{ id: "m" }] }));
+  const pool = new Pool([new OriginClient({ name: "o", url: "", headers: {} }, async () => reply())], new Map());
+  expect((await pool.resolve("m", () => {})).id).toBe("m");
+});
+
 test.each([429, 503])("a %i that asks for a long wait is passed on at once, with that wait", async (code) => {
   const { servers, ask } = await poolOf(1);
   servers[0].reply = status(code, { "retry-after": "7" });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { OriginClient } from "../../src/origin/client.ts";
 
 const { signal } = new AbortController();
@@ -15,6 +15,7 @@ test.each([
   [530, '{"title":"Origin DNS error"}', {}, "cloudflared"],
   [524, "<html>A timeout occurred</html>", {}, "stopped waiting"],
   [302, "", { location: "https://team.cloudflareaccess.com/cdn-cgi/access/login/gpu" }, "CF-Access-Client-Id"],
+  [301, "", { location: "https://gpu.example.com/" }, "final URL"],
   [400, "<html>The plain HTTP request was sent to HTTPS port</html>", {}, "scheme"],
   [400, "Client sent an HTTP request to an HTTPS server.", {}, "scheme"],
 ])("HTTP %i with %j is no fault of the client's, and says what to change", async (status, body, sent, advice) => {
@@ -58,6 +59,18 @@ test.each([
   expect(await post("/tokenize", { model: "qwen" })).toBeUndefined();
   await post("/tokenize", { model: "qwen" });
   expect(count).toBe(asks);
+});
+
+test.each([
+  ["a route that hangs is not waited for again", "Hi", 1],
+  ["unless the prompt was huge", "x".repeat(300_000), 2],
+])("%s", async (_, prompt, waits) => {
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValue(AbortSignal.abort());
+  onTestFinished(() => timeout.mockRestore());
+  const post = clientOn(() => Promise.reject(new Error("Aborted."))).helper(signal);
+  await post("/tokenize", { prompt });
+  await post("/tokenize", { prompt: "Hi" });
+  expect(timeout).toHaveBeenCalledTimes(waits);
 });
 
 test("only a server that says it is vLLM is asked for its version", async () => {
