@@ -34,6 +34,8 @@ export class EventReader {
   error: TurnError | undefined;
   /** The stream has said `[DONE]`. */
   isDone = false;
+  /** The origin's own parser has begun a call, if only with its name. */
+  hasBegunCall = false;
   readonly #usage: TokenCounts;
   readonly #limits: OutputLimits;
   readonly #source: ErrorSource;
@@ -92,6 +94,7 @@ export class EventReader {
     const finish = isMislabelled ? "length" : engine.finishes.get(reason);
     const isPaused = finish === "length" && counts.output >= (this.#limits.guessedLimit ?? Number.POSITIVE_INFINITY);
     this.finish = isPaused ? "paused" : finish;
+    this.hasBegunCall ||= bringsCall(choice);
     this.chunks.push({ choice, tokens: counts.output - before, finish: isPaused ? undefined : finish });
     if (reason && !finish) {
       const named = this.#source.redact(String(reason)).slice(0, 40);
@@ -106,10 +109,14 @@ export class EventReader {
   }
 }
 
-function bringsText({ text, delta }: JsonObject): boolean {
+function bringsText(choice: JsonObject): boolean {
+  const { text, delta } = choice;
   if (!isObject(delta)) return Boolean(text);
-  const { content, reasoning, reasoning_content, tool_calls: calls } = delta;
-  return Boolean(content || reasoning || reasoning_content) || (Array.isArray(calls) && calls.some(addsToCall));
+  return Boolean(delta.content || delta.reasoning || delta.reasoning_content) || bringsCall(choice);
+}
+
+function bringsCall({ delta }: JsonObject): boolean {
+  return isObject(delta) && Array.isArray(delta.tool_calls) && delta.tool_calls.some(addsToCall);
 }
 
 function addsToCall(call: unknown): boolean {

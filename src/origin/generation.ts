@@ -13,7 +13,7 @@ export type { Chunk } from "./event-reader.ts";
 export interface GenerationRequest extends OutputLimits, RequestLabels {
   path: string;
   body: JsonObject;
-  /** While this is true, the origin may be silent for ten times the stall limit. Leave it out where no call can be held. */
+  /** While this is true, the origin may be silent for ten times the stall limit. Only for a request that has tools. */
   isInCall?(): boolean;
   /** Present where the origin may be asked to send several tokens in each event. */
   interval?: { isStreamed: boolean; isSafeFor?(engineVersion: string | undefined): boolean };
@@ -56,13 +56,10 @@ export class Generation {
     signal.throwIfAborted();
     const leave = (): void => this.#abort.abort(signal.reason);
     signal.addEventListener("abort", leave);
-    const watchdog = new Watchdog(
-      timeouts,
-      (failure) => this.#onSilence(failure, origin, timeouts),
-      this.#request.isInCall,
-    );
     const events = new EventReader(this.usage, this.#request, origin);
     this.#events = events;
+    const isInCall = (): boolean => !events.finish && (events.hasBegunCall || this.#request.isInCall?.() === true);
+    const watchdog = new Watchdog(timeouts, (failure) => this.#onSilence(failure, origin, timeouts), isInCall);
     let isDrained = false;
     try {
       const response = await this.#send(origin, timeouts);
