@@ -53,7 +53,7 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
   const bodyStart = new Markers([...shape.arguments.openers, ...closers, "{"]);
   const readFrame = frameOpening(shape);
   const readOwn = shape.arguments.parser(ends);
-  const readJson = shape.arguments.openers.includes("{") ? readOwn : jsonArguments().parser(ends);
+  const readJson = jsonArguments().parser(ends);
 
   function* readName(input: Input, findTool: FindTool): Reading<string | undefined> {
     const space = yield* input.space();
@@ -73,7 +73,9 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
 
   function* readCall(input: Input, name: string, findTool: FindTool, sink: CallSink): Reading<void> {
     sink.open(name);
-    const isJson = (yield* input.nextVisible()) === "{";
+    // JSON is taken in any family. Gemma's own arguments open with a brace too, but not with a quoted key.
+    const opening = shape.arguments.openers.includes("{") ? ["{", '"'] : ["{"];
+    const isJson = yield* input.peek(input.sequence(...opening));
     const context = { ...markers, schema: findTool(name)?.parameters, preview: (json: string) => sink.preview(json) };
     const text = yield* (isJson ? readJson : readOwn)(input, context);
     if (text === undefined) yield* input.until(markers.ends, context.preview);
@@ -81,7 +83,7 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
     const isFollowed = isEnded || (yield* input.nextVisible()) !== "";
     const isClosed = isFollowed || (!close && parseJson(text ?? "") !== undefined);
     // Nothing between a header and its closer means no arguments. Nothing after a header means that they were lost.
-    sink.end({ name, text: isEnded || text?.trim() ? text : undefined, isEnded }, isClosed);
+    sink.end({ name, text: isEnded || text?.includes("{") ? text : undefined, isEnded }, isClosed);
   }
 
   return {

@@ -1,5 +1,7 @@
+import { parseJson } from "../../repair/json-text.ts";
 import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
+import { jsonArguments } from "./json-arguments.ts";
 import { PYTHON_ARGUMENTS } from "./literal-arguments.ts";
 import { isOrdinary, Markers } from "./markers.ts";
 import { NAME_END } from "./named-calls.ts";
@@ -28,18 +30,24 @@ export function pythonCalls(shape: PythonCalls): CallSyntax {
   const ends = new Markers([...openers, ...closers]);
   const markers = { ends, openers: new Markers(openers), closers: new Markers(closers) };
   const readFrame = frameOpening(shape);
-  const readArguments = PYTHON_ARGUMENTS.parser([]);
+  const readPython = PYTHON_ARGUMENTS.parser([]);
+  const readJson = jsonArguments().parser(closers);
 
   function* readCalls(input: Input, first: string, findTool: FindTool, sink: CallSink): Reading<void> {
     const preview = (json: string): void => sink.preview(json);
     for (let name: string | undefined = first; name; name = yield* input.attempt(readNextName(input))) {
       sink.open(name);
-      const text: string | undefined = yield* readArguments(input, {
+      // `f({"k": "v"})`, which is also what a grammar for the arguments makes.
+      const isJson = yield* input.peek(input.sequence("(", "{"));
+      if (isJson) input.take(1);
+      const text: string | undefined = yield* (isJson ? readJson : readPython)(input, {
         ...markers,
         schema: findTool(name)?.parameters,
         preview,
       });
-      const isClosed = text !== undefined || (yield* input.until(ends, preview)) !== undefined;
+      if (isJson) yield* input.attempt(input.sequence(")"));
+      const isWhole = text !== undefined && (!isJson || parseJson(text) !== undefined);
+      const isClosed = isWhole || (yield* input.until(ends, preview)) !== undefined;
       sink.end({ name, text, isEnded: false }, isClosed);
     }
   }
