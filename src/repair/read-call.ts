@@ -2,9 +2,6 @@ import type { Piece } from "../turn/piece.ts";
 import { repairArguments } from "./arguments.ts";
 import { bareName, hasWordsAfter, holdsArguments, resolveToolName } from "./tool-name.ts";
 
-/** Text that no repair can make into arguments, so that the call is asked for again. */
-export const UNREADABLE = "?";
-
 /** A call in the model's own characters. */
 export interface RawCall {
   name: string;

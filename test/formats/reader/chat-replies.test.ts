@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { loadCases, SPLITTERS } from "../support/cases.ts";
-import { expectCase } from "../support/expect-case.ts";
-import { call, think, WEATHER } from "../support/harmony.ts";
-import { readChat } from "../support/in-process.ts";
+import { loadCases, SPLITTERS } from "../../support/cases.ts";
+import { expectCase } from "../../support/expect-case.ts";
+import { call, think, WEATHER } from "../../support/harmony.ts";
+import { readChat } from "../../support/in-process.ts";
 
 const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 const HERMES = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>';
