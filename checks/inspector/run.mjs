@@ -6,6 +6,7 @@ import { CACHE, KEY, startRig } from "./start-rig.mjs";
 
 const MARKUP = "<img src=/planted onerror=alert(1)><script>alert(2)</script><b>bold</b>&amp;</pre>";
 const MODEL = "acme/gpt-oss-<b>20b</b>";
+const QWEN = "Qwen/Qwen3-0.6B";
 const NEXT = "<|end|><|start|>assistant";
 const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
 const RAW = '[aria-label="Raw text"]';
@@ -14,9 +15,10 @@ const origin = { asks: 0, play: {} };
 const script = (ask) => {
   origin.asks++;
   origin.lastAsk = ask;
-  return origin.play;
+  return typeof origin.play === "function" ? origin.play(ask) : origin.play;
 };
-const { browser, urls, close } = await startRig({ script, models: [{ id: MODEL, max_model_len: 131072 }] });
+const models = [MODEL, QWEN].map((id) => ({ id, max_model_len: 131072 }));
+const { browser, urls, close } = await startRig({ script, models });
 after(close);
 
 /** A test with a page of its own. It also fails on a script error, a dialog, a policy violation or a stray request. */
@@ -89,6 +91,40 @@ for (const colorScheme of ["light", "dark"]) {
     },
   );
 }
+
+pageTest("every example of pasted output runs, and follow-ups show their route", { url: urls.unset }, async (page) => {
+  const run = async (label) => {
+    await page.locator("#output-example").selectOption({ label });
+    return outcome(page);
+  };
+  await page.getByLabel("Paste model output").check();
+  for (const label of (await page.locator("#output-example option").allTextContents()).slice(1)) {
+    assert.match(await run(label), /(stop|tool_calls|length|needs a follow-up)$/, label);
+  }
+  await run(await textOf(page, "option:has-text('raw follow-up')"));
+  const headings = await page.locator("h2").allTextContents();
+  assert.deepEqual(headings.slice(0, 2), ["Model output chat route", "Follow-up raw route · not run"]);
+  assert.match(await textOf(page, "ins"), /^<think>\nI need the weather.*\n<\/think>\n\n$/);
+  await shoot(page, "raw-follow-up");
+
+  await run(await textOf(page, "option:has-text('stopped as it is written')"));
+  assert.match(await textOf(page, ".problem"), /mode.*"create"/);
+  assert.match(await textOf(page, "s"), /Thursday/);
+  await shoot(page, "stopped-call");
+});
+
+pageTest("a run shows a raw follow-up after the chat route", { url: urls.keyed }, async (page) => {
+  origin.play = ({ body }) => (body.messages ? { reasoning: "It will rain." } : { text: "Take a coat." });
+  await page.getByLabel("Client key").fill(KEY);
+  await page
+    .getByLabel("Request body")
+    .fill(JSON.stringify({ model: QWEN, messages: [{ role: "user", content: "Coat?" }] }));
+  assert.equal(await outcome(page), "Chat Completions · 2 generations · 1 repair · stop");
+  assert.match(await textOf(page, "h2:has-text('Generation 1')"), /chat route/);
+  assert.match(await textOf(page, "h2:has-text('Generation 2')"), /for the empty_turn rescue · raw route/);
+  assert.equal(await textOf(page, "ins"), "<think>\nIt will rain.\n</think>\n\n");
+  await shoot(page, "raw-run");
+});
 
 pageTest("a run needs a key, which is kept nowhere but in memory", { url: urls.keyed }, async (page) => {
   Object.assign(origin, { asks: 0, play: { text: "<|channel|>final<|message|>Rain.<|return|>" } });

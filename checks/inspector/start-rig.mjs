@@ -46,7 +46,7 @@ export async function startRig({ script, models }) {
   const servers = await bundle("servers.mjs", SERVERS, { platform: "node", packages: "external" });
   const mounted = await bundle("mounted.mjs", MOUNTED, { conditions: ["workerd"], external: ["cloudflare:*"] });
   const { startDemoOrigin, startScriptedOrigin, startWorker } = await import(pathToFileURL(servers));
-  const origins = await Promise.all([startDemoOrigin(), startScriptedOrigin({ script, models })]);
+  const origins = await Promise.all([startDemoOrigin(), startScriptedOrigin({ script, models, ownedBy: "vllm" })]);
   const start = (settings, file = join(ROOT, "dist", "worker.js")) => startWorker({ bundle: file, settings, log() {} });
   const workers = await Promise.all([
     start({ ORIGINS: origins[0].url, ALLOW_ANONYMOUS: "true" }),

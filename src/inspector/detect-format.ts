@@ -1,46 +1,54 @@
 import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../formats/index.ts";
 import { HarmonyParser } from "../harmony/parser.ts";
-import type { Piece } from "../turn/piece.ts";
+import type { Piece, WrittenCall } from "../turn/piece.ts";
 import { callMarkersOf, hasHarmonyTokens, markersOf, SAMPLE_TOOL } from "./markers.ts";
 
-/** Runs each family's parser on a text, and gives the family that makes most sense of it. */
+/** A word that may be a tool's name in a call with no marker: `[f(` or `"name": "f"`. */
+const MAY_BE_NAME = /(?<![\w.-])[\w.-]{1,200}(?=\()|(?<=name": ?")[\w.-]{1,200}/g;
+const MAX_NAMES = 32;
+
+/** Relatives write alike, and then the plainest of them is taken. */
+const FAMILIES = FORMATS.filter((format) => format !== HARMONY && format !== GENERIC).sort(
+  (a, b) => Number(b.name === b.family) - Number(a.name === a.family),
+);
+
+/** Runs the families' parsers on a text, and gives the family that makes most sense of it. */
 export function detectFormat(text: string): Format {
   if (hasHarmonyTokens(text)) return HARMONY;
-  const candidates = FORMATS.filter(
-    (format) => format !== HARMONY && format !== GENERIC && mayHaveWritten(format, text),
-  );
-  const fits = [GENERIC, ...candidates].map((format) => ({ format, fit: fitOf(format, text) }));
+  const candidates = [GENERIC, ...FAMILIES.filter((format) => mayHaveWritten(format, text))];
+  const fits = candidates.map((format) => ({ format, fit: fitOf(format, text) }));
   return fits.reduce((best, next) => (isBetter(next.fit, best.fit) ? next : best)).format;
 }
 
 /** The names of the tools that a text calls. */
 export function calledTools(format: Format, text: string): string[] {
-  const names = piecesOf(format, text).map((piece) => (piece.type === "call" ? piece.call.name : ""));
-  return [...new Set(names)].filter(Boolean);
+  return [...new Set(callsIn(piecesOf(format, text)).map(({ name }) => name))].filter(Boolean);
 }
 
 /** Whether a text ends reasoning that it did not begin, so that the template must have. */
 export function startsInThink({ think }: Format, text: string): boolean {
   const end = think ? text.indexOf(think.close) : -1;
-  return think !== undefined && end >= 0 && !text.slice(0, end).includes(think.open);
+  return think !== undefined && end >= 0 && !text.slice(0, end).includes(think.alsoOpens ?? think.open);
 }
 
 function mayHaveWritten(format: Format, text: string): boolean {
-  return !callMarkersOf(format).length || markersOf(format).some((marker) => text.includes(marker));
+  const hasBareCalls = format.calls.some(({ openers }) => !openers.length);
+  return hasBareCalls || markersOf(format).some((marker) => text.includes(marker));
 }
 
 /** Numbers that are greater the better a format fits, the most telling first. */
 function fitOf(format: Format, text: string): number[] {
   const pieces = piecesOf(format, text);
-  const calls = pieces.flatMap((piece) => (piece.type === "call" ? [piece.call] : []));
+  const calls = callsIn(pieces);
   const whole = calls.flatMap(({ name, arguments: json }) => (json ? [{ name, arguments: json, isOpen: false }] : []));
-  const unparsed = pieces.reduce((length, piece) => length + (piece.type === "text" ? piece.text.trim().length : 0), 0);
+  const unparsed = pieces.map((piece) => (piece.type === "text" ? piece.text.replace(/\s/g, "") : "")).join("");
   // A family also reads its neighbours' calls, so reading them is no proof. Writing them the same way is.
-  const rewritten = whole.length ? format.writeCalls?.(whole, { firstIndex: 0, isFinished: true }) : undefined;
   const markers = calls.length ? callMarkersOf(format) : [];
   const found = markers.filter((marker) => text.includes(marker)).length;
+  const rewritten = whole.length ? format.writeCalls?.(whole, { firstIndex: 0, isFinished: true }) : undefined;
   const isSame = rewritten !== undefined && text.includes(rewritten);
-  return [whole.length, calls.length, -unparsed, found, Number(isSame), found ? found - markers.length : 0];
+  const missing = found ? markers.length - found : 0;
+  return [whole.length, calls.length, -unparsed.length, found, Number(isSame), -missing];
 }
 
 function isBetter(fit: number[], other: number[]): boolean {
@@ -48,10 +56,15 @@ function isBetter(fit: number[], other: number[]): boolean {
   return (fit[at] ?? 0) > (other[at] ?? 0);
 }
 
+function callsIn(pieces: Piece[]): WrittenCall[] {
+  return pieces.flatMap((piece) => (piece.type === "call" ? [piece.call] : []));
+}
+
 function piecesOf(format: Format, text: string): Piece[] {
   if (format === HARMONY) return new HarmonyParser().push({ text, finish: "stop" });
-  // With no tool declared, a call would be left as text.
-  const turn = { tools: [{ name: SAMPLE_TOOL, strict: false }], toolChoice: "auto" as const };
+  // Calls are read only if some tool is declared, and those with no marker only if their own tool is.
+  const names = [SAMPLE_TOOL, ...[...new Set(text.match(MAY_BE_NAME))].slice(0, MAX_NAMES)];
+  const turn = { tools: names.map((name) => ({ name, strict: false })), toolChoice: "auto" as const };
   const reader = new ReplyReader({ format, turn, startsInThink: startsInThink(format, text) });
   return reader.read([{ reasoning: "", content: text, toolCalls: [], tokens: 0, finish: "stop" }]);
 }

@@ -42,6 +42,28 @@ const THOUGHT = "<|channel|>analysis<|message|>I need the weather in Oslo.";
 const NEXT = "<|end|><|start|>assistant";
 const CALL_HEADER = "<|channel|>commentary to=functions.get_weather <|constrain|>json<|message|>";
 
+const WRITE = {
+  name: "write_file",
+  parameters: {
+    type: "object",
+    properties: { path: { type: "string" }, mode: { enum: ["create", "append"] }, content: { type: "string" } },
+    required: ["path", "mode", "content"],
+  },
+};
+const WRITE_ARGUMENTS = Object.entries({
+  path: "oslo.md",
+  mode: "overwrite",
+  content: [
+    "# The week in Oslo",
+    "Monday: 4 °C, with light rain until noon.",
+    "Tuesday: 2 °C, with sleet and a strong wind from the fjord.",
+    "Wednesday: −1 °C, clear and still.",
+    "Thursday: −3 °C, with snow in the evening.",
+  ].join("\n"),
+})
+  .map(([key, value]) => `<parameter=${key}>\n${value}\n</parameter>\n`)
+  .join("");
+
 const OUTPUTS: OutputExample[] = [
   {
     title: "gpt-oss: a garbled call",
@@ -75,6 +97,23 @@ const OUTPUTS: OutputExample[] = [
     title: "Chat route: think tags and a leaked call",
     text: '<think>\nI need the weather.\n</think>\n<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>',
     tools: TOOL.name,
+  },
+  {
+    title: "Qwen3: reasoning and nothing else, then a raw follow-up",
+    text: "<think>\nI need the weather in Oslo, and get_weather gives it.\n</think>\n\n",
+    tools: TOOL.name,
+    format: "hermes",
+  },
+  {
+    title: "Qwen3.5: a call that is stopped as it is written",
+    text: `I will save the forecast.\n</think>\n\n<tool_call>\n<function=${WRITE.name}>\n${WRITE_ARGUMENTS}</function>\n</tool_call>`,
+    tools: JSON.stringify([WRITE]),
+    route: "raw",
+  },
+  {
+    title: "GLM: a call in a line of vLLM's log",
+    text: String.raw`INFO 01-15 09:30:12 [request_logger.py:113] Generated response cmpl-7f3a: output: '<think>I need the weather.</think>\n<tool_call>get_weather\n<arg_key>city</arg_key>\n<arg_value>Oslo</arg_value>\n</tool_call>', finish_reason: stop`,
+    tools: "",
   },
 ];
 

@@ -99,6 +99,8 @@ export interface OutputExample {
   tools: string;
   toolChoice?: string;
   finish?: "length";
+  format?: string;
+  route?: "raw";
 }
 
 /** The answer to `GET /inspector/examples`. */

@@ -27,7 +27,8 @@ export function callMarkersOf(format: Format): string[] {
 export function markersOf(format: Format): string[] {
   const { think, answer, specialTokens, stopTokens } = format;
   const pairs = [think, answer].flatMap((pair) => (pair ? [pair.open, pair.close] : []));
-  return [...callMarkersOf(format), ...pairs, ...specialTokens, ...stopTokens].filter(Boolean);
+  const openers = format.calls.flatMap((syntax) => syntax.openers).filter((opener) => opener.length > 4);
+  return [...callMarkersOf(format), ...openers, ...pairs, ...specialTokens, ...stopTokens].filter(Boolean);
 }
 
 /** Whether text has a marker of any family. */

@@ -33,7 +33,6 @@ export interface PastedOutput {
   otherReadings: ReadingName[];
   format: Format;
   route: "chat" | "raw";
-  dialect: "harmony" | "chat";
   /** Whether the model's template had opened its reasoning for it. */
   opensThink: boolean;
   finish: "stop" | "length";
@@ -62,6 +61,7 @@ export function readPastedOutput(body: unknown): PastedOutput {
   const notes = given.format ? [] : [`Parsed in the ${format.name} format (${format.title}).`];
   const opensThink = startsInThink(format, text);
   if (opensThink) notes.push("The text ends reasoning that it did not begin, so the template is taken to begin it.");
+  if (format !== HARMONY && !format.writeCalls) notes.push("Name the model's format to see the raw route.");
   if (finish && !given.finish) notes.push("The paste says that the token limit cut the text.");
 
   const called = calledTools(written, text);
@@ -71,7 +71,6 @@ export function readPastedOutput(body: unknown): PastedOutput {
     otherReadings: others.map(({ name }) => name),
     format,
     route,
-    dialect: format === HARMONY ? "harmony" : "chat",
     opensThink,
     finish: given.finish ?? finish ?? "stop",
     toolFields: toolFieldsOf(given, called, notes),

@@ -22,13 +22,16 @@ export function changeOf(earlier: string, prompt: string, units = LINES): Prompt
   return { from, to: length - kept, text: prompt.slice(from, prompt.length - kept) };
 }
 
-/** What a follow-up's prompt adds to the last one. A raw prompt and a request to the chat route are never compared. */
+/**
+ * What a follow-up's prompt adds to the last one. After the chat route, that is what the proxy appended to the origin's
+ * rendering of the same conversation.
+ */
 export function additionOf(last: GenerationEvent, next: GenerationEvent): PromptAddition | undefined {
-  const { prompt = "", route } = next;
+  const { prompt = "", route, appendedAt = 0 } = next;
   const change =
     route === last.route
       ? changeOf(last.prompt ?? "", prompt, route === "chat" ? LINES : WORDS)
-      : { from: 0, text: prompt };
+      : { from: appendedAt, text: prompt.slice(appendedAt) };
   if (!change) return undefined;
   const { from, text } = change;
   const end = from + text.length;

@@ -45,7 +45,7 @@ export class Recorder {
         else if (event.text) spans.push({ text: event.text });
         break;
       case "repair":
-        spans.push({ repair: event.name });
+        spans.push({ repair: event.name, problem: event.problem });
         this.inspection.explanations[event.name] ??= explain(event.name);
         break;
       case "reasoning":

@@ -18,8 +18,8 @@ test.each(EXAMPLES.requests)("$title is detected and finishes on the demo origin
 });
 
 test("each example of pasted output shows the repairs that its title promises", async () => {
-  const repairs = EXAMPLES.outputs.map(async ({ text, tools, toolChoice, finish }) => {
-    const response = await proxy.post("/inspector/replay", { text, tools, tool_choice: toolChoice, finish });
+  const repairs = EXAMPLES.outputs.map(async ({ toolChoice, ...fields }) => {
+    const response = await proxy.post("/inspector/replay", { ...fields, tool_choice: toolChoice });
     return Object.keys((await response.json()).explanations).join(" ");
   });
   expect(await Promise.all(repairs)).toEqual([
@@ -29,6 +29,9 @@ test("each example of pasted output shows the repairs that its title promises", 
     "invalid_arguments",
     "tool_choice",
     "call_cut",
+    "think_tags leaked_call",
+    "think_tags empty_turn",
+    "invalid_arguments",
     "think_tags leaked_call",
   ]);
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
+import { FORMATS, formatNamed } from "../../src/formats/index.ts";
 import { useEdge } from "../support/edge.ts";
 import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
 import { marked } from "./marked.ts";
@@ -117,6 +118,7 @@ test.each([
   [{ text: CALL, tools: "[{" }, "tools: this opens like JSON"],
   [{ text: CALL, tools: "read_file", tool_choice: "other" }, "other, which is not among the tools"],
   [{ text: CALL, finish: "done" }, "finish: "],
+  [{ text: CALL, format: "gpt-9" }, "format: expected one of "],
 ])("refuses %j by naming the cause", async (body, cause) => {
   const response = await send(body);
   expect(response.status).toBe(400);
@@ -189,4 +191,60 @@ test.each([
 
 test.each([CALL, "The final analysis is the user's.", answer("assistantfinal")])("%j gets no hint", async (text) => {
   expect((await replay({ text })).hints).toEqual([]);
+});
+
+const CALLS = [OSLO, { name: "github.search", arguments: '{"q":"rain"}' }];
+const write = (format) =>
+  format.writeCalls(
+    CALLS.map((made) => ({ ...made, isOpen: false })),
+    { firstIndex: 0, isFinished: true },
+  );
+
+test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("reads $name's output, named or not", async (format) => {
+  const { think } = format;
+  const text = (think ? `${think.open}${think.afterOpen}Hm.${think.close}${think.afterClose}` : "") + write(format);
+  const turn = { reasoning: expect.stringMatching(think ? /^\s*Hm.\s*$/ : /^$/), text: "", calls: CALLS };
+  const detected = await replay({ text: JSON.stringify(text) });
+  expect(detected.turns[0]).toMatchObject(turn);
+  // Some families write alike, so the one that is detected may be another.
+  expect(write(formatNamed(detected.format))).toBe(write(format));
+  const named = await replay({ text, format: format.name.toUpperCase(), route: "raw" });
+  expect(named).toMatchObject({ format: format.name, turns: [{ ...turn, generations: [{ route: "raw" }] }] });
+  expect(named.explanations).toEqual({});
+});
+
+test.each(['{"name": "Bob", "age": 3}', "print(1)", "[see f(x)]", "Use `<tool_call>` tags."])(
+  "%s is an answer in no family's format",
+  async (text) => {
+    expect(await replay({ text })).toMatchObject({ format: "generic", turns: [{ text, calls: [] }] });
+  },
+);
+
+test("a call that has lost its special tokens gets a hint", async () => {
+  expect((await replay({ text: "call:get_weather{city:Oslo}" })).hints).toEqual([expect.stringContaining("lost its")]);
+});
+
+test.each(["<think>\nHm.\n</think>", "Hm.\n</think>"])(
+  "the follow-up to %j is raw, and keeps the reasoning",
+  async (text) => {
+    const { turns, followUp } = await replay({ text, format: "hermes" });
+    const { before, text: added } = followUp.addition;
+    expect([turns[0].generations[0].route, followUp.route, followUp.rescue]).toEqual(["chat", "raw", "empty_turn"]);
+    expect([before + added, added]).toEqual(["…<think>\nHm.\n</think>\n\n", `${text}\n\n`]);
+  },
+);
+
+test("a call is stopped at a wrong value, and the field and the rule are named", async () => {
+  const parameters = { type: "object", properties: { unit: { enum: ["c", "f"] }, note: { type: "string" } } };
+  const text = call(
+    "f",
+    JSON.stringify({
+      unit: "kelvin",
+      note: "The note goes on for well over a line after the fault, so that its end is never read.",
+    }),
+  );
+  const { turns, unread } = await replay({ text, tools: JSON.stringify({ name: "f", parameters }) });
+  const { repair, problem } = turns[0].generations[0].spans.at(-1);
+  expect([repair, problem]).toEqual(["invalid_arguments", expect.stringMatching(/unit.*"c"/)]);
+  expect(unread).toContain("never read");
 });

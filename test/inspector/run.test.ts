@@ -4,7 +4,7 @@ import { GPT_OSS, QWEN, useEdge } from "../support/edge.ts";
 import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
 import { marked } from "./marked.ts";
 
-const edge = useEdge();
+const edge = useEdge({ origin: { ownedBy: "vllm" } });
 const messages = [{ role: "user", content: "Weather in Oslo?" }];
 const REQUEST = { model: GPT_OSS, messages, tools: [WEATHER] };
 const THOUGHT_ONLY = "<|channel|>analysis<|message|>Hm.<|return|>";
@@ -44,7 +44,8 @@ test("a follow-up's prompt is the first one and a new ending", async () => {
 
 test("on the chat route a follow-up's change rebuilds the body that was sent", async () => {
   edge.origin.play({ reasoning: "Hm." }, { content: "Rain." });
-  const { prompt, turns } = await run({ ...REQUEST, model: QWEN });
+  // With a template of the client's own, a follow-up cannot be raw.
+  const { prompt, turns } = await run({ ...REQUEST, model: QWEN, chat_template: "{{ messages }}" });
   const { change } = turns[0].generations[1];
   const { stream, stream_options, ...sent } = edge.origin.asks[1].body;
   expect(JSON.parse(applied(prompt, change))).toEqual(sent);
@@ -129,4 +130,24 @@ test("a client that leaves stops the generation", async () => {
   await expect.poll(() => edge.origin.asks[0]?.state).toBe("open");
   leaving.abort();
   await expect.poll(() => edge.origin.asks[0].state, { timeout: 5000 }).toBe("dropped");
+});
+
+test("each generation has its route and rescue, and a raw follow-up shows only what the proxy appended", async () => {
+  edge.origin.play({ reasoning: "Hm." }, { text: "Rain." });
+  const { turns } = await run({ ...REQUEST, model: QWEN });
+  const [first, second] = turns[0].generations;
+  expect([first.route, first.rescue, first.addition]).toEqual(["chat", undefined, undefined]);
+  expect(second).toMatchObject({
+    route: "raw",
+    rescue: "empty_turn",
+    addition: { before: expect.stringMatching(/assistant\n$/), text: "<think>\nHm.\n</think>\n\n" },
+  });
+});
+
+test("a second follow-up shows what it adds to the first follow-up, not to the first prompt", async () => {
+  edge.origin.play({ text: THOUGHT_ONLY }, { text: "analysis<|message|>So.<|return|>" }, { text: "Rain.<|return|>" });
+  const { turns } = await run(REQUEST);
+  expect(turns[0].generations[2].addition.text).toBe(
+    "analysis<|message|>So.<|end|><|start|>assistant<|channel|>final<|message|>",
+  );
 });

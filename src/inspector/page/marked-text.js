@@ -2,7 +2,8 @@ import { element } from "./dom.js";
 
 /** A tag with a bar, as in `<|end|>`, `<｜tool▁sep｜>`, `<tool_call|>` and `<｜DSML｜invoke name="f">`. */
 const BARRED = /<\/?[|｜][^<>\n]{1,200}>|<\w{1,32}\|>/;
-const TAG = /<\/?(?:\w{1,16}:)?(?:think|tool_\w{1,16}|function\w{0,16}|parameter|invoke|arg_\w{1,16})(?:[= :][^<>\n]{1,200})?>/;
+const TAG =
+  /<\/?(?:\w{1,16}:)?(?:think|tool_\w{1,16}|function\w{0,16}|parameter|invoke|arg_\w{1,16})(?:[= :][^<>\n]{1,200})?>/;
 const BRACKETED = /\[\/?(?:TOOL_CALLS|CALL_ID|ARGS|THINK|INST)\]/;
 /** A run of one character that shows as nothing or as an ordinary space, or that reorders its neighbours. */
 const INVISIBLE = /(?![ \t\n])(?<hidden>[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])\k<hidden>*/u;

@@ -22,10 +22,17 @@ export function setUpOutputForm({ outputs, formats }) {
   const options = outputs.map(({ title }, index) => new Option(title, String(index)));
   exampleSelect.replaceChildren(new Option("Your own output", OWN), ...options);
   formatSelect.append(...formats.map(({ name, title }) => new Option(`${name}: ${title}`, name)));
-  const settings = [toolsInput, choiceInput, finishSelect, readingSelect, formatSelect, routeSelect];
+  const settings = [toolsInput, choiceInput, finishSelect, formatSelect, routeSelect, readingSelect];
   setUpExampleList(exampleSelect, textInput, settings, (entry) => {
-    const { text = "", tools = "", toolChoice = "", finish = "" } = outputs[Number(entry)] ?? {};
-    return [text, tools, toolChoice, finish];
+    const {
+      text = "",
+      tools = "",
+      toolChoice = "",
+      finish = "",
+      format = "",
+      route = "",
+    } = outputs[Number(entry)] ?? {};
+    return [text, tools, toolChoice, finish, format, route];
   });
   // A reading that was chosen for one paste may not fit the next.
   onReplace(textInput, () => {
