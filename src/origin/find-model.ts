@@ -10,7 +10,6 @@ export interface Model extends ListedModel {
   /** Its names point to more than one family, and `MODELS` does not say. */
   isFormatAmbiguous: boolean;
   dialect: DialectName;
-  reasoningBudget?: number;
   /** It serves the name only because `*` or another pattern in `MODELS` says so. */
   isStandIn: boolean;
 }
@@ -33,14 +32,12 @@ export function findModel(name: string, listed: readonly ListedModel[], settings
   const own = entries.filter((entry) => (entry.model ? match(entry.model, listed) === model : !about.includes(entry)));
   const setting = [...own, ...about].reduceRight(override, general ?? {});
   const { format, isAmbiguous } = formatOf(model, setting);
-  const { reasoningBudget } = setting;
   return {
     ...model,
     setting,
     format,
     isFormatAmbiguous: isAmbiguous,
     dialect: format === HARMONY && setting.dialect !== "chat" && setting.route !== "chat" ? "harmony" : "chat",
-    reasoningBudget: typeof reasoningBudget === "number" ? reasoningBudget : undefined,
     isStandIn: !direct,
   };
 }

@@ -1,15 +1,17 @@
 import { isIP } from "node:net";
-import * as z from "zod";
 import { findModel } from "../../origin/find-model.ts";
+import { readModelList } from "../../origin/model-list.ts";
 import type { DialectName, ModelSetting } from "../../origin/origin.ts";
 import { parseJson } from "../../repair/json-text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 
-export interface Model {
+/** As `MODELS` spells it. It leaves out what would give the proxy another request than the origin gets. */
+export interface Model
+  extends Pick<ModelSetting, "format" | "route" | "opensThink" | "textOnly" | "repairs" | "rescuesOff"> {
   id: string;
   dialect: DialectName;
-  reasoningBudget?: number;
+  reasoningBudget?: number | string;
 }
 
 export interface ServerCheck {
@@ -29,8 +31,6 @@ const LIST_TIMEOUT_MS = 10_000;
 const BAD_REQUEST = [400, 422];
 const KEY_ADVICE =
   "Give the server's key as ORIGIN_API_KEY or --api-key. Behind Cloudflare Access, send the service token with --header.";
-
-const modelList = z.object({ data: z.array(z.object({ id: z.string(), root: z.string().nullish() })) });
 
 /** Whether a deployed Worker could fetch this address. It sends nothing. */
 export function checkAddress(url: string): Finding {
@@ -83,15 +83,14 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
     return stopAt(fail("key", detail, `Use the final URL, unless that is a login page. ${KEY_ADVICE}`));
   }
   const said = response.ok ? "something other than a list of models" : await origin.describeRefusal(response);
-  const listed = response.ok && modelList.safeParse(parseJson(await response.text())).data?.data;
-  if (!listed) {
+  const served = response.ok && readModelList(parseJson(await response.text()))?.models;
+  if (!served) {
     return stopAt(
       fail("models", `/v1/models gives ${said}`, "Check that the URL is the root of an OpenAI-compatible server."),
     );
   }
 
   const key = ok("key", "The request is accepted.");
-  const served = listed.map(({ id, root }) => ({ id, root: root ?? undefined }));
   // An alias that shares a served model's name would send the two arms to different models.
   const ids = new Set(served.map(({ id }) => id.toLowerCase()));
   const settings = new Map([...wanted.settings].filter(([name, { model }]) => !model || !ids.has(name)));
@@ -103,6 +102,11 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
     return stopAt(key, fail("models", `The server lists ${names}.`, advice));
   }
   const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
-  const { id, dialect, reasoningBudget } = model;
-  return { findings: [reachable, key, ok("models", `${names}.${choice}`)], model: { id, dialect, reasoningBudget } };
+  const { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
+  const reasoningBudget = typeof budget === "object" ? `${budget.share * 100}%` : budget;
+  const setting = { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget };
+  return {
+    findings: [reachable, key, ok("models", `${names}.${choice}`)],
+    model: { id: model.id, dialect: model.dialect, ...setting },
+  };
 }

@@ -41,17 +41,13 @@ function endpointAt(url: string, headers: Record<string, string>, options: Docto
 }
 
 /** Runs the trials, with the real Worker in workerd as the proxy. */
-async function measure(
-  origin: Endpoint,
-  { id, dialect, reasoningBudget }: Model,
-  options: DoctorOptions,
-): Promise<Trial[]> {
+async function measure(origin: Endpoint, { id, dialect, ...setting }: Model, options: DoctorOptions): Promise<Trial[]> {
   const key = newId("doctor-");
   // The user's aliases are left out, or the two arms might reach different models.
   const settings = {
     ...options.settings,
     API_KEYS: key,
-    MODELS: JSON.stringify({ [id]: { dialect, reasoningBudget } }),
+    MODELS: JSON.stringify({ [id]: { ...setting, dialect: setting.route ? undefined : dialect } }),
   };
   const worker = await startWorker({ bundle: BUNDLE, settings, log: () => {} });
   try {

@@ -1,8 +1,9 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { checkOpenRoute } from "../../../src/cli/doctor/check-server.ts";
+import { checkOpenRoute, checkServer } from "../../../src/cli/doctor/check-server.ts";
 import { Endpoint } from "../../../src/cli/doctor/endpoint.ts";
-import { forThisTest, startOrigin } from "../../support/edge.ts";
+import { readModels } from "../../../src/config/models.ts";
+import { forThisTest, QWEN, startOrigin } from "../../support/edge.ts";
 
 test.each([
   [400, "warn"],
@@ -24,4 +25,12 @@ test.each([
   const { url } = await forThisTest(startOrigin({ intercept }));
   expect((await checkOpenRoute(new Endpoint(url, {}, 10_000, []))).status).toBe(expected);
   expect(received).toEqual([["POST", "/invocations", "{}"]]);
+});
+
+test("the model keeps its settings, but for those that would change one side's request", async () => {
+  const kept = { route: "raw", format: "hermes", reasoningBudget: "75%" };
+  const settings = readModels({ MODELS: JSON.stringify({ "*": { ...kept, temperature: 0, maxTokens: 9 } }) });
+  const { url } = await forThisTest(startOrigin());
+  const { model } = await checkServer(new Endpoint(url, {}, 10_000, []), { name: QWEN, settings });
+  expect(model).toEqual({ id: QWEN, dialect: "chat", ...kept });
 });
