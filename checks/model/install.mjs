@@ -99,3 +99,10 @@ export async function installWeights() {
   await ensure(join(WEIGHTS, ".."), convertWeights);
   return WEIGHTS;
 }
+
+/** Unpacks llama.cpp's source, and returns the folder that holds its copies of models' chat templates. */
+export async function installTemplates() {
+  await ensure(TOOLS, installTools);
+  await ensure(SOURCE, unpackSource);
+  return join(LLAMA_CPP, "models/templates");
+}

@@ -110,6 +110,7 @@ export class RealModel {
     );
     if (!watch.kill.at.test(lastMessage.replace("<|im_start|>assistant\n", ""))) return;
     generation.isKilled = true;
+    this.#sampler?.forget(generation);
     watch.kill.now();
     watch.kill = undefined;
   }

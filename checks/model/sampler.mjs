@@ -9,8 +9,9 @@ import { HERE, LLAMA_PYTHON } from "./install.mjs";
 import { keyOf } from "./memory.mjs";
 
 const BATCH = 16;
-/** Time for those who have just got a token to ask for the next, so that the batch is full again. */
-const GATHER_MS = 60;
+/** How long those who have just got a token may take to ask for the next, before others get their places. */
+const GATHER_MS = 3000;
+const POLL_MS = 10;
 const SAVE_EVERY_MS = 15_000;
 const MAX_NEW_TOKENS = 40_000;
 
@@ -26,6 +27,8 @@ export class Sampler extends EventEmitter {
   #savedAt = 0;
   /** For each generation that waits, its step. */
   #wanted = new Map();
+  /** The keys of the last batch's steps, until a generation that took one asks again or ends. */
+  #away = new Set();
 
   constructor(memory, { weights, threads, log }) {
     super();
@@ -37,11 +40,15 @@ export class Sampler extends EventEmitter {
 
   /** Asks for a generation's next token, which will appear in the memory. */
   want(generation, step, mask) {
+    const last = this.#wanted.get(generation);
+    if (last && last.step.context !== step.context) this.forget(generation);
     this.#wanted.set(generation, { step, mask });
     if (!this.#isBusy) void this.#work();
   }
 
   forget(generation) {
+    const last = this.#wanted.get(generation);
+    if (last) this.#away.delete(keyOf(last.step));
     this.#wanted.delete(generation);
   }
 
@@ -62,13 +69,17 @@ export class Sampler extends EventEmitter {
 
   /** The oldest generations go first, so a batch keeps its members and their caches. */
   async #gather() {
-    await sleep(GATHER_MS);
+    const deadline = Date.now() + GATHER_MS;
+    do await sleep(POLL_MS);
+    while (Date.now() < deadline && this.#away.size);
+
     const batch = new Map();
     for (const [generation, { step, mask }] of [...this.#wanted].sort(([a], [b]) => a.begunAt - b.begunAt)) {
       if (this.#memory.get(step) !== undefined || batch.size === BATCH) continue;
       const tokens = [...generation.prompt, ...generation.output];
       batch.set(keyOf(step), { step, request: { tokens, sampling: generation.sampling, mask } });
     }
+    this.#away = new Set(batch.keys());
     return [...batch.values()];
   }
 
