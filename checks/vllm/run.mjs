@@ -1,4 +1,4 @@
-// Checks the proxy on real vLLM servers, and scores vLLM's own chat route beside it. See docs/real-vllm.md.
+// Checks the proxy on real vLLM servers, and scores vLLM's own chat route beside it. See docs/evidence.md.
 //   node checks/vllm/run.mjs [--version X]... [--only PART_OF_AN_ID] [--verbose]
 import { parseArgs } from "node:util";
 import { chatCases } from "./chat-cases.mjs";
