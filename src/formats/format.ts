@@ -1,3 +1,4 @@
+import type { OwnPrompt } from "./own-prompt.ts";
 import type { BegunCall, CallSyntax, WriteOptions } from "./syntax/syntax.ts";
 import type { TemplateRules } from "./template-rules.ts";
 
@@ -26,6 +27,8 @@ export interface Format {
   /** Matches what its template prints for a past call. */
   signature?: RegExp;
   template: TemplateRules;
+  /** Set where the proxy renders the prompt itself, in place of the template. */
+  ownPrompt?: OwnPrompt;
   think?: ThinkMarkers;
   /** Only where an answer has markers of its own. `alsoCloses` may follow it, or the calls. */
   answer?: { open: string; close: string; alsoCloses?: string };

@@ -23,9 +23,3 @@ export interface OwnPrompt {
   /** Reads what the model writes after that prompt. */
   openReader(turn: Turn, plan: Plan): (deltas: Delta[]) => Promise<Piece[]>;
 }
-
-declare module "./format.ts" {
-  interface Format {
-    ownPrompt?: OwnPrompt;
-  }
-}

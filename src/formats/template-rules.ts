@@ -1,7 +1,7 @@
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 
-/** A change to a conversation that some templates need. `routes/adaptations.ts` makes each. */
+/** A change to a conversation that some templates need. `routes/template/adaptations.ts` makes each. */
 export type AdaptationName =
   /** A system message that is not the first becomes user text. */
   | "system-first"
@@ -13,6 +13,8 @@ export type AdaptationName =
   | "no-empty-assistant"
   /** The template never prints `tool_calls`, so past calls are written into the message's text. */
   | "calls-in-text"
+  /** Each past call is a message of its own, followed by its result. */
+  | "single-calls"
   /** Past reasoning is not sent in fields of its own. */
   | "no-reasoning-field"
   /** `chat_template_kwargs` is not sent. */
@@ -26,8 +28,6 @@ export interface TemplateRules {
   adaptations?: readonly AdaptationName[];
   /** The levels that `reasoning_effort` may have. Without this, a client's level is sent as it is. */
   efforts?: readonly EffortLevel[];
-  /** For a model whose effort is a whole number: the number for each level. A client's number is sent as it is. */
-  effortNumbers?: Partial<Record<EffortLevel, number>>;
   /** The `chat_template_kwargs` that turn thinking off and on, if the template has such a switch. */
   thinkingSwitch?: { off: JsonObject; on?: JsonObject };
   /** The id under which the template must see a past call. `index` counts calls over the whole conversation. */

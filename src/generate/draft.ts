@@ -28,7 +28,7 @@ interface DraftMessage extends TurnMessage {
 export class Draft {
   readonly answer: Answer;
   reasoningTokens = 0;
-  /** The model has begun to think, even if none of that was kept. */
+  /** The model has begun to think since it was last told of a call, even if none of that was kept. */
   hasThought = false;
   /** The model has ended its turn, whatever becomes of the stream. */
   hasEnded = false;
@@ -72,7 +72,12 @@ export class Draft {
    * the one with this id, so that the model stands where it first wrote that call, and writes the same one.
    */
   messagesUpTo(callId = Number.POSITIVE_INFINITY): TurnMessage[] {
-    return this.#messages.filter(({ call, rejection }) => rejection || !call || (!call.fault && call.id <= callId));
+    // Prose in place of JSON never went out, and the JSON is to stand where it stood.
+    const hasUnsentProse = this.answer.json?.text === "";
+    return this.#messages.filter(({ kind, isOpen, call, rejection }) => {
+      if (call) return rejection || (!call.fault && call.id <= callId);
+      return isOpen || kind === "reasoning" || !hasUnsentProse;
+    });
   }
 
   /** The share of all that the model wrote which was thrown away, or written twice. */
@@ -149,6 +154,7 @@ export class Draft {
       const rescue = message.call?.fault?.rescue;
       if (message.rejection || !rescue || rescue === "invalid_arguments") continue;
       message.rejection = rescue === "unknown_tool" ? "unknown" : "forbidden";
+      this.hasThought = false;
     }
     this.#calls.forget(({ tool }) => !tool);
   }

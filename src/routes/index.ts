@@ -1,5 +1,4 @@
-import { HARMONY_PROMPT } from "../formats/harmony/prompt.ts";
-import { type Format, HARMONY } from "../formats/index.ts";
+import type { Format } from "../formats/index.ts";
 import { OriginFailure, RequestRefused } from "../origin/failure.ts";
 import type { Member } from "../origin/member.ts";
 import type { TurnError } from "../turn/error.ts";
@@ -18,8 +17,6 @@ import { OwnPrompts } from "./raw/own-prompts.ts";
 import { RenderedPrompts } from "./raw/rendered-prompts.ts";
 import type { PreparedRequest, Target, TurnContext } from "./route.ts";
 import { Template } from "./template/template.ts";
-
-HARMONY.ownPrompt ??= HARMONY_PROMPT;
 
 const NEW_TURN: Plan = {
   messages: [],

@@ -50,7 +50,7 @@ export interface Plan {
   /** What is left of the client's limit. */
   maxTokens: number | undefined;
   allowsGrammar: boolean;
-  /** Whether the model has begun to think in this turn, even if none of that was kept. */
+  /** Whether the model has begun to think since the last rejected call, even if none of that was kept. */
   hasThought: boolean;
   /** The prompt and output of the last generation, in tokens, if the origin told. */
   lastLength: number | undefined;

@@ -31,12 +31,23 @@ function bodyOf(events) {
   return { getReader: () => ({ readAtLeast }) };
 }
 
+/** With no socket, a fault of any kind is a body that ends after so many tokens. */
+function* untilFault(events, { fault }) {
+  let count = 0;
+  for (const event of events) {
+    if (count++ === fault?.after) return;
+    yield event;
+  }
+}
+
 function poolOn(vllm) {
   const fetch = async (path, { method, headers, body }) => {
     const reply = await vllm.answer({ method, path, headers, raw: body, receivedAt: 0 });
     if ("status" in reply) return Response.json(reply.body, { status: reply.status });
     const response = new Response(null, { headers: { "content-type": "text/event-stream" } });
-    return Object.defineProperty(response, "body", { value: bodyOf(vllm.eventsOf(reply.play, reply.ask)) });
+    return Object.defineProperty(response, "body", {
+      value: bodyOf(untilFault(vllm.eventsOf(reply.play, reply.ask), reply.play)),
+    });
   };
   return new Pool([new OriginClient({ name: "in process", url: "", headers: {} }, fetch)], new Map());
 }
@@ -55,7 +66,7 @@ function summaryOf(events) {
 
 /**
  * Runs a Chat request: `{content, reasoning, calls, finish, repairs}`, with `error` in place of `finish` if it fails.
- * `origin` takes the scripted vLLM's options, of which only `script` is needed. Faults, holds and delays take a socket.
+ * `origin` takes the scripted vLLM's options, of which only `script` is needed. Holds and delays take a socket.
  *
  * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
  * `off` lists the rescues to turn off.

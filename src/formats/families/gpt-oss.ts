@@ -1,5 +1,6 @@
 import { CALL, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
 import type { Format } from "../format.ts";
+import { HARMONY_PROMPT } from "../harmony/prompt.ts";
 
 /** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
 export const HARMONY: Format = {
@@ -10,6 +11,7 @@ export const HARMONY: Format = {
   // Muse has `<|start|>` and `<|message|>` too, but no channels.
   signature: /<\|channel\|>(?:analysis|commentary|final)/,
   template: { efforts: ["low", "medium", "high"] },
+  ownPrompt: HARMONY_PROMPT,
   specialTokens: [],
   stopTokens: [RETURN, CALL, END_OF_TEXT],
   calls: [],

@@ -35,6 +35,7 @@ const ADAPTERS: [Adaptation, Adapt][] = [
       ),
   ],
   ["no-system", (messages) => systemAsUser(messages, 0)],
+  ["single-calls", singleCalls],
   ["calls-in-text", callsInText],
   ["results-in-text", (messages, format) => callsInText(messages, format).map(resultAsUser)],
   ["no-empty-assistant", (messages) => messages.filter((message) => !isEmptyAssistant(message))],
@@ -86,6 +87,35 @@ function systemAsUser(messages: Message[], start: number): Message[] {
     }
   }
   return adapted.concat(moved);
+}
+
+function singleCalls(messages: Message[]): Message[] {
+  const adapted: Message[] = [];
+  let waiting: ToolCall[] = [];
+  const takeNextCall = (): void => {
+    const call = waiting.pop();
+    if (call) adapted.push({ role: "assistant", content: "", reasoning: "", calls: [call] });
+  };
+  for (const message of inOrderOfCalls(messages)) {
+    if (message.role !== "tool") while (waiting.length) takeNextCall();
+    if (message.role === "assistant") waiting = message.calls.slice(1).reverse();
+    adapted.push(message.role === "assistant" ? { ...message, calls: message.calls.slice(0, 1) } : message);
+    if (message.role === "tool") takeNextCall();
+  }
+  while (waiting.length) takeNextCall();
+  return adapted;
+}
+
+/** Puts each step's results in the order of its calls. A client may send them as they finish. */
+function inOrderOfCalls(messages: Message[]): Message[] {
+  let step = 0;
+  let places = new Map<string, number>();
+  const placed = messages.map((message) => {
+    if (message.role === "tool") return { message, step, place: places.get(message.callId) ?? places.size };
+    places = new Map(message.role === "assistant" ? message.calls.map(({ id }, place) => [id, place]) : []);
+    return { message, step: ++step, place: -1 };
+  });
+  return placed.sort((a, b) => a.step - b.step || a.place - b.place).map(({ message }) => message);
 }
 
 function callsInText(messages: Message[], format: Format): Message[] {

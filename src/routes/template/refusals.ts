@@ -23,6 +23,9 @@ const LONG_IDS = SAMPLE_STEP.map((message): Message => {
   if (message.role === "assistant") return { ...message, calls: message.calls.map((call) => ({ ...call, id })) };
   return message.role === "tool" ? { ...message, callId: id } : message;
 });
+const TWO_CALLS = SAMPLE_STEP.map((message) =>
+  message.role === "assistant" ? { ...message, calls: [...message.calls, ...message.calls] } : message,
+);
 const ALTERNATE = /roles must alternate|unexpected role '(?:user|assistant)' after role|expected last role/i;
 const between = (...messages: Message[]): KnownRefusal["sample"] => ({
   messages: [SAMPLE_QUESTION, ...messages, SAMPLE_QUESTION],
@@ -48,6 +51,11 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
   { adaptation: "alternate", words: ALTERNATE, sample: between() },
   // Gemma 3's template has no tool role, and says of a result only that roles must alternate.
   { adaptation: "results-in-text", words: ALTERNATE, sample: { messages: [SAMPLE_QUESTION, ...SAMPLE_STEP] } },
+  {
+    adaptation: "single-calls",
+    words: /only supports single tool-calls/i,
+    sample: { messages: [SAMPLE_QUESTION, ...TWO_CALLS] },
+  },
   {
     adaptation: "short-call-ids",
     words: /tool call ids?.{0,80}(?:length (?:of )?9|9 characters)/i,

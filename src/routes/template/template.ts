@@ -1,5 +1,4 @@
 import { type Format, GENERIC, opensThink } from "../../formats/index.ts";
-import type { TemplateRules } from "../../formats/template-rules.ts";
 import type { Member } from "../../origin/member.ts";
 import type { EffortLevel } from "../../turn/effort.ts";
 import { type JsonObject, listedTools, type Message } from "../../turn/turn.ts";
@@ -134,7 +133,7 @@ export class Template {
 
   #thinkingFields(skipsThinking: boolean): ThinkingFields {
     const { turn, model } = this.#context;
-    const scale: TemplateRules | undefined = this.#efforts && { efforts: this.#efforts, effortNumbers: undefined };
+    const scale = this.#efforts && { efforts: this.#efforts };
     const effort = skipsThinking ? "none" : turn.effort;
     const thinking = {
       effort,

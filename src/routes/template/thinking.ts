@@ -1,5 +1,5 @@
 import type { TemplateRules } from "../../formats/template-rules.ts";
-import { type EffortLevel, nearestEffort, type RequestedEffort } from "../../turn/effort.ts";
+import { EFFORT_LEVELS, type EffortLevel, nearestEffort, type RequestedEffort } from "../../turn/effort.ts";
 import { isObject, type JsonObject } from "../../turn/turn.ts";
 
 /** How much a model is to think. */
@@ -13,19 +13,25 @@ export interface Thinking {
 
 /** The fields of a chat request that set thinking, in one template's own words. */
 export interface ThinkingFields {
-  reasoning_effort?: RequestedEffort;
+  reasoning_effort?: EffortLevel;
   chat_template_kwargs?: JsonObject;
 }
 
 export function thinkingFields({ effort, isOnByDefault, options }: Thinking, rules: TemplateRules): ThinkingFields {
-  const own = isObject(options) ? options : undefined;
   const { off, on } = rules.thinkingSwitch ?? {};
-  const level = effort === undefined ? undefined : effortOnScale(effort, rules);
-  const merged =
-    effort === "none" ? { ...own, ...off } : { ...((effort !== undefined || isOnByDefault) && on), ...own };
-  // An effort among the options goes straight to the template, so it must be on the scale too.
-  if ("reasoning_effort" in merged && (rules.efforts || rules.effortNumbers)) merged.reasoning_effort = level;
-  return { reasoning_effort: level, chat_template_kwargs: Object.keys(merged).length ? merged : undefined };
+  const own = isObject(options) ? { ...options } : {};
+  // vLLM takes only words as `reasoning_effort`, so a number can reach a template only among its options.
+  const level = effort === undefined || typeof effort === "number" ? undefined : effortOnScale(effort, rules);
+  if (typeof effort === "number") own.reasoning_effort ??= effort;
+  else if (rules.efforts && EFFORT_LEVELS.some((word) => word === own.reasoning_effort)) own.reasoning_effort = level;
+  const isOn = effort !== undefined || isOnByDefault;
+  const merged = effort === "none" ? { ...own, ...off } : { ...(isOn && on), ...own };
+  // An effort among the options is the template's own word for it, such as `no_think`, and must not be overruled.
+  const isInOptions = merged.reasoning_effort !== undefined && merged.reasoning_effort !== level;
+  return {
+    reasoning_effort: isInOptions ? undefined : level,
+    chat_template_kwargs: Object.keys(merged).length ? merged : undefined,
+  };
 }
 
 /** Whether these fields turn thinking off. */
@@ -34,15 +40,7 @@ export function turnsThinkingOff(fields: ThinkingFields, { thinkingSwitch }: Tem
   return fields.reasoning_effort === "none" || Object.entries(thinkingSwitch?.off ?? {}).some(isOff);
 }
 
-function effortOnScale(
-  effort: RequestedEffort,
-  { efforts, effortNumbers }: TemplateRules,
-): RequestedEffort | undefined {
-  if (effortNumbers) {
-    if (typeof effort === "number") return effort;
-    const level = nearestEffort(effort, Object.keys(effortNumbers) as EffortLevel[]);
-    return level && effortNumbers[level];
-  }
+function effortOnScale(effort: EffortLevel, { efforts }: TemplateRules): EffortLevel | undefined {
   if (efforts) return nearestEffort(effort, efforts);
   // vLLM took `none` only from March 2026, and the switch says the same.
   return effort === "none" ? "low" : effort;

@@ -1,0 +1,279 @@
+import { describe, expect, test, vi } from "vitest";
+import { isControl } from "../../src/cli/scripted/tokenizer.ts";
+import { refusal } from "../../src/cli/scripted/vllm.ts";
+import { chat } from "../support/chat.ts";
+import { useEdge } from "../support/edge.ts";
+import { WEATHER } from "../support/harmony.ts";
+import { runTurn } from "../support/in-process.ts";
+import {
+  appendedTo,
+  continuing,
+  HERMES,
+  hermesCall,
+  NO_PARSER,
+  QWEN_XML,
+  templateOrigin,
+  thought,
+  WRITE_FILE,
+  xmlCall,
+} from "../support/template-model.ts";
+
+const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
+const TIME = { type: "function", function: { name: "get_time" } };
+const CITY = { type: "json_schema", json_schema: { name: "city", schema: WEATHER.function.parameters } };
+const CALL_OPENING = '<tool_call>\n{"name": "get_weather", "arguments": ';
+const HM = thought("Hm.");
+
+const NAMES = ["qwen", "always-raw", "no-parser", "skips", "never-thinks", "share", "never-raw", "no-completions"];
+const edge = useEdge({
+  origin: templateOrigin({ ...Object.fromEntries(NAMES.map((name) => [name, HERMES])), xml: QWEN_XML }),
+  settings: {
+    MODELS: JSON.stringify({
+      "always-raw": { route: "raw" },
+      "never-raw": { route: "chat" },
+      share: { reasoningBudget: "25%" },
+    }),
+  },
+});
+const ask = (request) => chat(edge, { model: "qwen", ...request });
+const paths = () => edge.origin.asks.map(({ path }) => path.replace("/v1/", ""));
+
+describe.each([true, false])("a follow-up (stream: %s)", (stream) => {
+  test.each([
+    ["empty_turn", {}, { reasoning: "Hm." }, HM, "4", { content: "4", reasoning: "Hm." }],
+    [
+      "reasoning_budget",
+      { thinking_token_budget: 3 },
+      { reasoning: "a b c d e f" },
+      thought("a b c"),
+      "4",
+      { content: "4" },
+    ],
+    [
+      "filler",
+      {},
+      { reasoning: "Hm.", content: `Done.${" ".repeat(3000)}` },
+      `${HM}Done.`,
+      " More?",
+      { content: "Done. More?" },
+    ],
+    [
+      "tool_choice",
+      { tools: [WEATHER, TIME], tool_choice: "required" },
+      { reasoning: "Hm.", content: "Mild." },
+      `${HM}<tool_call>\n{"name": "`,
+      'get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>',
+      { content: "", calls: [OSLO] },
+    ],
+    [
+      "invalid_arguments",
+      { tools: [WEATHER] },
+      { reasoning: "Hm.", calls: [{ name: "get_weather", arguments: '{"town":"Oslo"}' }] },
+      HM + CALL_OPENING,
+      OSLO.arguments,
+      { calls: [OSLO] },
+    ],
+    [
+      "response_format",
+      { response_format: CITY },
+      { reasoning: "Hm.", content: "Oslo!" },
+      HM,
+      OSLO.arguments,
+      { content: OSLO.arguments },
+    ],
+  ])(
+    "for %s keeps the reasoning, and extends the cached prompt",
+    async (name, request, first, appended, text, turn) => {
+      edge.origin.play(first, { text });
+      expect(await ask({ stream, ...request })).toMatchObject({
+        ...turn,
+        repairs: expect.arrayContaining([name]),
+        generations: 2,
+      });
+      const [before, after] = edge.origin.asks;
+      expect(after.tokens.slice(0, before.tokens.length)).toEqual(before.tokens);
+      expect(appendedTo(after)).toBe(appended);
+      expect(Boolean(after.body.structured_outputs)).toBe(["invalid_arguments", "response_format"].includes(name));
+    },
+  );
+});
+
+test("a good turn costs one request", async () => {
+  edge.origin.play({ reasoning: "Hm.", calls: [OSLO] });
+  expect(await ask({ tools: [WEATHER] })).toMatchObject({ calls: [OSLO], repairs: [], generations: 1 });
+  expect(paths()).toEqual(["chat/completions"]);
+});
+
+test("a loop is closed, and its repeats are not shown again", async () => {
+  edge.origin.play({ reasoning: `It is 4.${" Check again.".repeat(3000)}` }, { text: "4" });
+  expect(await ask()).toMatchObject({ content: "4", repairs: ["reasoning_loop"] });
+  expect(appendedTo(edge.origin.asks[1])).toMatch(/^<think>\nIt is 4\..{0,400}\n<\/think>\n\n$/);
+});
+
+test("a follow-up carries the request's sampling and its cache salt", async () => {
+  edge.origin.play({ reasoning: "Hm." }, { text: "4" });
+  const sent = { cache_salt: "team", seed: 7, temperature: 0.3, top_k: 5 };
+  await ask({ ...sent, max_tokens: 50 });
+  expect(edge.origin.asks[1].body).toMatchObject({ ...sent, max_tokens: 48 });
+});
+
+test("the model is told of a tool that does not exist, in a step that has its reasoning", async () => {
+  edge.origin.play(
+    { reasoning: "Hm.", calls: [{ name: "search", arguments: "{}" }] },
+    { text: hermesCall("get_weather", OSLO.arguments) },
+  );
+  expect(await ask({ tools: [WEATHER] })).toMatchObject({ calls: [OSLO], repairs: ["unknown_tool"] });
+  expect(edge.origin.asks[1].prompt).toMatch(
+    /"reasoning":"Hm\.".*"name":"search".*\n\[tool\].*does not exist.*\n\[assistant\]\n$/,
+  );
+});
+
+test("a budget can be a share of the client's limit", async () => {
+  edge.origin.play({ reasoning: "a b c d e f g h i j k l m n" }, { text: "4" });
+  expect(await ask({ model: "share", max_tokens: 20 })).toMatchObject({ reasoning: "a b c d e", content: "4" });
+  edge.origin.play({ reasoning: "a b c d e f g h i j k l m n", content: "4" });
+  expect(await ask({ model: "share" })).toMatchObject({ content: "4", generations: 1 });
+});
+
+test("a family with tagged parameters gets its arguments under a JSON grammar, or in its own way if that is off", async () => {
+  const wrong = { reasoning: "Hm.", calls: [{ name: "get_weather", arguments: "{}" }] };
+  for (const text of [OSLO.arguments, "<parameter=city>\nOslo\n</parameter>\n</function>\n</tool_call>"]) {
+    edge.origin.play(wrong, { text });
+    expect(await ask({ model: "xml", tools: [WEATHER] })).toMatchObject({ calls: [OSLO], generations: 2 });
+    expect(appendedTo(edge.origin.asks[1])).toBe(`${HM}<tool_call>\n<function=get_weather>\n`);
+  }
+});
+
+describe("where a turn starts", () => {
+  test("raw, once a server with no tool parser has refused a sample too", async () => {
+    const request = { model: "no-parser", tools: [WEATHER] };
+    edge.origin.play(({ body }) =>
+      body.messages ? refusal(400, NO_PARSER) : { text: HM + hermesCall("get_weather", OSLO.arguments) },
+    );
+    expect(await ask(request)).toMatchObject({ reasoning: "Hm.\n", calls: [OSLO], repairs: [] });
+    await vi.waitFor(async () => {
+      edge.origin.asks.length = 0;
+      expect(await ask(request)).toMatchObject({ calls: [OSLO], generations: 1 });
+    });
+    expect(paths()).toEqual(["completions"]);
+  });
+
+  test("not raw because of a refusal that only quotes another client", async () => {
+    edge.origin.play(({ body, raw }) => {
+      if (!body.messages) return { text: "Yes." };
+      return raw.includes("--tool-call-parser") ? refusal(400, `Bad text: ${NO_PARSER}`) : { content: "Yes." };
+    });
+    await ask({ messages: [{ role: "user", content: NO_PARSER }], tools: [WEATHER] });
+    await vi.waitFor(() => expect(edge.origin.asks).toHaveLength(3));
+    await ask({ tools: [WEATHER] });
+    expect(paths().slice(3)).toEqual(["chat/completions"]);
+  });
+
+  test("raw for a forced turn, once the origin has been seen to skip the thinking", async () => {
+    const request = { model: "skips", response_format: CITY };
+    edge.origin.play({ content: OSLO.arguments });
+    expect(await ask(request)).toMatchObject({ content: OSLO.arguments, generations: 1 });
+    edge.origin.play({ text: `${HM}It is Oslo.` }, { text: OSLO.arguments });
+    expect(await ask(request)).toMatchObject({ reasoning: "Hm.\n", content: OSLO.arguments });
+    expect(edge.origin.asks.map(({ body }) => Boolean(body.structured_outputs))).toEqual([false, true]);
+    expect(appendedTo(edge.origin.asks[1])).toBe(HM);
+
+    edge.origin.play({ content: OSLO.arguments });
+    await ask({ ...request, reasoning_effort: "none" });
+    await ask({ model: "skips" });
+    expect(paths()).toEqual(["chat/completions", "chat/completions"]);
+  });
+
+  test("on the chat route for a model that has been seen not to think at all", async () => {
+    edge.origin.play({ content: OSLO.arguments });
+    await ask({ model: "never-thinks" });
+    await ask({ model: "never-thinks", response_format: CITY });
+    await ask({ model: "never-thinks", response_format: CITY });
+    expect(new Set(paths())).toEqual(new Set(["chat/completions"]));
+  });
+
+  test("raw if MODELS says so", async () => {
+    edge.origin.play({ text: `${HM}Yes.<|im_end|>` });
+    expect(await ask({ model: "always-raw" })).toMatchObject({ content: "Yes.", repairs: [], generations: 1 });
+  });
+});
+
+describe("a control token that the model only spelled", () => {
+  const QUOTING = "The page has ⟦<|end|>⟧ in it. Fine.";
+
+  test("goes back as the ids that were sampled", async () => {
+    edge.origin.play({ text: thought(QUOTING) }, { text: "4" });
+    expect(await ask({ model: "always-raw" })).toMatchObject({ content: "4", generations: 2 });
+    expect(edge.origin.asks[1].prompt).toContain("has <|end|> in it");
+    expect(edge.origin.asks[1].tokens.filter(isControl)).toEqual([]);
+  });
+
+  test("with no ids, takes a follow-up on the chat route", async () => {
+    edge.origin.play({ reasoning: QUOTING }, { content: "4" });
+    expect(await ask()).toMatchObject({ content: "4" });
+    expect(paths()).toEqual(["chat/completions", "chat/completions"]);
+  });
+});
+
+describe("the chat route serves a follow-up", () => {
+  const IMAGE = [{ role: "user", content: [{ type: "image_url", image_url: { url: "data:image/png;base64,AA" } }] }];
+
+  test.each([
+    ["for an image", { messages: IMAGE }],
+    ["for a template of the client's own", { chat_template: "{{ messages }}" }],
+    ["if MODELS says so", { model: "never-raw" }],
+  ])("%s", async (_, request) => {
+    edge.origin.play({ reasoning: "Hm." }, { content: "4" });
+    expect(await ask(request)).toMatchObject({ content: "4" });
+    expect(paths()).toEqual(["chat/completions", "chat/completions"]);
+  });
+
+  test("if a gateway does not route raw prompts", async () => {
+    edge.origin.play({ reasoning: "Hm." }, { status: 404, body: { detail: "Not Found" } }, { content: "4" });
+    expect(await ask({ model: "no-completions" })).toMatchObject({ content: "4", repairs: ["empty_turn"] });
+  });
+});
+
+describe.each([
+  ["Hermes", HERMES, (values) => hermesCall("write_file", JSON.stringify(values))],
+  ["Qwen XML", QWEN_XML, (values) => xmlCall("write_file", values)],
+])("in %s, a break at every token gives the exact turn", (_, root, writeCall) => {
+  const FIRST = { path: "a.txt", content: 'Tromsø "x"\n\t<b>🌧</b>', mode: 644 };
+  const SECOND = { path: "b.txt", content: "" };
+  const reasoning = "Two files: é, 漢.\n\nThen stop.\n";
+  const content = "Writing them… now.\n";
+  const whole = `<think>\n${reasoning}</think>\n\n${content}${writeCall(FIRST)}\n${writeCall(SECOND)}`;
+  const calls = [FIRST, SECOND].map((values) => ({ name: "write_file", arguments: JSON.stringify(values) }));
+
+  test.each([
+    ["raw", (ask) => (ask.body.messages ? refusal(400, NO_PARSER) : { text: whole })],
+    ["on the chat route", () => ({ reasoning, content, calls })],
+  ])("when the turn began %s", async (_, first) => {
+    const turnWith = async (after) => {
+      let hasBroken = false;
+      const script = (ask) => {
+        if (hasBroken && !ask.body.messages) return continuing(whole)(ask);
+        const play = first(ask);
+        hasBroken ||= !play.status;
+        return { ...play, fault: { after, kind: "end" } };
+      };
+      const { repairs, ...turn } = await runTurn(
+        { model: "m", tools: [WRITE_FILE] },
+        { ...templateOrigin({ m: root }), script },
+      );
+      return { turn: { ...turn, content: turn.content.trimEnd() }, repairs };
+    };
+    let after = 1;
+    for (; ; after++) {
+      const { turn, repairs } = await turnWith(after);
+      expect(turn, `after token ${after}`).toEqual({
+        reasoning,
+        content: content.trimEnd(),
+        calls,
+        finish: "tool_calls",
+      });
+      if (!repairs.includes("failover")) break;
+    }
+    expect(after).toBeGreaterThan(60);
+  });
+});
