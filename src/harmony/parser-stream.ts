@@ -12,16 +12,19 @@ export class HarmonyParserStream extends TransformStream<string | readonly Delta
   constructor(options?: ParserOptions) {
     const parser = new HarmonyParser(options);
     let hasFinished = false;
-    const transformer: Transformer<string | readonly Delta[], Piece[]> = {
-      transform(chunk, controller): void {
-        hasFinished ||= typeof chunk !== "string" && chunk.some(({ finish }) => finish);
-        controller.enqueue(parser.push(chunk));
-      },
-      flush(controller): void {
-        if (!hasFinished) controller.enqueue(parser.push({ text: "", finish: "stop" }));
-      },
-    };
     // With less room on either side, back-pressure would be raised and lifted again for every chunk.
-    super(transformer, { highWaterMark: 2 }, { highWaterMark: 2 });
+    super(
+      {
+        transform(chunk, controller): void {
+          hasFinished ||= typeof chunk !== "string" && chunk.some(({ finish }) => finish);
+          controller.enqueue(parser.push(chunk));
+        },
+        flush(controller): void {
+          if (!hasFinished) controller.enqueue(parser.push({ text: "", finish: "stop" }));
+        },
+      },
+      { highWaterMark: 2 },
+      { highWaterMark: 2 },
+    );
   }
 }
