@@ -104,6 +104,20 @@ test("a broken turn is not to be retried, and Anthropic's clients find the reque
   expect(headers.get("request-id")).toMatch(/^req_/);
 });
 
+const TRACE = `00-${"ab".repeat(16)}-${"cd".repeat(8)}-01`;
+
+test.each([
+  [TRACE, TRACE],
+  [`${TRACE}-more`, undefined],
+  [TRACE.replaceAll("ab", "00"), undefined],
+])("of a client's headers, only a well-formed traceparent reaches the origin: %s", async (traceparent, passed) => {
+  edge.origin.play({ text: answer("Hi.") });
+  await chat(edge, {}, { headers: { traceparent, tracestate: "a=CLIENT", "x-request-id": "CLIENT" } });
+  const { headers } = edge.origin.asks[0];
+  expect(headers.traceparent).toBe(passed);
+  expect(JSON.stringify(headers)).not.toMatch(/CLIENT|test-key/);
+});
+
 test("/readyz needs no key, and follows the origins", async () => {
   const own = await forThisTest(startEdge());
   expect(await statusOf(own, "/readyz")).toBe(200);
@@ -147,8 +161,8 @@ describe("CORS", () => {
 });
 
 describe("the log", () => {
-  async function lineFor(request) {
-    const response = await edge.post("/v1/chat/completions", {
+  async function lineFor(request, path = "/v1/chat/completions") {
+    const response = await edge.post(path, {
       model: GPT_OSS,
       messages: [{ role: "user", content: "PRIVATE" }],
       ...request,
@@ -172,6 +186,32 @@ describe("the log", () => {
       tokens: { input: edge.origin.asks[0].tokens.length, output: 9 },
       repairs: ["empty_turn"],
       follow_ups: 1,
+    });
+  });
+
+  test("names the model that served, and the id that each generation was sent", async () => {
+    edge.origin.play({ text: think("Hm.") }, { text: "Hi." });
+    const line = await lineFor({ model: "GPT-OSS-20B" });
+    const sent = edge.origin.asks.map(({ headers }) => headers["x-request-id"]);
+    expect(new Set(sent).size).toBe(2);
+    expect(line).toMatchObject({ model: GPT_OSS, requested_model: "GPT-OSS-20B", generation_ids: sent });
+  });
+
+  test("counts the tokens of a turn that failed", async () => {
+    edge.origin.play({ text: think("Hm.") }, { text: "<|return|>" });
+    const { outcome, tokens } = await lineFor({});
+    expect([outcome, tokens.input]).toEqual(["broken_turn", edge.origin.asks[0].tokens.length]);
+    expect(tokens.output).toBeGreaterThan(0);
+  });
+
+  test("has a line for a request that passes through", async () => {
+    edge.origin.play({ text: "PRIVATE" });
+    expect(await lineFor({ prompt: "PRIVATE", messages: undefined }, "/v1/completions")).toMatchObject({
+      event: "request",
+      status: 200,
+      model: GPT_OSS,
+      origin: "origin-1",
+      generation_ids: [edge.origin.asks[0].headers["x-request-id"]],
     });
   });
 

@@ -39,7 +39,7 @@ export function logged(stream: TurnStream, c: AppContext, requestedModel: string
       write({
         event: "turn",
         ...labelsOf(c),
-        model: last && (last.model ?? requestedModel.slice(0, MAX_TEXT)),
+        model: last?.model,
         // A name that no origin serves is only the client's text.
         requested_model: last && last.model !== requestedModel ? requestedModel.slice(0, MAX_TEXT) : undefined,
         origin: last?.origin,

@@ -1,6 +1,6 @@
 import { TurnError } from "../turn/error.ts";
 
-/** What a request is taken to hold in memory. `npm run stress` checks these against the real heap. */
+/** What a request is taken to hold in memory. `npm run stress` measures the real heap. */
 export const COST = {
   /** Bytes for a request of any size: its parser, its buffers and its reply. */
   request: 32 * 1024,

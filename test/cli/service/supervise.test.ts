@@ -85,15 +85,14 @@ test("SIGHUP takes new keys and origins, cuts no stream, and refuses a file that
   expect((await chat(server, {}, withKey("new-key"))).finish).toBe("stop");
 });
 
-test("a connection that has sent nothing does not hold up a drain", async () => {
-  const { url, stop } = await startServe();
-  const mute = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
-  let heard = "";
-  mute.on("data", (data) => (heard += data));
+test("a connection with no reply to finish does not hold up a drain", async () => {
+  const { url, child } = await startServe(["--drain-seconds", "3600"]);
+  // workerd alone would wait two minutes for this body, and 15 s for a connection that has sent nothing.
+  const stalled = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+  stalled.write("POST /inspector/replay HTTP/1.1\r\nhost: localhost\r\ncontent-length: 10\r\n\r\n");
   await (await fetch(`${url}/v1/models`)).text();
-  expect((await stop()).code).toBe(0);
-  // Had workerd waited for its headers, it would have answered 408.
-  expect(heard).toBe("");
+  child.kill("SIGTERM");
+  await expect.poll(() => child.exitCode, SLOWLY).toBe(0);
 });
 
 test("if workerd dies, serve says so and fails", async () => {
