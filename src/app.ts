@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { inspector } from "./inspector/index.ts";
-import { apis, errorBody } from "./server/apis.ts";
+import { apis, errorBodyFor } from "./server/apis.ts";
 import type { AppContext, AppEnv } from "./server/env.ts";
 import { GUARDS } from "./server/guards.ts";
 import { logBug, logRequest } from "./server/log.ts";
@@ -54,5 +54,5 @@ async function refuse(thrown: unknown, c: AppContext): Promise<Response> {
   if (FINAL.includes(error.code)) headers.set("x-should-retry", "false");
   const retryAfter = error.retryAfter ?? (error.status === 429 ? "10" : undefined);
   if (retryAfter) headers.set("retry-after", retryAfter);
-  return Response.json(errorBody(c.req.path, error), { status: error.status, headers });
+  return Response.json(errorBodyFor(c, error), { status: error.status, headers });
 }

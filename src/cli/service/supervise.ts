@@ -8,6 +8,8 @@ const POLL_MS = 250;
 const FLUSH_MS = 1000;
 /** A signal to a process group may end workerd a moment before this process hears of the same signal. */
 const SIGNAL_LAG_MS = 100;
+const NPM_ECHO_MS = 1000;
+const FIRST_PARENT = process.ppid;
 
 export interface Service {
   workerd: ChildProcess;
@@ -61,8 +63,12 @@ export function supervise(): (service: Service) => void {
     process.exit(1);
   }
 
-  let terminations = 0;
-  process.on("SIGTERM", () => (terminations++ ? end() : isDraining || drain()));
+  let terminatedAt: number | undefined;
+  process.on("SIGTERM", () => {
+    if (terminatedAt !== undefined && !isNpmEcho(terminatedAt)) return end();
+    terminatedAt ??= Date.now();
+    if (!isDraining) void drain();
+  });
   process.on("SIGINT", end);
   process.on("SIGHUP", reload);
   whenNpmEnds(() => isDraining || drain());
@@ -77,11 +83,16 @@ async function untilIdle(host: Host): Promise<void> {
   while (await host.countOpen());
 }
 
+/** Where the shell is bash, npm is our parent and passes signals on, so one that is sent to the group comes twice. */
+function isNpmEcho(firstAt: number): boolean {
+  const isRunByNpm = /harmony-edge|cli\.js/.test(process.env.npm_lifecycle_script ?? "");
+  return isRunByNpm && process.ppid === FIRST_PARENT && Date.now() - firstAt < NPM_ECHO_MS;
+}
+
 /** npm passes a signal only to the shell between us, and dash dies of it without passing it on. */
 function whenNpmEnds(act: () => void): void {
   if (!["start", "npx"].includes(process.env.npm_lifecycle_event ?? "")) return;
-  const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && act(), POLL_MS).unref();
+  setInterval(() => process.ppid !== FIRST_PARENT && act(), POLL_MS).unref();
 }
 
 function log(event: string, fields?: object): void {

@@ -107,12 +107,26 @@ test("if serve is killed, workerd goes too", async () => {
   await expectClosed(url);
 });
 
-test("a signal to `npm start` alone ends the server too", async () => {
-  const npm = spawn("npm", ["start", "--ignore-scripts", "--", "--port", "0", "--data-dir", emptyFolder()]);
+async function npmStart(npmFlags, flags = []) {
+  const args = ["start", "--ignore-scripts", ...npmFlags, "--", "--port", "0", "--data-dir", emptyFolder(), ...flags];
+  const npm = spawn("npm", args, { detached: true });
   const url = await new Promise((resolve) => {
     createInterface(npm.stdout).on("line", (line) => line.includes("is ready at") && resolve(line.split(" ").at(-1)));
   });
+  return { npm, url, post: (path, body) => fetch(url + path, { method: "POST", body: JSON.stringify(body) }) };
+}
+
+test("a signal to `npm start` alone ends the server too", async () => {
+  const { npm, url } = await npmStart([]);
   expect((await fetch(`${url}/healthz`)).ok).toBe(true);
   npm.kill("SIGTERM");
   await expectClosed(url);
+});
+
+test("a signal that npm repeats is not taken for a second one", async () => {
+  const origin = await forThisTest(startOrigin());
+  const server = await npmStart(["--script-shell", "bash"], ["--origin", origin.url, "--drain-seconds", "1"]);
+  const { reply } = await heldTurn(server, origin, { stream: false });
+  process.kill(-server.npm.pid, "SIGTERM");
+  expect(await reply).toMatchObject({ error: { code: "shutting_down" } });
 });
