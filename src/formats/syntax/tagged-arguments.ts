@@ -36,14 +36,23 @@ interface Parameter {
 /** Text that has run this long, and does not open as JSON or Python does, is a string whatever else it might be. */
 const LONGEST_WORD = 32;
 
+/** A tag that is not one token may come with spaces inside it, as in `< parameter =` or `</ parameter >`. */
+function spellingsOf(tag: string): string[] {
+  const [first = "", ...parts] = isOrdinary(tag) ? tag.split(/(?<=[</])|(?=[=>])/) : [tag];
+  return parts.reduce((starts, part) => starts.flatMap((start) => [start + part, `${start} ${part}`]), [first]);
+}
+
 export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
   const open = shape.open.trim();
   const close = shape.close.trim();
-  const closeMarker = new Markers([close]);
+  const opens = spellingsOf(open);
+  const closes = spellingsOf(close);
+  const openMarker = new Markers(opens);
+  const closeMarker = new Markers(closes);
   const stringAttribute = shape.typeAttribute?.("string").trim();
 
   function* readParameter(input: Input): Reading<Parameter | undefined> {
-    if (!(yield* input.sequence(open))) return undefined;
+    if (!(yield* input.spaced(openMarker))) return undefined;
     const header = yield* input.run(/[<>]/);
     if (!(yield* input.sequence(...trimmed([shape.end, shape.valueOpen])))) return undefined;
     if (!shape.isQuoted) return { key: header.trim(), stated: undefined };
@@ -54,10 +63,10 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
 
   /** A closing tag is part of the value unless the markup goes on after it. */
   function* closesValue(input: Input, { ends }: ArgumentsContext): Reading<boolean> {
-    yield* input.sequence(close);
+    yield* input.spaced(closeMarker);
     yield* input.spaced(closeMarker);
     yield* input.space();
-    return !(yield* input.nextCharacter()).trim() || !!(yield* input.next(ends)) || (yield* input.literal(open));
+    return !(yield* input.nextCharacter()).trim() || !!(yield* input.next(ends)) || !!(yield* input.next(openMarker));
   }
 
   /** With a value's closing tag left out, the call's own closers end it if nothing but another call follows them. */
@@ -80,10 +89,10 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
       const marker = yield* input.until(markers, onText);
       if (marker === undefined) return false;
       const tag = marker.trimStart();
-      if (tag === close) {
+      if (closes.includes(tag)) {
         if (!isOrdinary(close) || (yield* input.peek(closesValue(input, context)))) return !!input.take(marker.length);
         holdsCloser = true;
-      } else if (tag === open) {
+      } else if (opens.includes(tag)) {
         const key = (yield* input.peek(readParameter(input)))?.key;
         const isExpected = key !== undefined && !built.has(key) && declaresMember(context.schema, key);
         const standsApart = tag !== marker || !isOrdinary(open);
@@ -94,11 +103,12 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
   }
 
   return {
-    openers: [open],
+    openers: opens,
     delimiters: trimmed([open, close, shape.valueOpen, shape.valueOpen && shape.end]),
     parser(ends) {
-      const tags = [open, close, ...ends];
-      const markers = new Markers([...tags, ...(shape.isPadded ? tags.map((tag) => `\n${tag}`) : [])], {
+      // The line break before a tag is layout, unless the tag closes a value that is not padded.
+      const afterLineBreak = [...opens, ...ends, ...(shape.isPadded ? closes : [])].map((tag) => `\n${tag}`);
+      const markers = new Markers([...opens, ...closes, ...ends, ...afterLineBreak], {
         keepsSpace: true,
       });
       return function* (input, context) {

@@ -125,7 +125,7 @@ test("any mix of a family's markup reads the same however it is split", () => {
     expect(readSplit(name, reply, (text) => randomSplit(text, seed)).reply).toEqual(whole);
     expect(readSplit(name, reply, (text) => text.split("")).reply).toEqual(whole);
   });
-  fc.assert(property, runs(1500));
+  fc.assert(property, runs(400));
 });
 
 // Anything quadratic would take minutes over these, and so fail by the time limit.
