@@ -105,7 +105,7 @@ const OUTPUTS: OutputExample[] = [
     format: "hermes",
   },
   {
-    title: "Qwen3.5: a call that is stopped as it is written",
+    title: "Qwen XML: a call that is stopped as it is written",
     text: `I will save the forecast.\n</think>\n\n<tool_call>\n<function=${WRITE.name}>\n${WRITE_ARGUMENTS}</function>\n</tool_call>`,
     tools: JSON.stringify([WRITE]),
     route: "raw",
