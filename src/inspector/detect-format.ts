@@ -6,6 +6,8 @@ import { callMarkersOf, hasHarmonyTokens, markersOf, SAMPLE_TOOL } from "./marke
 /** A word that may be a tool's name in a call with no marker: `[f(` or `"name": "f"`. */
 const MAY_BE_NAME = /(?<![\w.-])[\w.-]{1,200}(?=\()|(?<=name": ?")[\w.-]{1,200}/g;
 const MAX_NAMES = 32;
+/** How many characters on either side of the first call are enough to tell its family. */
+const SAMPLE_LENGTH = 2048;
 
 /** Relatives write alike, and then the plainest of them is taken. */
 const FAMILIES = FORMATS.filter((format) => format !== HARMONY && format !== GENERIC).sort(
@@ -13,8 +15,9 @@ const FAMILIES = FORMATS.filter((format) => format !== HARMONY && format !== GEN
 );
 
 /** Runs the families' parsers on a text, and gives the family that makes most sense of it. */
-export function detectFormat(text: string): Format {
-  if (hasHarmonyTokens(text)) return HARMONY;
+export function detectFormat(output: string): Format {
+  if (hasHarmonyTokens(output)) return HARMONY;
+  const text = sampleOf(output);
   const candidates = [GENERIC, ...FAMILIES.filter((format) => mayHaveWritten(format, text))];
   const fits = candidates.map((format) => ({ format, fit: fitOf(format, text) }));
   return fits.reduce((best, next) => (isBetter(next.fit, best.fit) ? next : best)).format;
@@ -29,6 +32,13 @@ export function calledTools(format: Format, text: string): string[] {
 export function startsInThink({ think }: Format, text: string): boolean {
   const end = think ? text.indexOf(think.close) : -1;
   return think !== undefined && end >= 0 && !text.slice(0, end).includes(think.alsoOpens ?? think.open);
+}
+
+/** Many families share `<tool_call>`, and each would parse all of a long text that has it. */
+function sampleOf(text: string): string {
+  const places = FAMILIES.flatMap(callMarkersOf).map((marker) => text.indexOf(marker));
+  const first = Math.min(...places.filter((at) => at >= 0));
+  return Number.isFinite(first) ? text.slice(Math.max(0, first - SAMPLE_LENGTH), first + SAMPLE_LENGTH) : text;
 }
 
 function mayHaveWritten(format: Format, text: string): boolean {

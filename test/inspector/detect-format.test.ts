@@ -1,0 +1,13 @@
+import { expect, test } from "vitest";
+import { FORMATS } from "../../src/formats/index.ts";
+import { calledTools, detectFormat } from "../../src/inspector/detect-format.ts";
+
+const LONG = "Some words. ".repeat(500);
+
+test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("finds every call in a long output of $name", (format) => {
+  const { think } = format;
+  const calls = ["write", "read"].map((name) => ({ name, arguments: JSON.stringify({ text: LONG }), isOpen: false }));
+  const thought = think ? think.open + think.afterOpen + LONG + think.close + think.afterClose : "";
+  const text = thought + format.writeCalls(calls, { firstIndex: 0, isFinished: true });
+  expect(calledTools(detectFormat(text), text)).toEqual(["write", "read"]);
+});
