@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SETTING_NAMES } from "../src/config/names.ts";
+import { ENGINES } from "../src/engines/index.ts";
+import { FORMATS } from "../src/formats/index.ts";
 import { REPAIRS, RESCUES } from "../src/turn/repairs.ts";
 import { WEATHER } from "./support/harmony.ts";
 import { readHarmony } from "./support/in-process.ts";
@@ -21,6 +23,12 @@ test("the README's example is what the pipeline makes of it", async () => {
   const [, written, shown] = /```\n(<\|channel.*)\n```[^`]*```json\n(.*)\n```/.exec(read("README.md"));
   const { calls, finish } = await readHarmony(written, (text) => [text], { tools: [WEATHER] });
   expect({ tool_calls: calls.map((call) => ({ function: call })), finish_reason: finish }).toEqual(JSON.parse(shown));
+});
+
+test("models.md names every format and every server", () => {
+  const page = read("docs/models.md");
+  expect(FORMATS.filter(({ name }) => !page.includes(`\`${name}\``))).toEqual([]);
+  expect(ENGINES.filter(({ name }) => !page.toLowerCase().includes(name.toLowerCase()))).toEqual([]);
 });
 
 test("the README lists every page", () => {

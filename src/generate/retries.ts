@@ -22,13 +22,14 @@ export interface History {
  * - `resume`: on from the last good text.
  * - `free`: a new message, which may be a call if tools may be used.
  * - `force`: the answer, or the call that `tool_choice` demands.
+ * - `last`: the same, as a last try.
  * - `plain`, `gated`: the faulty call again, under that form of its grammar.
  */
-type Step = "resume" | "free" | "force" | "plain" | "gated";
+type Step = "resume" | "free" | "force" | "last" | "plain" | "gated";
 
 /** For each fault, how the follow-up opens the first time, the second time, and so on. Each call has its own count. */
 const STEPS: Record<RescueName, readonly Step[] | "always-resume"> = {
-  empty_turn: ["free", "force", "force"],
+  empty_turn: ["free", "force", "last"],
   unknown_tool: ["free", "force", "force"],
   tool_choice: ["force", "force", "force"],
   invalid_arguments: ["plain", "gated"],
@@ -70,7 +71,8 @@ export function nextStep(history: History, rescue: RescueName, call?: number): S
 export function openingFor(step: Step, turn: Pick<Turn, "tools" | "toolChoice">, history: History): Opening {
   if (step === "resume") return { at: "resume" };
   const [tool, ...others] = allowedTools(turn);
-  if (!tool || !mustCall(turn)) return tool && step === "free" ? { at: "message" } : { at: "answer" };
+  if (tool && !mustCall(turn) && step === "free") return { at: "message" };
+  if (!tool || !mustCall(turn)) return { at: "answer", isLastTry: step === "last" };
   return others.length ? { at: "any-call" } : callTo(tool, "plain", history);
 }
 

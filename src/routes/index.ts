@@ -54,12 +54,8 @@ export class Routes {
     const { member } = target;
     const needsRaw = this.#needsRaw(member);
     await this.#template.identify(member, needsRaw);
-    const isFollowUp =
-      plan.opening.at !== "resume" ||
-      plan.hasThought ||
-      plan.lastLength !== undefined ||
-      plan.messages.length > (this.#context.turn.prefill ? 1 : 0);
-    const wantsRendered = (needsRaw || isFollowUp || this.#thinksOnlyRaw(member)) && !this.#refusedRaw.has(member);
+    const wantsRendered =
+      (needsRaw || this.#goesOn(plan) || this.#thinksOnlyRaw(member)) && !this.#refusedRaw.has(member);
     const source = this.#ownPromptsFor(member) ?? (wantsRendered && this.#allowsRaw() ? this.#rendered : undefined);
     const raw = source && (await prepareRaw(this.#context, source, plan, target));
     return raw ?? this.#chat.prepare(plan, target);
@@ -105,6 +101,13 @@ export class Routes {
         JSON.stringify(request));
     // The estimate errs on the high side for prose and code.
     return typeof measure === "number" ? measure : Math.ceil(measure.length / 3);
+  }
+
+  /** Whether a plan builds on something that the model wrote, which only the raw route can show it again. */
+  #goesOn({ opening, messages, lastLength }: Plan): boolean {
+    if (opening.at === "answer" && opening.isLastTry) return false;
+    const given = this.#context.turn.prefill ? 1 : 0;
+    return opening.at !== "resume" || lastLength !== undefined || messages.length > given;
   }
 
   #allowsRaw(): boolean {

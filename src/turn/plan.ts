@@ -37,8 +37,11 @@ export type Opening =
   | { at: "resume"; restart?: Opening }
   /** After its reasoning, in an answer or a call as it chooses. */
   | { at: "message" }
-  /** In the answer, under the grammar of the turn's format if it has one. */
-  | { at: "answer" }
+  /**
+   * In the answer, under the grammar of the turn's format if it has one. Where a template leaves no way to force an
+   * answer, a last try asks with another prompt, since the same one may well give nothing again.
+   */
+  | { at: "answer"; isLastTry?: boolean }
   /** In a call to a tool of its own choice. */
   | { at: "any-call" }
   | CallOpening;

@@ -104,6 +104,13 @@ test("a good turn costs one request", async () => {
   expect(paths()).toEqual(["chat/completions"]);
 });
 
+test("a model that keeps ending its turn is kept from that, and at last asked anew with its thinking off", async () => {
+  edge.origin.play({ reasoning: "Hm." }, { text: "\n" }, { text: "\n" }, { content: "4" });
+  expect(await ask()).toMatchObject({ content: "4", generations: 4 });
+  expect(edge.origin.asks.map(({ body }) => body.min_tokens)).toEqual([undefined, 1, 1, undefined]);
+  expect(edge.origin.asks[3].body.chat_template_kwargs).toEqual({ enable_thinking: false });
+});
+
 test("a loop is closed, and its repeats are not shown again", async () => {
   edge.origin.play({ reasoning: `It is 4.${" Check again.".repeat(3000)}` }, { text: "4" });
   expect(await ask()).toMatchObject({ content: "4", repairs: ["reasoning_loop"] });

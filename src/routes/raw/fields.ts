@@ -23,12 +23,12 @@ export function hasOwnGrammar({ extra }: Turn): boolean {
 }
 
 /** The turn's sampling values, and those of its further fields that hold for this generation. */
-export function rawFields(turn: Turn, { opening, allowsGrammar, lastLength }: Plan): JsonObject {
+export function rawFields(turn: Turn, { opening, lastLength }: Plan): JsonObject {
   const fields = [
     ...FORWARDED,
     // Once the model has written, it has had its chance to reach this many.
     ...(lastLength === undefined ? ["min_tokens"] : []),
-    ...(opening.at === "answer" && allowsGrammar ? GRAMMAR_FIELDS : []),
+    ...(opening.at === "answer" ? GRAMMAR_FIELDS : []),
   ];
   const given = fields.filter((field) => turn.extra[field] !== undefined);
   return { ...Object.fromEntries(given.map((field) => [field, turn.extra[field]])), ...turn.sampling };

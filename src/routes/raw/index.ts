@@ -26,7 +26,9 @@ export async function prepareRaw(
   const { opening } = plan;
   const { maxTokens, isGuess } = prompt.limit;
   const grammar = plan.allowsGrammar ? grammarOf(turn, plan) : undefined;
-  const fields = { ...rawFields(turn, plan), model: model.id };
+  // A model that ended its turn after its reasoning would end it there again, if it could.
+  const mustWrite = !source.isOwn && !grammar && (opening.at === "message" || opening.at === "answer");
+  const fields = { ...(mustWrite && { min_tokens: 1 }), ...rawFields(turn, plan), model: model.id };
   const request = member.engine.rawRequest?.({ ...prompt.wishes, maxTokens, grammar, logprobs: turn.logprobs, fields });
   if (!request) return undefined;
 
@@ -44,7 +46,8 @@ export async function prepareRaw(
       // The parser is ours, so tokens may share an event.
       interval: hasSmallBudget ? undefined : { isStreamed: turn.isStreamed ?? false },
     }),
-    hasGrammar: grammar !== undefined || (opening.at === "answer" && plan.allowsGrammar && hasOwnGrammar(turn)),
+    // A client's own grammar does not count: it is never left out, so a refusal of it must reach the client.
+    hasGrammar: grammar !== undefined,
     wantsAnswerGrammar: turn.format !== undefined || hasOwnGrammar(turn),
     isPartial: grammar !== undefined && opening.at === "call" && opening.missing !== undefined,
     within: prompt.within,

@@ -58,6 +58,11 @@ test("a client's own grammar waits for the answer", async () => {
   expect(edge.origin.asks.map(({ body }) => body.structured_outputs)).toEqual([undefined, structured_outputs]);
 });
 
+test("a client's own grammar that the origin refuses is an error, and is not left out", async () => {
+  edge.origin.play({ text: answer("It is fine.") }, { status: 400, body: { error: { message: "Bad regex." } } });
+  expect((await chat(edge, { structured_outputs: { regex: "(" } })).error.message).toContain("Bad regex.");
+});
+
 test("a field that only a template could honour is refused by name", async () => {
   expect((await chat(edge, { chat_template: "x", tools: [WEATHER] })).error).toMatchObject({ param: "chat_template" });
 });
