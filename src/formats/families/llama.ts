@@ -31,7 +31,7 @@ export const LLAMA_FAMILY: Format[] = [
     title: "Llama 3.1 to 3.3",
     checkpoints: /llama[-_]?3(?!b)/i,
     signature: /<\|end_header_id\|>\s*(?:<\|python_tag\|>)?\{"name"/,
-    template: {},
+    template: { adaptations: ["single-calls"] },
     specialTokens: [PYTHON_TAG.open],
     stopTokens: ["<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"],
     ...calling(BARE_JSON, BARE_PYTHON, ...MARKED),

@@ -144,8 +144,10 @@ export class ReplyReader {
   }
 
   #thoughtScanner(): Scanner {
+    const { format, isRaw, within } = this.#options;
     const options = {
-      table: markerTable(this.#options.format, "reasoning"),
+      table: markerTable(format, "reasoning"),
+      after: isRaw && within?.kind === "reasoning" ? within.text : undefined,
       findTool: this.#findTool,
       expectsJson: this.#forced !== undefined,
       takesLastCalls: () => this.#takesLastCalls,

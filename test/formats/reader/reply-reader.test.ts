@@ -67,6 +67,12 @@ describe("on the raw route", () => {
     ]);
   });
 
+  test("a line break is kept though it is all that the reasoning gains", () => {
+    const within = { kind: "reasoning", text: "Hm." };
+    const pieces = piecesSoFar("hermes", "\n</think>Yes.", { isRaw: true, within });
+    expect(pieces[0]).toEqual({ type: "reasoning", text: "\n" });
+  });
+
   test("the model goes on inside a code fence", () => {
     const pieces = piecesSoFar("hermes", CALL, { isRaw: true, within: { kind: "commentary", text: "So:\n```\n" } });
     expect(pieces.map(({ text }) => text).join("")).toBe(CALL);
