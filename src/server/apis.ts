@@ -27,11 +27,6 @@ export const apis = new Hono<AppEnv>()
   .post("/messages", async (c) => createMessage(await readBody(c), servicesFor(c), c.req.header("anthropic-beta")))
   .post("/messages/count_tokens", async (c) => countMessageTokens(await readBody(c), servicesFor(c)));
 
-/** An error in the shape of the API that a path belongs to. */
-export function errorBody(path: string, error: TurnError): object {
-  return /\/v1\/messages(?:\/|$)/.test(path) ? anthropicError(error) : openAiError(error);
-}
-
 /** An error in the shape of the API that a request belongs to. */
 export function errorBodyFor(c: AppContext, error: TurnError): object {
   const { path } = c.req;

@@ -124,4 +124,7 @@ test("Anthropic's SDK lists the models", async () => {
   expect(page.hasNextPage()).toBe(false);
   expect(page.data).toContainEqual(await models.retrieve(model));
   expect(page.data.find(({ id }) => id === model)).toMatchObject({ type: "model", max_input_tokens: 131072 });
+  const { error, requestID } = await models.retrieve("no-such-model").catch((thrown) => thrown);
+  expect(error).toMatchObject({ error: { type: "not_found_error" }, request_id: requestID });
+  expect(requestID).toMatch(/^req_/);
 });
