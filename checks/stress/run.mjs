@@ -1,92 +1,31 @@
-// Ten rounds of 500 concurrent streams, with slow readers, clients that leave and origins that die. Linux only.
+// Loads one isolate with large requests, and then with many streams. Linux only.
+//   --only streams     just the streams
+//   --only PATTERN     just the large loads whose names match
 import { parseArgs } from "node:util";
-import { KEY } from "../../bench/client.mjs";
-import { freePort } from "../../bench/free-port.mjs";
-import { rssBytes } from "../../bench/process-stats.mjs";
-import { printMachine, printTable } from "../../bench/report.mjs";
-import { BUNDLE, startWorkerd } from "../../bench/start-workerd.mjs";
-import { inspect } from "./inspect.mjs";
-import { liveHeap, peakHeap } from "./memory.mjs";
-import { planTurns } from "./plan-turns.mjs";
-import { runRound } from "./run-round.mjs";
-import { startFailingOrigins } from "./start-failing-origins.mjs";
+import { printMachine } from "../../bench/report.mjs";
+import { BUNDLE } from "../../bench/start-workerd.mjs";
+import { LOADS } from "./large-loads.mjs";
+import { checkLargeRequests } from "./large-requests.mjs";
+import { checkManyStreams, WARM_UP_ROUNDS } from "./many-streams.mjs";
 
-const CONCURRENT = 500;
-const ISOLATE_LIMIT_MIB = 128;
-/** Compiled code and the allocator's pools grow at first. After that, a leak of 1 KiB a turn is over the allowance. */
-const WARM_UP_ROUNDS = 3;
-const HEAP_ALLOWANCE_MIB = 2;
-const RSS_ALLOWANCE = 1.25;
-
-const options = { rounds: { type: "string", default: "10" }, bundle: { type: "string" } };
-const { rounds, bundle = BUNDLE } = parseArgs({ options }).values;
+const options = { rounds: { type: "string", default: "10" }, bundle: { type: "string" }, only: { type: "string" } };
+const { rounds, bundle = BUNDLE, only = "" } = parseArgs({ options }).values;
 if (!(Number(rounds) > WARM_UP_ROUNDS)) {
   console.error(`--rounds must be more than ${WARM_UP_ROUNDS}, which only warm up.`);
   process.exit(2);
 }
-
-const turns = new Map();
-const breaches = [];
-const figures = [];
-const origins = await startFailingOrigins(turns);
-const inspectorPort = await freePort();
-const settings = { ORIGINS: origins.urls.join(), API_KEYS: KEY, STALL_TIMEOUT_SECONDS: "5" };
-const worker = await startWorkerd({ script: bundle, settings, hasStorage: true, inspectorPort, log });
-const inspector = await inspect(inspectorPort);
-
-function log(line) {
-  if (/"event":"(bug|storage_failure)"|"stack":|Uncaught/.test(line)) breaches.push(`The Worker logged: ${line}`);
-}
-
-async function measureRound(round) {
-  const planned = planTurns(round);
-  for (const turn of planned) turns.set(turn.question, turn);
-  const playing = runRound(worker.url, origins, planned);
-  const [result, peak] = await Promise.all([playing, peakHeap(inspector, playing)]);
-  breaches.push(...result.breaches);
-  if (result.counts.concurrent < CONCURRENT)
-    breaches.push(`Round ${round} never had ${CONCURRENT} streams open at once.`);
-  if (!result.counts.cut) breaches.push(`The crash of round ${round} cut no stream, and so proved nothing.`);
-  return { round, ...result.counts, peak, live: await liveHeap(inspector), rss: rssBytes(worker.pid) / 2 ** 20 };
-}
-
-function judgeMemory() {
-  const [warm, last] = [figures[WARM_UP_ROUNDS - 1], figures.at(-1)];
-  const peak = Math.max(...figures.map((figure) => figure.peak));
-  console.log(`Peak heap, garbage included: ${peak.toFixed(0)} MiB, of an isolate's ${ISOLATE_LIMIT_MIB}.`);
-  if (last.live > warm.live + HEAP_ALLOWANCE_MIB) breaches.push(`The live heap grew after round ${warm.round}.`);
-  if (last.rss > warm.rss * RSS_ALLOWANCE) breaches.push(`The process's RSS grew after round ${warm.round}.`);
+const names = new RegExp(only, "i");
+const loads = LOADS.filter(({ name }) => names.test(name));
+if (!loads.length && !names.test("streams")) {
+  console.error(`--only must match one of:\nstreams\n${LOADS.map(({ name }) => name).join("\n")}`);
+  process.exit(2);
 }
 
 printMachine();
-try {
-  for (let round = 1; round <= Number(rounds); round++) {
-    figures.push(await measureRound(round));
-    console.log(`Round ${round} of ${rounds}: ${breaches.length} breaches so far.`);
-  }
-} finally {
-  inspector.close();
-  origins.close();
-  await worker.close();
-}
-
-printTable(
-  "How turns ended, and memory in MiB",
-  [
-    "round",
-    "at once",
-    "exact",
-    "of them resumed",
-    "clear error",
-    "left",
-    "cut by crash",
-    "peak heap",
-    "live heap",
-    "RSS",
-  ],
-  figures.map((figure) => Object.values(figure).map((value) => Number(value.toFixed(1)))),
-);
-judgeMemory();
+const breaches = [
+  ...(loads.length ? await checkLargeRequests(bundle, loads) : []),
+  ...(names.test("streams") ? await checkManyStreams(bundle, Number(rounds)) : []),
+];
 for (const breach of breaches.slice(0, 30)) console.error(breach);
 console.log(breaches.length ? `Failed, with ${breaches.length} breaches.` : "Passed.");
 process.exitCode = breaches.length ? 1 : 0;

@@ -42,6 +42,11 @@ export class Reservation {
     if (this.#timer === undefined) this.#renew();
   }
 
+  /** Corrects the share of a request that proves to hold more. It is not refused for that, but later ones may be. */
+  raiseTo(bytes: number): void {
+    this.#bytes = Math.max(this.#bytes, bytes + COST.request);
+  }
+
   release(): void {
     this.#isReleased = true;
     held.delete(this);

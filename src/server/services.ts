@@ -7,6 +7,7 @@ import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
+import { HeldText } from "./held-text.ts";
 import { logged, logStorageFailure } from "./log.ts";
 import { COST } from "./reservation.ts";
 
@@ -19,11 +20,16 @@ export function servicesFor(c: AppContext): Services {
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
   const options: GenerateOptions = { pool, rescues, timeouts, signal, waitUntil, traceparent };
   const store = storeFor(c, waitUntil);
+  const held = new HeldText(exchange);
   let turns = 0;
   return {
     run(turn) {
       if (turns++) exchange.reservation.add(exchange.bodyBytes * COST.choiceByte, config.memoryBudget);
-      const run = (restored: Turn): TurnStream => generate(restored, options);
+      held.add(turn.messages);
+      const run = (restored: Turn): TurnStream => {
+        held.start(restored);
+        return generate(restored, options);
+      };
       return logged(store ? withReasoning(turn, store, run) : run(turn), c, turn.model);
     },
     stop: (cause) => exchange.stop(cause),

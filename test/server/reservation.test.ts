@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { COST, Reservation } from "../../src/server/reservation.ts";
-import { chat } from "../support/chat.ts";
+import { chat, HELLO } from "../support/chat.ts";
 import { KEY, QWEN, useEdge } from "../support/edge.ts";
 
 const BUDGET = 2 ** 20;
@@ -31,11 +32,11 @@ describe("with a budget that holds one large request", () => {
   const statusOfLarge = async () => (await chat(edge, LARGE)).status ?? 200;
 
   /** Streams a large request that the origin holds, and answers later requests at once. */
-  async function hold(play = {}, init = {}) {
+  async function hold(play = {}, init = {}, body = LARGE) {
     let release;
     const until = new Promise((resolve) => (release = resolve));
     edge.origin.play({ content: "One two.", hold: { after: "One", until }, ...play }, { content: "Hi." });
-    const response = await edge.post("/v1/chat/completions", { ...LARGE, stream: true }, init);
+    const response = await edge.post("/v1/chat/completions", { ...body, stream: true }, init);
     expect(response.status).toBe(200);
     return { response, release };
   }
@@ -77,6 +78,23 @@ describe("with a budget that holds one large request", () => {
     edge.origin.play({ content: "Hi." });
     expect((await chat(edge, { ...LARGE, temperature: "hot" })).status).toBe(400);
     expect(await statusOfLarge()).toBe(200);
+  });
+
+  test("a follow-up is sent the text that was compacted while the turn ran", async () => {
+    const messages = [{ role: "user", content: `It’s 🙂 ${TEXT}` }];
+    edge.origin.play(() => sleep(500).then(() => ({ reasoning: "Hm." })), { content: "Hi." });
+    expect((await chat(edge, { model: QWEN, messages })).content).toBe("Hi.");
+    expect(edge.origin.asks.at(-1).raw.includes(messages[0].content)).toBe(true);
+    expect(edge.origin.asks.length).toBeGreaterThan(1);
+  });
+
+  test("a small body that takes much memory is charged for it", async () => {
+    const parameters = { type: "object", examples: Array.from({ length: 10_000 }, () => ({})) };
+    const tools = [{ type: "function", function: { name: "f", parameters } }];
+    const { response, release } = await hold({}, {}, { model: QWEN, messages: HELLO, tools });
+    await expect.poll(statusOfLarge, SLOWLY).toBe(503);
+    release();
+    await response.text();
   });
 
   test("stored history counts", async () => {

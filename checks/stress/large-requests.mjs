@@ -1,0 +1,76 @@
+// The live heap while large requests wait for their first token, each kind in an isolate of its own.
+import { setTimeout as sleep } from "node:timers/promises";
+import { KEY } from "../../bench/client.mjs";
+import { freePort } from "../../bench/free-port.mjs";
+import { printTable } from "../../bench/report.mjs";
+import { startWorkerd } from "../../bench/start-workerd.mjs";
+import { importSource } from "../../scripts/import-source.mjs";
+import { inspect } from "./inspect.mjs";
+import { MODELS } from "./large-loads.mjs";
+import { liveHeap } from "./memory.mjs";
+
+const TARGET_MIB = 100;
+/** Longer than the Worker waits before it compacts a request's text. */
+const SETTLE_MS = 500;
+const GIVE_UP_MS = 300_000;
+
+const { startScriptedOrigin } = await importSource("src/cli/scripted/origin.ts");
+
+/** An origin that reads each request for a generation, and never answers it. It sends no headers, as when it queues. */
+async function startSilentOrigin() {
+  const origin = { waiting: 0 };
+  const intercept = (request) => {
+    if (!request.url.endsWith("/completions")) return false;
+    request.resume().once("end", () => origin.waiting++);
+    return true;
+  };
+  const models = Object.values(MODELS).map((id) => ({ id, max_model_len: 100_000_000 }));
+  return Object.assign(origin, await startScriptedOrigin({ models, ownedBy: "vllm", intercept }));
+}
+
+/** Sends each request once the last has reached the origin or been refused. Gives the refusals' statuses. */
+async function send({ path, count, body, choices = 1 }, url, origin, signal) {
+  const refusals = [];
+  const headers = { authorization: `Bearer ${KEY}` };
+  for (let sent = 1; sent <= count; sent++) {
+    fetch(url + path, { method: "POST", headers, body: JSON.stringify(body(sent)), signal }).then(
+      ({ ok, status }) => ok || refusals.push(status),
+      () => {},
+    );
+    while (origin.waiting < (sent - refusals.length) * choices) await sleep(2, undefined, { signal });
+  }
+  return refusals;
+}
+
+async function measure(load, script) {
+  const origin = await startSilentOrigin();
+  const inspectorPort = await freePort();
+  const settings = { ORIGINS: origin.url, API_KEYS: KEY, FIRST_EVENT_TIMEOUT_SECONDS: "3600" };
+  const worker = await startWorkerd({ script, settings, hasStorage: true, inspectorPort });
+  const inspector = await inspect(inspectorPort);
+  try {
+    const refusals = await send(load, worker.url, origin, AbortSignal.timeout(GIVE_UP_MS));
+    await sleep(SETTLE_MS);
+    return { refusals, live: await liveHeap(inspector) };
+  } finally {
+    inspector.close();
+    await Promise.all([worker.close(), origin.close()]);
+  }
+}
+
+/** Measures the loads, prints them, and gives what did not hold. */
+export async function checkLargeRequests(script, loads) {
+  const breaches = [];
+  const rows = [];
+  for (const load of loads) {
+    const { name, count, isTooMuch = false } = load;
+    const { refusals, live } = await measure(load, script);
+    console.log(`${name}: ${live.toFixed(0)} MiB.`);
+    rows.push([name, count - refusals.length, refusals.length, live.toFixed(0)]);
+    if (live > TARGET_MIB) breaches.push(`${name}: the live heap is over ${TARGET_MIB} MiB.`);
+    if (refusals.length > 0 !== isTooMuch) breaches.push(`${name}: ${refusals.length} were refused.`);
+    if (refusals.some((status) => status !== 503)) breaches.push(`${name}: a refusal was not a 503.`);
+  }
+  printTable("Large requests that wait for a first token", ["load", "held", "refused", "live heap, MiB"], rows);
+  return breaches;
+}
