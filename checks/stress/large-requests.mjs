@@ -12,34 +12,41 @@ import { liveHeap } from "./memory.mjs";
 const TARGET_MIB = 100;
 /** Longer than the Worker waits before it compacts a request's text. */
 const SETTLE_MS = 500;
-const GIVE_UP_MS = 300_000;
+const GIVE_UP_MS = 600_000;
+/** How many requests are uploading at any moment. */
+const AT_ONCE = 20;
 
 const { startScriptedOrigin } = await importSource("src/cli/scripted/origin.ts");
 
 /** An origin that reads each request for a generation, and never answers it. It sends no headers, as when it queues. */
 async function startSilentOrigin() {
-  const origin = { waiting: 0 };
-  const intercept = (request) => {
+  const origin = { waiting: 0, dropped: 0 };
+  const intercept = (request, response) => {
     if (!request.url.endsWith("/completions")) return false;
     request.resume().once("end", () => origin.waiting++);
+    response.once("close", () => origin.dropped++);
     return true;
   };
   const models = Object.values(MODELS).map((id) => ({ id, max_model_len: 100_000_000 }));
   return Object.assign(origin, await startScriptedOrigin({ models, ownedBy: "vllm", intercept }));
 }
 
-/** Sends each request once the last has reached the origin or been refused. Gives the refusals' statuses. */
-async function send({ path, count, body, choices = 1 }, url, origin, signal) {
-  const refusals = [];
+/** Sends a load, until each request has reached the origin or been refused. Responses are added as they come. */
+async function send({ path, count, body, choices = 1 }, url, origin, responses) {
+  const signal = AbortSignal.timeout(GIVE_UP_MS);
   const headers = { authorization: `Bearer ${KEY}` };
+  const settled = () => origin.waiting / choices + refusalsIn(responses).length;
   for (let sent = 1; sent <= count; sent++) {
     fetch(url + path, { method: "POST", headers, body: JSON.stringify(body(sent)), signal }).then(
-      ({ ok, status }) => ok || refusals.push(status),
+      (response) => responses.push(response),
       () => {},
     );
-    while (origin.waiting < (sent - refusals.length) * choices) await sleep(2, undefined, { signal });
+    while (settled() < (sent < count ? sent - AT_ONCE : count)) await sleep(5, undefined, { signal });
   }
-  return refusals;
+}
+
+function refusalsIn(responses) {
+  return responses.filter(({ ok }) => !ok).map(({ status }) => status);
 }
 
 async function measure(load, script) {
@@ -49,9 +56,12 @@ async function measure(load, script) {
   const worker = await startWorkerd({ script, settings, hasStorage: true, inspectorPort });
   const inspector = await inspect(inspectorPort);
   try {
-    const refusals = await send(load, worker.url, origin, AbortSignal.timeout(GIVE_UP_MS));
+    // Node closes the connection of a response that nothing refers to, which would end its turn.
+    const responses = [];
+    await send(load, worker.url, origin, responses);
     await sleep(SETTLE_MS);
-    return { refusals, live: await liveHeap(inspector) };
+    const live = await liveHeap(inspector);
+    return { live, refusals: refusalsIn(responses), dropped: origin.dropped };
   } finally {
     inspector.close();
     await Promise.all([worker.close(), origin.close()]);
@@ -64,9 +74,10 @@ export async function checkLargeRequests(script, loads) {
   const rows = [];
   for (const load of loads) {
     const { name, count, isTooMuch = false } = load;
-    const { refusals, live } = await measure(load, script);
-    console.log(`${name}: ${live.toFixed(0)} MiB.`);
+    const { refusals, live, dropped } = await measure(load, script);
+    console.log(`${name}: ${live.toFixed(0)} MiB, with ${refusals.length} refused and ${dropped} dropped.`);
     rows.push([name, count - refusals.length, refusals.length, live.toFixed(0)]);
+    if (dropped) breaches.push(`${name}: ${dropped} turns ended before the heap was measured.`);
     if (live > TARGET_MIB) breaches.push(`${name}: the live heap is over ${TARGET_MIB} MiB.`);
     if (refusals.length > 0 !== isTooMuch) breaches.push(`${name}: ${refusals.length} were refused.`);
     if (refusals.some((status) => status !== 503)) breaches.push(`${name}: a refusal was not a 503.`);
