@@ -1,4 +1,5 @@
 // The three APIs as a client sees them: how to ask `{ model, history, question, tools }`, and how to read the events.
+// `readWhole` reads a reply that is not streamed.
 import { importSource } from "../scripts/import-source.mjs";
 import { TOOL_NAME } from "./workload.mjs";
 
@@ -6,10 +7,10 @@ const { ChatReply } = await importSource("src/cli/chat-reply.ts");
 
 const chat = {
   path: "/v1/chat/completions",
-  body: ({ model, history, question, tools }) => ({
+  body: ({ model, history, question, tools, stream = true }) => ({
     model,
-    stream: true,
-    stream_options: { include_usage: true },
+    stream,
+    stream_options: stream ? { include_usage: true } : undefined,
     tools: tools?.map((tool) => ({ type: "function", function: tool })),
     messages: [
       ...history.flatMap(({ question, callId: id, args, result, answer }) => [
@@ -29,13 +30,14 @@ const chat = {
     Object.assign(turn, { reasoning, text, tool, args, isFinished: finish === (tool ? "tool_calls" : "stop") });
     turn.error ??= event.error;
   },
+  readWhole: (reply, turn) => chat.read(reply, turn),
 };
 
 const responses = {
   path: "/v1/responses",
-  body: ({ model, history, question, tools }) => ({
+  body: ({ model, history, question, tools, stream = true }) => ({
     model,
-    stream: true,
+    stream,
     tools: tools?.map((tool) => ({ type: "function", ...tool, strict: false })),
     input: [
       ...history.flatMap(({ question, callId: call_id, args, result, answer }) => [
@@ -57,13 +59,17 @@ const responses = {
     else if (type === "response.failed") turn.error ??= event.response.error;
     else if (type === "error") turn.error ??= event.error ?? event;
   },
+  readWhole({ output, status }, turn) {
+    for (const { type, content } of output) turn[type === "reasoning" ? "reasoning" : "text"] += content[0].text;
+    turn.isFinished = status === "completed";
+  },
 };
 
 const messages = {
   path: "/v1/messages",
-  body: ({ model, history, question, tools }) => ({
+  body: ({ model, history, question, tools, stream = true }) => ({
     model,
-    stream: true,
+    stream,
     // Anthropic's API demands a limit. A long history leaves room for only a small one.
     max_tokens: history.length ? 8192 : 64_000,
     thinking: { type: "adaptive" },
@@ -85,6 +91,9 @@ const messages = {
     turn.args += delta.partial_json ?? "";
     turn.isFinished ||= delta.stop_reason === (turn.tool ? "tool_use" : "end_turn");
     turn.error ??= error;
+  },
+  readWhole({ content, stop_reason }, turn) {
+    for (const delta of [...content, { stop_reason }]) messages.read({ delta }, turn);
   },
 };
 

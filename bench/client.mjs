@@ -20,7 +20,7 @@ export async function post(url, body, { headers, signal }) {
 
 /** Reads a stream's chunks as one API's events. `progress` says how much text had been shown by each chunk's time. */
 export function readTurn(api, chunks) {
-  const turn = { reasoning: "", text: "", tool: "", args: "", isFinished: false, error: undefined, progress: [] };
+  const turn = newTurn();
   const parser = createParser({ onEvent: ({ data }) => data === "[DONE]" || api.read(JSON.parse(data), turn) });
   for (const { text, at } of chunks) {
     parser.feed(text);
@@ -29,11 +29,24 @@ export function readTurn(api, chunks) {
   return turn;
 }
 
+/** The same for a reply that is not streamed. */
+export function readWholeTurn(api, chunks) {
+  const turn = newTurn();
+  api.readWhole(JSON.parse(chunks.map(({ text }) => text).join("")), turn);
+  return turn;
+}
+
+function newTurn() {
+  return { reasoning: "", text: "", tool: "", args: "", isFinished: false, error: undefined, progress: [] };
+}
+
 /** Why a turn is not exactly the reply that the model wrote, if it is not. */
 export function flawIn(turn, reply) {
   if (turn.error) return `it ended in an error: ${turn.error.message}`;
   if (!turn.isFinished) return "it ended with neither its finish nor an error";
   if (turn.tool !== (reply.args.length ? TOOL_NAME : "")) return `its call is to "${turn.tool}"`;
-  const part = ["reasoning", "text", "args"].find((name) => turn[name] !== reply[name].join(""));
+  // A call that the proxy reads from a family's own syntax is printed anew, with other white space.
+  const read = { ...turn, args: reply.unparsed ? JSON.stringify(JSON.parse(turn.args)) : turn.args };
+  const part = ["reasoning", "text", "args"].find((name) => read[name] !== reply[name].join(""));
   return part && `its ${part} differs (${turn[part].length} characters for ${reply[part].join("").length})`;
 }

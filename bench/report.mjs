@@ -11,9 +11,10 @@ export function printMachine() {
   );
 }
 
-/** A figure beside the most that it may be. */
-export function against(limit, figure, unit = "×") {
-  return `${figure.toFixed(2)}${unit} ${figure <= limit ? "met" : "MISSED"}`;
+/** A figure, beside the most that it may be if there is such a limit. */
+export function against(limit, figure, unit = "×", decimals = 2) {
+  const verdict = figure <= limit ? ` ≤ ${limit}` : ` OVER ${limit}`;
+  return `${figure.toFixed(decimals)}${unit}${limit === undefined ? "" : verdict}`;
 }
 
 export function printTable(title, head, rows) {

@@ -4,14 +4,8 @@ export function percentile(values, share) {
 }
 
 export function median(values) {
-  return (
-    (percentile(values, 0.5) -
-      percentile(
-        values.map((value) => -value),
-        0.5,
-      )) /
-    2
-  );
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /**
@@ -24,6 +18,13 @@ export async function interleave(arms, rounds, measure) {
     for (const arm of round % 2 ? arms.toReversed() : arms) samples.get(arm).push(await measure(arm));
   }
   return new Map(arms.map((arm) => [arm, medians(samples.get(arm))]));
+}
+
+/** The same, with all the arms at once in each round: for a load so light that they do not compete for a core. */
+export async function sideBySide(arms, rounds, measure) {
+  const samples = [];
+  while (samples.length < rounds) samples.push(await Promise.all(arms.map(measure)));
+  return new Map(arms.map((arm, at) => [arm, medians(samples.map((round) => round[at]))]));
 }
 
 function medians(samples) {

@@ -1,7 +1,7 @@
 // The origin and the client of the benchmark. They share this process, and so a clock, and neither is ever measured.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { flawIn, post, readTurn } from "./client.mjs";
+import { flawIn, post, readTurn, readWholeTurn } from "./client.mjs";
 import { cpuMs } from "./process-stats.mjs";
 import { chatSteps, harmonySteps, withEvents } from "./vllm-events.mjs";
 
@@ -14,26 +14,32 @@ const TIME_LIMIT_MS = 60_000;
 const takes = new Map();
 let takesSoFar = 0;
 
-/** The origin's side: streams the take that a request names, and notes when each token went out. */
+/** The origin's side: streams the take that a request names, and notes when each token was sampled. */
 export async function generate(ask, response) {
   const take = takes.get(/Take \d+\./.exec(ask.raw)[0]);
-  take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt });
-  const events = withEvents(ask.body.messages ? chatSteps(take.reply) : harmonySteps(take.reply), ask);
-  await (take.rate ? sendPaced(events, take, response) : sendBursts(events, response));
+  const interval = take.arm.isIntervalIgnored ? 1 : (ask.body.stream_interval ?? 1);
+  take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt, interval });
+  const steps = ask.body.messages ? chatSteps(take.reply) : harmonySteps(take.reply);
+  await (take.rate ? sendPaced : sendBursts)(withEvents(steps, ask, interval), take, response);
 }
 
-async function sendPaced(events, { rate, sent }, response) {
-  const start = performance.now();
-  for (const { at, data, token } of events) {
-    const wait = start + ((at + 1) * 1000) / rate - performance.now();
-    if (wait > 0) await sleep(wait);
-    if (token) sent.push({ token, at: performance.now() });
+/** An event is written when its last token is due. The tokens before it were sampled at the rate, and waited. */
+async function sendPaced(events, { rate, sampled }, response) {
+  const msPerToken = 1000 / rate;
+  let due = performance.now();
+  for (const { steps, data } of events) {
+    due += steps.length * msPerToken;
+    if (due > performance.now()) await sleep(due - performance.now());
+    const now = performance.now();
+    for (const [position, { token }] of steps.entries()) {
+      if (token) sampled.push({ token, at: now - (steps.length - 1 - position) * msPerToken });
+    }
     response.write(data);
   }
   response.end();
 }
 
-async function sendBursts(events, response) {
+async function sendBursts(events, take, response) {
   let burst = "";
   for (const { at, data } of events) {
     burst += data;
@@ -41,14 +47,16 @@ async function sendBursts(events, response) {
     if (!response.write(burst)) await once(response, "drain");
     burst = "";
   }
+  take.lastWriteAt = performance.now();
   response.end(burst);
 }
 
 /** The client's side: one turn through an arm. The reply is only recorded here, to keep this process's load low. */
-export async function perform(arm, { reply, rate, history = [], tools }) {
+export async function perform(arm, { reply, rate, history = [], tools, fields }) {
   const question = `Take ${++takesSoFar}.`;
-  const body = JSON.stringify(arm.api.body({ model: arm.model, history, question, tools }));
-  const take = { arm, reply, rate, bodyLength: body.length, asks: [], sent: [], chunks: [] };
+  const asked = arm.api.body({ model: arm.model, history, question, tools, stream: !arm.isWhole });
+  const body = JSON.stringify({ ...asked, ...arm.fields, ...fields });
+  const take = { arm, reply, rate, bodyLength: body.length, asks: [], sampled: [], chunks: [] };
   takes.set(question, take);
   const options = { headers: arm.headers, signal: AbortSignal.timeout(TIME_LIMIT_MS) };
   take.askedAt = performance.now();
@@ -62,13 +70,18 @@ export async function perform(arm, { reply, rate, history = [], tools }) {
 
 /** Reads a take's reply. A wrong one ends the benchmark, since its speed would mean nothing. */
 export function checked(take) {
-  const turn = readTurn(take.arm.api, take.chunks);
+  const turn = (take.arm.isWhole ? readWholeTurn : readTurn)(take.arm.api, take.chunks);
   const flaw = take.asks.length === 1 ? flawIn(turn, take.reply) : `it took ${take.asks.length} generations`;
   if (flaw) throw new Error(`A reply through ${take.arm.name} is wrong: ${flaw}.`);
   return turn;
 }
 
-/** Does some work, and gives its result with the CPU time that an arm's process spent meanwhile. */
+/** When the client read a take's first token. */
+export function firstShownAt(take) {
+  return checked(take).progress.find(({ shown }) => shown > 0).at;
+}
+
+/** Does some work, and gives its result with the CPU time that an arm's processes spent meanwhile. */
 export async function withCpu(arm, work) {
   const before = cpuMs(arm.pid);
   const result = await work();

@@ -1,56 +1,50 @@
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { APIS } from "./apis.mjs";
-import { KEY } from "./client.mjs";
 import { generate, repeat } from "./stage.mjs";
 import { GPT_OSS, QWEN, startOrigin } from "./start-origin.mjs";
 import { startPortkey } from "./start-portkey.mjs";
+import { startServe } from "./start-serve.mjs";
 import { startWorkerd } from "./start-workerd.mjs";
 import { answerOf, historyOf, toolsOf } from "./workload.mjs";
 
 const WARM_UP_REQUESTS = 300;
 
-/** Starts the origin and a process for each proxy. An arm is one way to reach the origin: a process, an API and a model. */
-export async function startArms(bundle, isRouted) {
-  const origin = await startOrigin(generate);
-  const portkey = await startPortkey(origin.url);
-  const startPeer = async (file) =>
-    startWorkerd({ script: await buildPeer(file), settings: { ORIGIN: origin.url }, isRouted });
-  const passthrough = await startPeer("passthrough.js");
-  const gatherOnly = await startPeer("gather-only.js");
-  const parseOnly = await startPeer("parse-only.js");
-  const settings = { ORIGINS: origin.url, API_KEYS: KEY };
-  const edge = await startWorkerd({ script: bundle, settings, hasStorage: true, isRouted });
+/** How the origin names itself. The proxy asks for `stream_interval` only of an engine and a release that it knows. */
+export const VLLM = { ownedBy: "vllm", version: "0.35.0" };
 
-  const arm = (name, server, api = APIS.chat, model = GPT_OSS) => ({ ...server, name, api, model });
-  return {
-    direct: arm("no proxy", origin),
-    passthrough: arm("passthrough Worker", passthrough),
-    gatherOnly: arm("gather and parse only", gatherOnly),
-    parseOnly: arm("read and JSON.parse", parseOnly),
-    portkey: arm("Portkey", portkey),
-    ours: [
-      arm("Chat, gpt-oss", edge),
-      arm("Responses, gpt-oss", edge, APIS.responses),
-      arm("Messages, gpt-oss", edge, APIS.messages),
-      arm("Chat, chat route", edge, APIS.chat, QWEN),
-    ],
-    close: () =>
-      Promise.all([edge, parseOnly, gatherOnly, passthrough, portkey, origin].map((server) => server.close())),
+/** Each API on each route: gpt-oss takes the raw route, and Qwen3 the chat route. */
+export const PATHS = Object.entries({ raw: GPT_OSS, chat: QWEN }).flatMap(([route, model]) =>
+  Object.entries({ Chat: APIS.chat, Responses: APIS.responses, Messages: APIS.messages }).map(([name, api]) => ({
+    name: `${name}, ${route} route`,
+    api,
+    model,
+  })),
+);
+
+/**
+ * Starts the origin and the proxies. An arm is one way to reach the origin: a server, an API and a model. Each has its
+ * own processes, so that none keeps another's code warm. `dist` is the folder of the build that is measured.
+ */
+export async function startArms(dist) {
+  const origin = await startOrigin(generate, 0, VLLM);
+  const startPeer = (file) =>
+    startWorkerd({ script: new URL(`peers/${file}`, import.meta.url), settings: { ORIGIN: origin.url } });
+  const peer = (name, server) => ({ ...server, name, api: APIS.chat, model: GPT_OSS });
+  const peers = {
+    direct: peer("no proxy", origin),
+    passthrough: peer("passthrough", await startPeer("passthrough.js")),
+    asking: peer("passthrough, asking", await startPeer("passthrough.js")),
+    parseOnly: peer("read and JSON.parse", await startPeer("parse-only.js")),
+    portkey: peer("Portkey", await startPortkey(origin.url)),
   };
-}
-
-async function buildPeer(file) {
-  const source = fileURLToPath(new URL(`peers/${file}`, import.meta.url));
-  const outfile = fileURLToPath(new URL(`../.cache/bench/${file}`, import.meta.url));
-  await build({ entryPoints: [source], outfile, bundle: true, format: "esm", target: "es2023" });
-  return outfile;
+  const ours = await Promise.all(
+    PATHS.map(async (path) => ({ ...path, ...(await startServe(dist, { ORIGINS: origin.url })) })),
+  );
+  const all = [...ours, ...Object.values(peers)];
+  return { ...peers, ours, all, dist, close: () => Promise.all(all.map(({ close }) => close())) };
 }
 
 /** V8 optimizes code only after many calls, and what runs once in a request gets few of them. */
-export async function warmUp({ direct, passthrough, gatherOnly, parseOnly, portkey, ours }) {
+export async function warmUp(arms) {
   const scene = { history: historyOf(1), tools: toolsOf(2), reply: answerOf(6) };
-  await Promise.all(
-    [direct, passthrough, gatherOnly, parseOnly, portkey, ...ours].map((arm) => repeat(WARM_UP_REQUESTS, arm, scene)),
-  );
+  await Promise.all(arms.map((arm) => repeat(WARM_UP_REQUESTS, arm, scene)));
 }

@@ -7,10 +7,11 @@ const CONTEXT = 131_072;
 const CHARACTERS_PER_TOKEN = 4.2;
 
 /** Starts the scripted vLLM, with token counts by estimate. `generate(ask, response)` writes each stream. */
-export function startOrigin(generate, port = 0) {
+export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], ...options } = {}) {
   return startScriptedOrigin({
+    ...options,
     port,
-    models: [GPT_OSS, QWEN].map((id) => ({ id, max_model_len: CONTEXT })),
+    models: models.map((id) => ({ id, max_model_len: CONTEXT })),
     countTokens: ({ body, raw }) => Math.ceil((body.prompt ?? raw).length / CHARACTERS_PER_TOKEN),
     routes: { "/tokenize": tokenize },
     script: (ask) => ({ stream: (response) => generate(ask, response) }),

@@ -3,6 +3,7 @@ import { importSource } from "../scripts/import-source.mjs";
 import { TOOL_NAME } from "./workload.mjs";
 
 const { printEvents } = await importSource("src/cli/scripted/events.ts");
+const { groupSteps, joinSteps } = await importSource("src/cli/scripted/stream-interval.ts");
 
 const NEXT = ["<|end|>", "<|start|>", "assistant"];
 const CALL_HEADER = ["commentary", " to", "=", "functions", `.${TOOL_NAME}`, " ", "<|constrain|>", "json"];
@@ -19,23 +20,27 @@ export function harmonySteps({ reasoning, text, args }) {
   return [...message(["analysis"], reasoning, NEXT), ...last];
 }
 
-/** The same on the chat route. */
-export function chatSteps({ reasoning, text, args }) {
+/** The same on the chat route. A reply that has `unparsed` leaves its call in the content, as those pieces of text. */
+export function chatSteps({ reasoning, text, args, unparsed }) {
   const step = (delta, token) => ({ delta, token });
   const opening = { index: 0, id: "chatcmpl-tool-1", type: "function", function: { name: TOOL_NAME, arguments: "" } };
+  const parsed = () => [
+    step({ tool_calls: [opening] }),
+    ...args.map((token) => step({ tool_calls: [{ index: 0, function: { arguments: token } }] }, token)),
+  ];
   return [
     { delta: { role: "assistant", content: "" }, tokens: 0 },
     ...reasoning.map((token) => step({ reasoning: token }, token)),
     ...text.map((token) => step({ content: token }, token)),
-    ...(args.length ? [step({ tool_calls: [opening] })] : []),
-    ...args.map((token) => step({ tool_calls: [{ index: 0, function: { arguments: token } }] }, token)),
+    ...(unparsed?.map((content) => step({ content })) ?? (args.length ? parsed() : [])),
     step({ content: "" }),
   ];
 }
 
-/** Gives each step its event as `data`. */
-export function* withEvents(steps, ask) {
+/** The events of these steps, with `interval` tokens in each: an event's number, its steps, and its text as `data`. */
+export function* withEvents(steps, ask, interval = 1) {
   const finish = steps.some(({ delta }) => delta?.tool_calls) ? "tool_calls" : "stop";
+  const groups = groupSteps(steps, interval);
   let at = 0;
-  for (const data of printEvents(steps, finish, ask)) yield { at, token: steps[at++].token, data };
+  for (const data of printEvents(groups.map(joinSteps), finish, ask)) yield { at, steps: groups[at++], data };
 }

@@ -5,39 +5,42 @@ import { interleave } from "../rounds.mjs";
 import { checked, repeat, withCpu } from "../stage.mjs";
 import { answerOf, historyOf, toolsOf } from "../workload.mjs";
 
-const MAX_OF_PARSING = 3;
-const REQUESTS_PER_ROUND = 30;
+export const MAX_OF_PARSING = 2.9;
+const REQUESTS_PER_ROUND = 20;
 
 /** 200 messages and the new question. At about 120,000 tokens, it nearly fills gpt-oss's context. */
 export const LARGE = { history: historyOf(50), tools: toolsOf(20), reply: answerOf(6) };
 
 /** The CPU of a 500 KB request with a reply of a few tokens. */
 export async function largeRequest({ parseOnly, ours }, rounds) {
-  const arms = [parseOnly, ...ours, withoutStoring(ours.find(({ api }) => api === APIS.responses))];
-  const measure = async (arm) => {
-    const { result: takes, cpuMs } = await withCpu(arm, () => repeat(REQUESTS_PER_ROUND, arm, LARGE));
-    takes.forEach(arm === parseOnly ? checkParsed : checkForwarded);
-    return { ms: cpuMs / takes.length, kilobytes: takes[0].bodyLength / 1000 };
-  };
-  await interleave(arms, 2, measure);
+  const arms = [parseOnly, ...ours.flatMap((arm) => (arm.api === APIS.responses ? withAndWithoutStoring(arm) : arm))];
+  const measure = (arm) => measureLarge(arm, REQUESTS_PER_ROUND, arm === parseOnly);
+  await interleave(arms, 1, measure);
   const figures = await interleave(arms, rounds, measure);
 
   const rows = arms.map((arm) => {
     const { ms, kilobytes } = figures.get(arm);
-    const verdict = arm === parseOnly ? "" : against(MAX_OF_PARSING, ms / figures.get(parseOnly).ms);
+    const verdict = against(
+      arm === parseOnly || arm.stores ? undefined : MAX_OF_PARSING,
+      ms / figures.get(parseOnly).ms,
+    );
     return [arm.name, kilobytes.toFixed(0), ms.toFixed(2), verdict];
   });
-  printTable(
-    "A request with 200 messages and 20 tools",
-    ["", "KB", "CPU, ms", `of parsing (≤ ${MAX_OF_PARSING}×)`],
-    rows,
-  );
+  printTable("A request with 200 messages and 20 tools", ["", "KB", "CPU, ms", "of parsing"], rows);
+}
+
+export async function measureLarge(arm, times, isParsedOnly) {
+  const { result: takes, cpuMs } = await withCpu(arm, () => repeat(times, arm, LARGE));
+  takes.forEach(isParsedOnly ? checkParsed : checkForwarded);
+  return { ms: cpuMs / times, kilobytes: takes[0].bodyLength / 1000 };
 }
 
 /** By default Responses also writes the whole input to storage. Agents such as Codex turn that off. */
-function withoutStoring(arm) {
-  const body = (ask) => ({ ...arm.api.body(ask), store: false });
-  return { ...arm, name: "Responses, store: false", api: { ...arm.api, body } };
+function withAndWithoutStoring(arm) {
+  return [
+    { ...arm, name: `${arm.name}, store: false`, fields: { store: false } },
+    { ...arm, name: `${arm.name}, storing`, stores: true },
+  ];
 }
 
 function checkParsed({ chunks }) {

@@ -1,90 +1,105 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { starvedMs } from "../process-stats.mjs";
 import { against, printTable } from "../report.mjs";
-import { interleave, percentile } from "../rounds.mjs";
+import { interleave, median, percentile, sideBySide } from "../rounds.mjs";
 import { checked, perform, withCpu } from "../stage.mjs";
-import { answerOf } from "../workload.mjs";
+import { answerOf, toolsOf } from "../workload.mjs";
 
-const MAX_OF_PASSTHROUGH = 1.5;
-const MAX_OF_PORTKEY = 0.5;
-const MAX_DELAY_MS = 40;
+const TOKENS = 500;
+/** An agent's request always declares tools, and the proxy then watches every token for a call. */
+const TOOLS = toolsOf(10);
+const BUSY = { streams: 40, rate: 200, tokens: TOKENS };
+const SINGLE = { streams: 1, rate: 30, tokens: TOKENS };
+const WARM_UP = { streams: 20, rate: 1000, tokens: TOKENS };
+/** The proxy chooses its interval from the pace that it has seen. A reply of this length shows it a new one. */
+const PACE_TOKENS = 128;
+const MAX_DELAY_MS = 60;
 /** Past this share of its time spent waiting for a core, a proxy's delay is mostly the machine's. */
 const MAX_STARVED = 0.2;
-const WARM_UP = { streams: 40, rate: 1000, tokens: 400 };
+
+const whole = (arm) => ({ ...arm, isWhole: true });
+const ignored = (arm) => ({ ...arm, isIntervalIgnored: true });
 
 /** CPU per token and each token's delay, with 40 streams at 200 tokens/s. */
-export function busy(arms, rounds) {
-  return compare(arms, rounds, { streams: 40, rate: 200, tokens: 2000, hasCpuTargets: true });
+export async function busy({ passthrough, asking, portkey, ours }, rounds) {
+  const [wholes, ignoreds] = [ours.map(whole), ours.map(ignored)];
+  await interleave([passthrough, asking, portkey, ...ours, ...ignoreds], 1, (arm) => measure(arm, WARM_UP));
+  const peers = [passthrough, await askingAsOurs(asking, ours, BUSY), portkey];
+  const figures = await interleave([...peers, ...ours, ...wholes, ...ignoreds], rounds, (arm) => measure(arm, BUSY));
+
+  const print = (title, arms, limits) => printStreams(title, arms, figures, { passthrough, portkey }, limits);
+  print(`${titleOf(BUSY)}. Of the peers, only "asking" sends stream_interval`, peers, {});
+  print("The proxy, streamed", ours, { passthrough: 1, portkey: 0.4, delay: MAX_DELAY_MS });
+  print("Not streamed, beside the streaming peers", wholes, { passthrough: 0.5 });
+  print("Streamed from an origin that ignores stream_interval", ignoreds, { passthrough: 1.7, delay: MAX_DELAY_MS });
 }
 
-/** The same with one stream at 30 tokens/s, where there is nothing to gather. */
-export function single(arms, rounds) {
-  return compare(arms, rounds, { streams: 1, rate: 30, tokens: 70 });
+/** The same with one stream at 30 tokens/s. */
+export async function single({ passthrough, asking, portkey, ours }, rounds) {
+  await interleave([passthrough, asking, portkey, ...ours], 1, (arm) => measure(arm, WARM_UP));
+  const peers = [passthrough, await askingAsOurs(asking, ours, SINGLE), portkey];
+  const arms = [...peers, ...ours];
+  // Each arm's tokens come at a moment of their own.
+  const measureApart = (arm, at) => sleep((at * 1000) / SINGLE.rate / arms.length).then(() => measure(arm, SINGLE));
+  const figures = await sideBySide(arms, rounds, measureApart);
+
+  const print = (title, arms, limits) => printStreams(title, arms, figures, { passthrough, portkey }, limits);
+  print(titleOf(SINGLE), peers, {});
+  print("The proxy", ours, { passthrough: 2.5, delay: MAX_DELAY_MS });
 }
 
-async function compare({ passthrough, portkey, gatherOnly, ours }, rounds, load) {
-  const arms = [passthrough, portkey, gatherOnly, ...ours];
-  await interleave(arms, 2, (arm) => measure(arm, WARM_UP));
-  const figures = await interleave(arms, rounds, (arm) => measure(arm, load));
+/** Shows the proxies a load's pace, and gives the peer whose client asks for the interval that they then choose. */
+async function askingAsOurs(asking, ours, { rate }) {
+  const play = (arm, tokens) => perform(arm, { reply: answerOf(tokens), rate });
+  await Promise.all(ours.map((arm) => play(arm, PACE_TOKENS)));
+  const [{ interval }] = (await play(ours[0], 2)).asks;
+  return { ...asking, fields: { stream_interval: interval } };
+}
 
+function titleOf({ streams, tokens, rate }) {
+  return `${streams} × ${tokens} tokens at ${rate} tokens/s, with ${TOOLS.length} tools declared`;
+}
+
+function printStreams(title, arms, figures, peers, limits) {
   const rows = arms.map((arm) => {
-    const { cpu, delay, delayWithPauses } = figures.get(arm);
-    const ms = (value) => `${value.toFixed(2)} ms`;
-    if (arm === passthrough || arm === portkey)
-      return [arm.name, cpu.toFixed(1), "", "", ms(delay), ms(delayWithPauses)];
-    const beside = (peer, limit) => {
-      const ratio = cpu / figures.get(peer).cpu;
-      return load.hasCpuTargets ? against(limit, ratio) : `${ratio.toFixed(2)}×`;
-    };
-    const ratios = [beside(passthrough, MAX_OF_PASSTHROUGH), beside(portkey, MAX_OF_PORTKEY)];
-    return [arm.name, cpu.toFixed(1), ...ratios, against(MAX_DELAY_MS, delay, " ms"), ms(delayWithPauses)];
+    const { interval, cpu, delay, firstDelay } = figures.get(arm);
+    const ratios = Object.entries(peers).map(([name, peer]) => against(limits[name], cpu / figures.get(peer).cpu));
+    const delays = arm.isWhole ? [] : [delay, firstDelay].map((ms) => against(limits.delay, ms, " ms", 0));
+    return [arm.name, interval, cpu.toFixed(1), ...ratios, ...delays];
   });
-  const target = (limit) => (load.hasCpuTargets ? ` (≤ ${limit}×)` : "");
-  const peers = [`of passthrough${target(MAX_OF_PASSTHROUGH)}`, `of Portkey${target(MAX_OF_PORTKEY)}`];
-  const title = `${load.streams} × ${load.tokens} tokens at ${load.rate} tokens/s each; delay is from origin to client`;
-  const delays = [`p99 delay (≤ ${MAX_DELAY_MS} ms)`, "with the origin's pauses"];
-  printTable(title, ["", "CPU, µs/token", ...peers, ...delays], rows);
+  const head = ["", "tokens/event", "CPU, µs/token", "of passthrough", "of Portkey", "p99 delay", "of a first token"];
+  printTable(title, head, rows);
   const starved = Math.max(...arms.map((arm) => figures.get(arm).starved));
   if (starved <= MAX_STARVED) return;
   console.log(`A proxy waited for a core ${Math.round(100 * starved)}% of the time. Measure again on an idle machine.`);
 }
 
-/** The CPU is all that the requests cost, their set-up and storage included. */
+/** The CPU is all that the requests cost, their set-up, log and storage included. */
 export async function measure(arm, { streams, rate, tokens }) {
   const replies = Array.from({ length: streams }, (_, seed) => answerOf(tokens, 2 * seed));
   // Clients do not all ask in the same instant.
-  const stream = (reply, at) => sleep(3 * at).then(() => perform(arm, { reply, rate }));
+  const stream = (reply, at) => sleep(3 * at).then(() => perform(arm, { reply, rate, tools: TOOLS }));
   const starvedBefore = starvedMs(arm.pid);
   const { result: takes, cpuMs } = await withCpu(arm, () => Promise.all(replies.map(stream)));
-  const starved = (starvedMs(arm.pid) - starvedBefore) / ((1000 * tokens) / rate);
-  const waits = takes.flatMap(waitsOf);
-  const p99 = (msOf) => percentile(waits.map(msOf), 0.99);
-  return {
-    starved,
+  const figures = {
+    starved: (starvedMs(arm.pid) - starvedBefore) / ((1000 * tokens) / rate),
+    interval: median(takes.map(({ asks }) => asks[0].interval)),
     cpu: (1000 * cpuMs) / (streams * tokens),
-    delay: p99(({ ms, pausedMs }) => ms - pausedMs),
-    delayWithPauses: p99(({ ms }) => ms),
   };
+  const turns = takes.map(checked);
+  if (arm.isWhole) return figures;
+  const delays = takes.map((take, at) => delaysOf(take, turns[at]));
+  const firsts = delays.map(([first]) => first);
+  return { ...figures, delay: percentile(delays.flat(), 0.99), firstDelay: percentile(firsts, 0.99) };
 }
 
-/** How long each word took. A full stop is left out: it is held for the next token, as it may begin a run of filler. */
-function waitsOf(take) {
-  const { progress } = checked(take);
-  const pauses = pausesOf(take);
+/** For each token that the client is shown, the time from its sampling to the read that brought it. */
+function delaysOf({ sampled }, { progress }) {
   let length = 0;
   let chunk = 0;
-  return take.sent.flatMap(({ token, at }) => {
+  return sampled.map(({ token, at }) => {
     length += token.length;
     while (progress[chunk].shown < length) chunk++;
-    const shownAt = progress[chunk].at;
-    const overlaps = pauses.map(({ from, to }) => Math.max(0, Math.min(to, shownAt) - Math.max(from, at)));
-    return token === "." ? [] : { ms: shownAt - at, pausedMs: overlaps.reduce((sum, ms) => sum + ms, 0) };
+    return progress[chunk].at - at;
   });
-}
-
-/** The times when the origin was not flowing: from when a token was due until it came, if that was very late. */
-function pausesOf({ sent, rate }) {
-  const interval = 1000 / rate;
-  const lateness = sent.slice(1).map(({ at }, before) => ({ from: sent[before].at + interval, to: at }));
-  return lateness.filter(({ from, to }) => to - from > interval);
 }

@@ -1,5 +1,6 @@
 import { printEvents, type Step } from "./events.ts";
 import type { Ask, Play } from "./script.ts";
+import { groupSteps, joinSteps } from "./stream-interval.ts";
 import { isControl, type Token, type Tokenizer } from "./tokenizer.ts";
 
 const STOP_IDS = [199999, 200002, 200012];
@@ -14,14 +15,16 @@ export interface PlayEvent {
 
 type WrittenStep = Step & { written: string };
 
-/** A play as vLLM would stream it: a token an event, cut at `max_tokens`. */
-export function* playEvents(play: Play, ask: Ask, tokenizer: Tokenizer): Generator<PlayEvent> {
+/** A play as vLLM would stream it: `interval` tokens an event, cut at `max_tokens`. */
+export function* playEvents(play: Play, ask: Ask, tokenizer: Tokenizer, interval = 1): Generator<PlayEvent> {
   const { body } = ask;
   const all = body.messages ? chatSteps(play, tokenizer) : completionSteps(play, ask, tokenizer);
   const steps = all.slice(0, body.max_tokens ?? (body.messages ? undefined : 16));
+  const groups = groupSteps(steps, interval);
   let position = 0;
-  for (const data of printEvents(steps, steps.length < all.length ? "length" : finishOf(play), ask)) {
-    yield { data, text: steps[position]?.written ?? "", isLast: ++position === steps.length };
+  for (const data of printEvents(groups.map(joinSteps), steps.length < all.length ? "length" : finishOf(play), ask)) {
+    const text = groups[position]?.map(({ written }) => written).join("") ?? "";
+    yield { data, text, isLast: ++position === groups.length };
   }
 }
 

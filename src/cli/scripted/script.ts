@@ -10,6 +10,7 @@ export interface OriginBody {
   max_tokens?: number;
   stream?: boolean;
   stream_options?: { include_usage?: boolean; continuous_usage_stats?: boolean };
+  stream_interval?: number;
   skip_special_tokens?: boolean;
   include_stop_str_in_output?: boolean;
   return_token_ids?: boolean;

@@ -15,6 +15,10 @@ export interface VllmOptions {
   models?: ScriptedModel[];
   /** What `/v1/models` gives as `owned_by`, which is how a server says what it is. */
   ownedBy?: string;
+  /** What `/version` answers. Without it there is no such route. */
+  version?: string;
+  /** Send as many tokens in each event as `stream_interval` asks. A fault's `after` then counts events. */
+  honoursInterval?: boolean;
   /** Refuse `/v1` requests that lack this key. */
   apiKey?: string;
   /** False for a server that has no `/tokenize`. */
@@ -51,11 +55,12 @@ export class ScriptedVllm {
   /** @param onAsk Sees a request before its route does, which may take long or never answer. */
   async answer(request: OriginRequest, onAsk?: (ask: Ask) => void): Promise<Reply> {
     const { method, path, headers, raw } = request;
-    const { apiKey } = this.#options;
+    const { apiKey, version } = this.#options;
     if (apiKey && path.startsWith("/v1") && headers.authorization !== `Bearer ${apiKey}`) {
       return { status: 401, body: { error: "Unauthorized" } };
     }
     if (path === "/v1/models") return { status: 200, body: this.#modelList() };
+    if (path === "/version" && version) return { status: 200, body: { version } };
     const route = this.#routes.get(path);
     if (method !== "POST" || !route) return { status: 404, body: { detail: "Not Found" } };
 
@@ -73,7 +78,7 @@ export class ScriptedVllm {
 
   /** The events of a generation, as `playEvents` gives them. */
   eventsOf(play: Play, ask: Ask): ReturnType<typeof playEvents> {
-    return playEvents(play, ask, this.#tokenizer);
+    return playEvents(play, ask, this.#tokenizer, this.#options.honoursInterval ? ask.body.stream_interval : 1);
   }
 
   #modelList(): object {
