@@ -150,10 +150,12 @@ export class Draft {
 
   /** Sets aside the calls to tools that do not exist or may not be used, for the model to be told of them. */
   rejectCalls(): void {
+    // Claude Code names its deferred tools only in a message, and declares one placeholder for them all.
+    const missing = this.#turn.tools.some(({ isDeferred }) => isDeferred) ? "unloaded" : "unknown";
     for (const message of this.#messages) {
       const rescue = message.call?.fault?.rescue;
       if (message.rejection || !rescue || rescue === "invalid_arguments") continue;
-      message.rejection = rescue === "unknown_tool" ? "unknown" : "forbidden";
+      message.rejection = rescue === "unknown_tool" ? missing : "forbidden";
       this.hasThought = false;
     }
     this.#calls.forget(({ tool }) => !tool);

@@ -5,8 +5,8 @@ import type { JsonObject, Tool } from "./turn.ts";
 export interface TurnMessage extends Written {
   /** The model was in the middle of it. Only the last message can be open. */
   isOpen: boolean;
-  /** Why a call was not run: its tool does not exist, or `tool_choice` does not allow it. */
-  rejection?: "unknown" | "forbidden";
+  /** Why a call was not run: its tool does not exist, may only not be loaded yet, or `tool_choice` does not allow it. */
+  rejection?: "unknown" | "unloaded" | "forbidden";
 }
 
 /** The members that an object in a call's arguments has yet to get. */
@@ -71,6 +71,9 @@ export interface Sequel {
 
 /** What the model is told in place of the result of a call that was not run. */
 export function rejectionText({ rejection }: TurnMessage, mayCall: boolean): string {
+  if (rejection === "unloaded" && mayCall) {
+    return "This tool is not loaded. If it is a deferred tool, load it first with the tool that searches for tools. Otherwise use only the tools that are listed.";
+  }
   const cause = rejection === "unknown" ? "This tool does not exist." : "This tool may not be used now.";
   return `${cause} ${mayCall ? "Use only the tools that are listed." : "Answer without tools."}`;
 }

@@ -89,7 +89,7 @@ export class ChatRoute {
     const begun = within?.kind === "reasoning" ? undefined : within?.text;
     const opening = begun === undefined ? restart : plan.opening;
     // Asking again in the same words would invite the same failure, and the model has done its thinking.
-    const wasTold = plan.messages.some(({ rejection }) => rejection === "unknown");
+    const wasTold = plan.messages.some(({ rejection }) => rejection && rejection !== "forbidden");
     const isRetry = opening.at !== "resume" && !(opening.at === "message" && wasTold);
     const turn = { ...this.#context.turn, toolChoice: toolChoiceFor(opening, this.#context.turn) };
     const hasPreamble = mustCall(turn) && plan.messages.some(({ kind }) => kind === "commentary");
