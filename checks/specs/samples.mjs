@@ -1,7 +1,10 @@
 // Has the proxy give every kind of reply, event and error, and names the SDK type that each must fit.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { importSource } from "../../scripts/import-source.mjs";
 import { answer, call, GPT_OSS, preamble, think } from "../clients/rig.mjs";
+
+const { HARMONY_TOKENS, withLogprobs } = await importSource("test/api/logprobs-play.ts");
 
 const HELLO = [{ role: "user", content: "Hello" }];
 const SCHEMA = { type: "object", properties: { text: { type: "string" } } };
@@ -39,7 +42,7 @@ const APIS = {
       stream_options: { include_usage: true },
     },
     turns: [
-      [ANSWERING, { n: 2, logprobs: true, top_logprobs: 2 }],
+      [withLogprobs(HARMONY_TOKENS), { n: 2, logprobs: true, top_logprobs: 2 }],
       // OpenAI's type for a chunk has no custom call.
       [CUSTOM, { tools: [{ type: "custom", custom: { name: "run" } }], stream: false }],
     ],
@@ -48,7 +51,7 @@ const APIS = {
     types: { whole: "response", event: "response event", error: "openai error" },
     body: { input: HELLO, tools: [{ type: "function", name: "look", parameters: SCHEMA }] },
     turns: [
-      [ANSWERING, { top_logprobs: 2, reasoning: { effort: "high" }, metadata: { a: "b" }, temperature: 0.5 }],
+      [withLogprobs(HARMONY_TOKENS), { top_logprobs: 2, reasoning: { effort: "high" }, metadata: { a: "b" }, temperature: 0.5 }],
       [ANSWERING, { tools: [{ type: "web_search" }], reasoning: { effort: 7 } }],
       [
         CUSTOM,

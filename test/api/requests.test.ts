@@ -2,8 +2,9 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { anthropic, openAi } from "../clients/sdks.ts";
 import { HELLO } from "../support/chat.ts";
-import { GPT_OSS, useEdge } from "../support/edge.ts";
+import { GPT_OSS, QWEN, useEdge } from "../support/edge.ts";
 import { answer, call, think } from "../support/harmony.ts";
+import { HARMONY_TOKENS, withLogprobs } from "./logprobs-play.ts";
 
 const edge = useEdge();
 const model = GPT_OSS;
@@ -127,4 +128,22 @@ test("Anthropic's SDK lists the models", async () => {
   const { error, requestID } = await models.retrieve("no-such-model").catch((thrown) => thrown);
   expect(error).toMatchObject({ error: { type: "not_found_error" }, request_id: requestID });
   expect(requestID).toMatch(/^req_/);
+});
+
+test.each([
+  [GPT_OSS, HARMONY_TOKENS],
+  [QWEN, ["<think>", "Hm", "</think>", "Yes", " indeed"]],
+])("the SDK gets log probabilities for the answer of %s, whole and streamed", async (model, tokens) => {
+  edge.origin.play(withLogprobs(tokens));
+  const { chat, responses } = openAi(edge);
+  const asChat = { model, messages: HELLO, logprobs: true, top_logprobs: 2 };
+  const asResponses = { model, input: HELLO, top_logprobs: 2 };
+  const lists = [
+    (await chat.completions.create(asChat)).choices[0].logprobs.content,
+    (await chat.completions.stream(asChat).finalChatCompletion()).choices[0].logprobs.content,
+    (await responses.create(asResponses)).output.at(-1).content[0].logprobs,
+    (await responses.stream(asResponses).finalResponse()).output.at(-1).content[0].logprobs,
+  ];
+  const sampled = (token) => ({ token, logprob: -0.5, top_logprobs: [{ token }, { token: "Maybe" }] });
+  expect(lists).toMatchObject(Array(4).fill(["Yes", " indeed"].map(sampled)));
 });

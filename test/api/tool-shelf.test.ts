@@ -66,6 +66,12 @@ describe("a deferred tool", () => {
     expect(reply).toMatchObject({ content: [{ name: "clock" }], harmony_edge: { generations: 1 } });
   });
 
+  test("that the request does not declare yet is not said not to exist", async () => {
+    edge.origin.play({ text: call("weather", "{}") }, { text: call("find", "{}") });
+    await message({ tools: [find, deferred] });
+    expect(promptOf(1)).toContain("This tool is not loaded.");
+  });
+
   test("is listed if it is forced, or if only the vendor's own search could load it", async () => {
     edge.origin.play({ text: call("clock", "{}") });
     await message({ tools: [find, deferred], tool_choice: { type: "tool", name: "clock" } });
