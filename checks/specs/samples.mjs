@@ -51,7 +51,10 @@ const APIS = {
     types: { whole: "response", event: "response event", error: "openai error" },
     body: { input: HELLO, tools: [{ type: "function", name: "look", parameters: SCHEMA }] },
     turns: [
-      [withLogprobs(HARMONY_TOKENS), { top_logprobs: 2, reasoning: { effort: "high" }, metadata: { a: "b" }, temperature: 0.5 }],
+      [
+        withLogprobs(HARMONY_TOKENS),
+        { top_logprobs: 2, reasoning: { effort: "high" }, metadata: { a: "b" }, temperature: 0.5 },
+      ],
       [ANSWERING, { tools: [{ type: "web_search" }], reasoning: { effort: 7 } }],
       [
         CUSTOM,

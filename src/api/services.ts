@@ -7,6 +7,8 @@ import type { Turn } from "../turn/turn.ts";
 export interface Services {
   /** Runs a turn, with every repair and rescue. It stops when the client leaves. */
   run(turn: Turn): TurnStream;
+  /** Names, before `run`, other data that keeps the turn's text until its end, so that the two share one compact copy. */
+  holds(value: object): void;
   /** Stops all of the request's turns, which then throw `cause`. */
   stop(cause: TurnError): void;
   /** The length of the turn's prompt, in the model's tokens. */

@@ -32,6 +32,7 @@ export function servicesFor(c: AppContext): Services {
       };
       return logged(store ? withReasoning(turn, store, run) : run(turn), c, turn.model);
     },
+    holds: (value) => held.add(value),
     stop: (cause) => exchange.stop(cause),
     countTokens: async (turn) => countTokens(store ? await restoreReasoning(turn, store) : turn, options),
     store,

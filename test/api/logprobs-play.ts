@@ -23,4 +23,6 @@ export function withLogprobs(tokens) {
 
 /** What gpt-oss writes to think "Hm" and answer "Yes indeed". */
 export const HARMONY_TOKENS =
-  "<|channel|>,analysis,<|message|>,Hm,<|end|>,<|start|>,assistant,<|channel|>,final,<|message|>,Yes, indeed,<|return|>".split(",");
+  "<|channel|>,analysis,<|message|>,Hm,<|end|>,<|start|>,assistant,<|channel|>,final,<|message|>,Yes, indeed,<|return|>".split(
+    ",",
+  );

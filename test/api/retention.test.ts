@@ -23,6 +23,7 @@ function start(handler, stream, ending) {
       return () => ending;
     },
     store: {},
+    holds() {},
     stop() {},
     waitUntil() {},
   };

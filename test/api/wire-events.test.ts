@@ -33,6 +33,7 @@ async function play(handler, body, batches, ...rest) {
       }
     },
     store: { write: async (records) => void seen.stored.push(...records) },
+    holds() {},
     stop() {},
     waitUntil() {},
   };

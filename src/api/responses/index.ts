@@ -60,7 +60,9 @@ async function respond(sent: unknown, services: Services): Promise<Response> {
   const { earlier, own } = await readHistory(inputOf(body), previousId, services.store);
   const { turn, toolbox } = toTurn(body, [...earlier, ...own]);
   const store = turn.store ? services.store : undefined;
-  const draft = new Draft(echoOf(body, turn, store !== undefined), toolbox);
+  const echo = echoOf(body, turn, store !== undefined);
+  services.holds(store ? [echo, own] : echo);
+  const draft = new Draft(echo, toolbox);
   const keep = keeperOf(own, previousId, store);
   const events = runWithLeftOutNotice(turn, toolbox.leftOut, services);
   return turn.isStreamed

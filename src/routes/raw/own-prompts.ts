@@ -2,7 +2,7 @@ import type { OwnPrompt } from "../../formats/own-prompt.ts";
 import type { Member } from "../../origin/member.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Plan } from "../../turn/plan.ts";
-import { isSet, type Turn } from "../../turn/turn.ts";
+import { isSet } from "../../turn/turn.ts";
 import { tidyHistory } from "../history.ts";
 import type { TurnContext } from "../route.ts";
 import { TEMPLATE_FIELDS } from "./fields.ts";
@@ -18,7 +18,6 @@ export class OwnPrompts implements PromptSource {
   readonly budget = new TokenBudget();
   readonly #context: TurnContext;
   readonly #own: OwnPrompt;
-  readonly #turn: Turn;
   readonly #today = new Date();
 
   constructor(context: TurnContext, own: OwnPrompt) {
@@ -27,12 +26,12 @@ export class OwnPrompts implements PromptSource {
     if (refused) throw new TurnError("unsupported_parameter", `${refused} is not supported for ${model.id}.`, refused);
     this.#context = context;
     this.#own = own;
-    this.#turn = { ...turn, messages: tidyHistory(turn.messages, model.format) };
   }
 
   async promptFor(plan: Plan, member: Member): Promise<RawPrompt> {
     const own = this.#own;
-    const escaped = own.render(this.#turn, plan, this.#today);
+    const { turn } = this.#context;
+    const escaped = this.#render(plan);
     const hasSpellings = escaped.includes(own.separator.text);
     const ids = hasSpellings ? await this.#tokenize(escaped, member) : undefined;
     const text = hasSpellings ? escaped.replaceAll(own.separator.text, ids ? "" : WORD_JOINER) : escaped;
@@ -42,22 +41,27 @@ export class OwnPrompts implements PromptSource {
     return {
       wishes: {
         prompt: ids ?? text,
-        stopIds: this.#turn.extra.ignore_eos ? undefined : own.stopIds,
+        stopIds: turn.extra.ignore_eos ? undefined : own.stopIds,
         specialTokens: own.controlTokens,
         // This echoes the whole prompt, so it is asked for only when the model has spellings to quote.
         returnsIds: ids !== undefined,
       },
       limit: await this.budget.limitFor(text.length, context, plan, count),
-      trace: this.#turn.trace ? { prompt: text } : undefined,
+      trace: turn.trace ? { prompt: text } : undefined,
       within: last?.isOpen ? last : undefined,
-      openReader: own.openReader.bind(own, this.#turn, plan),
+      openReader: own.openReader.bind(own, turn, plan),
     };
   }
 
   /** The prompt's length in tokens if the origin can tell, and the prompt itself if not. */
   async measure(plan: Plan, member: Member): Promise<number | string> {
-    const prompt = this.#own.render(this.#turn, plan, this.#today);
+    const prompt = this.#render(plan);
     return (await this.#tokenize(prompt, member))?.length ?? prompt;
+  }
+
+  #render(plan: Plan): string {
+    const { turn, model } = this.#context;
+    return this.#own.render({ ...turn, messages: tidyHistory(turn.messages, model.format) }, plan, this.#today);
   }
 
   async #tokenize(text: string, { engine, client }: Member): Promise<number[] | undefined> {
