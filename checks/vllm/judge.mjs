@@ -6,12 +6,14 @@ import { CONTEXT } from "./start-vllm.mjs";
 const withoutSpace = (text) => (text ?? "").replace(/\s/g, "");
 const withSingleNewlines = (text) => (text ?? "").trim().replace(/\n{2,}/g, "\n");
 
-function same(what, actual, expected) {
+/** Throws unless two values are deeply equal. */
+export function same(what, actual, expected) {
   if (isDeepStrictEqual(actual, expected)) return;
   throw new Error(`${what} is ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}`);
 }
 
-function parsedCall(call) {
+/** A call with its arguments parsed, or marked `broken`. */
+export function parsedCall(call) {
   try {
     return { name: call.name, arguments: JSON.parse(call.arguments) };
   } catch {

@@ -1,6 +1,6 @@
 // Plays one case: scripts the model, asks a server, and returns the reply.
 import { importSource } from "../../scripts/import-source.mjs";
-import { askChat } from "./ask-chat.mjs";
+import { askChat, PATIENCE_MS } from "./ask-chat.mjs";
 import { MODEL } from "./start-vllm.mjs";
 
 const { restOfAny } = await importSource("test/support/case-script.ts");
@@ -61,7 +61,7 @@ export async function playCase(rig, url, script, stream) {
   const blocked = script.steered ? new AbortController().signal : forbidden;
   let reply;
   try {
-    reply = await askChat(url, request, blocked);
+    reply = await askChat(url, request, AbortSignal.any([blocked, AbortSignal.timeout(PATIENCE_MS)]));
   } catch (error) {
     reply = { error: { text: `${error.message} ${error.cause?.message ?? ""}` } };
   }

@@ -4,6 +4,11 @@ import { createServer, request as forward } from "node:http";
 import { text } from "node:stream/consumers";
 import { createParser } from "eventsource-parser";
 
+function send(response, exchange, chunk) {
+  exchange.reply += chunk;
+  return new Promise((flushed) => response.write(chunk, flushed));
+}
+
 /** Passes requests on to one vLLM, from any number of ports. */
 export class Relay {
   /** Each request since `play`, as `{path, sent, status, reply, reset}`. `reset()` drops its connection. */
@@ -15,7 +20,10 @@ export class Relay {
     this.#target = target;
   }
 
-  /** With a `fault`, the first stream that holds `fault.after` is cut there: by a reset, or by an early end. */
+  /**
+   * With a `fault`, one stream is cut, by a reset or by an early end: the first that holds the text `fault.after`, or
+   * that is about to pass `fault.afterTokens` tokens.
+   */
   play(fault) {
     this.exchanges = [];
     this.#fault = fault;
@@ -39,20 +47,29 @@ export class Relay {
     exchange.status = reply.statusCode;
     response.writeHead(reply.statusCode, { "content-type": reply.headers["content-type"] ?? "text/plain" });
 
+    const isStream = reply.headers["content-type"]?.includes("event-stream");
+    if (this.#fault && isStream) return this.#passUntilFault(reply, response, exchange);
+    for await (const chunk of reply.setEncoding("utf8")) await send(response, exchange, chunk);
+    response.end();
+  }
+
+  /** Passes a stream on an event at a time, so that it can be cut between any two. */
+  async #passUntilFault(reply, response, exchange) {
+    const { after, afterTokens } = this.#fault;
+    const waiting = [];
+    const events = createParser({ onEvent: ({ data }) => waiting.push(data) });
     let written = "";
-    const events = createParser({
-      onEvent({ data }) {
-        if (data === "[DONE]") return;
-        const choice = JSON.parse(data).choices?.[0];
-        written += choice?.text ?? choice?.delta?.content ?? "";
-      },
-    });
     for await (const chunk of reply.setEncoding("utf8")) {
-      exchange.reply += chunk;
-      await new Promise((flushed) => response.write(chunk, flushed));
-      if (!this.#fault) continue;
       events.feed(chunk);
-      if (written.includes(this.#fault.after)) return this.#cut(response);
+      for (const data of waiting.splice(0)) {
+        const event = data === "[DONE]" ? {} : JSON.parse(data);
+        const tokens = event.usage?.completion_tokens ?? event.timings?.predicted_n;
+        if (this.#fault && tokens > afterTokens) return this.#cut(response);
+        await send(response, exchange, `data: ${data}\n\n`);
+        const choice = event.choices?.[0];
+        written += choice?.text ?? choice?.delta?.content ?? "";
+        if (this.#fault && after !== undefined && written.includes(after)) return this.#cut(response);
+      }
     }
     response.end();
   }

@@ -9,13 +9,14 @@ export class ScriptedModel {
   /**
    * What the engine has run since `play`. `runs` is the prompt that it really got, as runs of control or ordinary
    * tokens. `constrained` says that a grammar masked the first token, and `blocked` names a token that one forbade.
+   * When it has ended, it has `sampled` tokens, and `unwritten` were left of its script.
    */
   generations = [];
   #write;
   #blocked;
 
   /**
-   * From now on `write(generation, position)` gives `{text, secondsPerToken, dies?}`.
+   * From now on `write(generation, position)` gives `{text, secondsPerToken, dies?, pauseAfter?}`.
    * The signal fires if a grammar forbids that text.
    */
   play(write) {
@@ -27,7 +28,7 @@ export class ScriptedModel {
 
   /** Whether the engine has dropped every generation, within a few seconds. */
   async settles() {
-    for (let tries = 0; tries < 300; tries++) {
+    for (let tries = 0; tries < 1000; tries++) {
       if (this.generations.every((generation) => "unwritten" in generation)) return true;
       await sleep(10);
     }
@@ -35,11 +36,11 @@ export class ScriptedModel {
   }
 
   /** Starts the server that the engine talks to, and returns its URL. */
-  async listen() {
+  async listen(port = 0) {
     const server = createServer(async (request, response) => {
       response.end(JSON.stringify(this.#hear(request.url, await json(request))));
     });
-    await once(server.listen(0, "127.0.0.1").unref(), "listening");
+    await once(server.listen(port, "127.0.0.1").unref(), "listening");
     return `http://127.0.0.1:${server.address().port}`;
   }
 
@@ -50,7 +51,7 @@ export class ScriptedModel {
       return this.#write(generation, this.generations.length - 1);
     }
     const generation = this.generations.find(({ id }) => id === facts.id);
-    if (generation && event === "/end") generation.unwritten = facts.unwritten;
+    if (generation && event === "/end") Object.assign(generation, facts);
     if (generation && event === "/blocked") {
       generation.blocked = facts.token;
       this.#blocked.abort(new Error(`vLLM's grammar forbids the token ${JSON.stringify(facts.token)}`));

@@ -4,8 +4,10 @@ import { openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../bench/free-port.mjs";
 
-const START_LIMIT_MS = 300_000;
+const START_LIMIT_MS = 900_000;
 
+// Each server adds a listener for this process's exit.
+process.setMaxListeners(0);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 
 async function answers(url) {
@@ -40,7 +42,8 @@ export async function startProcess({ command, args, cwd, env, healthPath, log })
   const url = `http://127.0.0.1:${port}`;
   const deadline = Date.now() + START_LIMIT_MS;
   while (!(await answers(url + healthPath))) {
-    if (child.exitCode !== null || Date.now() > deadline) throw new Error(`${command} did not start. See ${log}`);
+    const hasEnded = child.exitCode !== null || child.signalCode !== null;
+    if (hasEnded || Date.now() > deadline) throw new Error(`${command} did not start. See ${log}`);
     await sleep(250);
   }
   return { url, stop };

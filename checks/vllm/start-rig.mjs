@@ -1,5 +1,8 @@
 // Wires everything up: client → proxy → relay → vLLM → scripted model.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+import "../../scripts/build.mjs";
 import { CACHE, ROOT } from "./install.mjs";
 import { Relay } from "./relay.mjs";
 import { ScriptedModel } from "./scripted-model.mjs";
@@ -9,21 +12,31 @@ import { startVllm } from "./start-vllm.mjs";
 /** The releases that are checked unless `--version` names others. */
 export const VERSIONS = ["0.35.0", "0.10.2"];
 
-/** Starts one release of vLLM with the proxy before it. The proxy sees two origins, so that it can fail over. */
-export async function startRig(version, modelFlags) {
-  const model = new ScriptedModel();
-  const vllm = await startVllm(version, await model.listen(), modelFlags);
-  const relay = new Relay(vllm.url);
+/** Starts the proxy before a server. It sees two origins, so that it can fail over. `env` holds its settings. */
+export async function startProxy(originUrl, name, env) {
+  const relay = new Relay(originUrl);
+  const cwd = mkdtempSync(join(tmpdir(), "harmony-edge-"));
+  const origins = ["--origin", await relay.listen(), "--origin", await relay.listen()];
   const proxy = await startProcess({
-    command: "npm",
-    args: ["start", "--", "--origin", await relay.listen(), "--origin", await relay.listen()],
-    cwd: ROOT,
+    command: process.execPath,
+    args: [join(ROOT, "dist/cli.js"), "serve", ...origins],
+    cwd,
+    env,
     healthPath: "/healthz",
-    log: join(CACHE, "proxy.log"),
+    log: join(CACHE, `proxy-${name}.log`),
   });
+  process.on("exit", () => rmSync(cwd, { recursive: true }));
+  return { relay, proxy };
+}
+
+/** Starts one release of vLLM with the proxy before it. `name` is for the logs, and `env` for the proxy. */
+export async function startRig(version, modelFlags, { name = "recording", env } = {}) {
+  const model = new ScriptedModel();
+  const vllm = await startVllm(version, await model.listen(), modelFlags, name);
+  const { relay, proxy } = await startProxy(vllm.url, name, env);
   function stop() {
     proxy.stop();
     vllm.stop();
   }
-  return { model, vllm, relay, proxy, stop };
+  return { name, version, model, vllm, relay, proxy, stop };
 }

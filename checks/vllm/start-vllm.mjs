@@ -8,9 +8,12 @@ export const MODEL = "openai/gpt-oss-20b";
 /** The served model's context length, which is gpt-oss's own. */
 export const CONTEXT = 131072;
 
-const TOOLS = ["--enable-auto-tool-choice", "--tool-call-parser"];
+/** The flags that come before the name of a tool parser. */
+export const TOOLS = ["--enable-auto-tool-choice", "--tool-call-parser"];
 const TEMPLATE = ["--chat-template", join(HERE, "thinking-template.jinja")];
-const GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL, ...TOOLS, "openai"];
+/** gpt-oss with no parser flags. */
+export const BARE_GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL];
+const GPT_OSS = [...BARE_GPT_OSS, ...TOOLS, "openai"];
 /** Serves, in place of gpt-oss, a model that goes through vLLM's parsers for Qwen3. */
 export const THINKING = ["thinking-stand-in", ...TEMPLATE, "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
 
@@ -23,7 +26,12 @@ export const standIn = (context) =>
     ["--no-enable-prefix-caching", "--no-async-scheduling", "--enforce-eager"],
   ].flat();
 
-const SCRIPTED = ["--distributed-executor-backend", "scripted_executor.ScriptedExecutor"];
+const SCRIPTED = [
+  ["--distributed-executor-backend", "scripted_executor.ScriptedExecutor"],
+  ["--scheduler-cls", "scripted_executor.SaltNotingScheduler"],
+].flat();
+/** With no GPU the engine can be forked, which spares it importing vLLM a second time. */
+const FORK = { VLLM_WORKER_MULTIPROC_METHOD: "fork" };
 
 /** The environment that keeps vLLM off the network, and its files in the cache. */
 export const VLLM_ENV = {
@@ -35,13 +43,13 @@ export const VLLM_ENV = {
 };
 
 /** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. */
-export async function startVllm(version, scriptUrl, model = GPT_OSS) {
+export async function startVllm(version, scriptUrl, model = GPT_OSS, name = model[0]) {
   return startProcess({
     command: await install(version),
     args: [join(HERE, "serve.py"), ...model, ...standIn(CONTEXT), ...SCRIPTED],
     cwd: CHECKPOINTS,
-    env: { ...VLLM_ENV, ...VOCABULARY_ENV, SCRIPT_URL: scriptUrl },
+    env: { ...VLLM_ENV, ...VOCABULARY_ENV, ...FORK, SCRIPT_URL: scriptUrl },
     healthPath: "/health",
-    log: join(CACHE, `vllm-${version}-${model[0]}.log`),
+    log: join(CACHE, `vllm-${version}-${name}.log`),
   });
 }

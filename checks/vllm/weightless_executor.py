@@ -45,6 +45,10 @@ class WeightlessExecutor(Executor):
     def sample(self, masks: dict[str, np.ndarray | None]) -> list[list[int]]:
         """The new tokens of each request. Its mask has a bit for each allowed token."""
 
+    def logprobs(self, sampled: list[list[int]]) -> Any:
+        """The log probabilities of one step's tokens, if a subclass has any."""
+        return None
+
     def _init_executor(self) -> None:
         self.running: set[str] = set()
         self.batch: list[str] = []
@@ -73,11 +77,12 @@ class WeightlessExecutor(Executor):
 
     def sample_tokens(self, grammar_output: Any, non_block: bool = False) -> Any:
         masks = self._masks(grammar_output)
+        sampled = self.sample({k: masks.get(k) for k in self.batch})
         output: dict[str, Any] = {
             "req_ids": self.batch,
             "req_id_to_index": {name: at for at, name in enumerate(self.batch)},
-            "sampled_token_ids": self.sample({k: masks.get(k) for k in self.batch}),
-            "logprobs": None,
+            "sampled_token_ids": sampled,
+            "logprobs": self.logprobs(sampled),
             "prompt_logprobs_dict": {},
             "pooler_output": [],
         }

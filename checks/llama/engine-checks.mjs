@@ -1,0 +1,91 @@
+// What the proxy assumes of llama.cpp, tried on the real server with a real model. Each check throws if it fails.
+import assert from "node:assert/strict";
+import { askChat, eventsOf } from "../vllm/ask-chat.mjs";
+import { call, object } from "../vllm/turns.mjs";
+import { CONTEXT } from "./start-llama.mjs";
+
+const PATIENCE_MS = 900_000;
+const NO_THINKING = { chat_template_kwargs: { enable_thinking: false } };
+
+/** SmolLM3's template leaves out its own long instructions for this, which spares a CPU most of each prompt. */
+const asking = (content) => [
+  { role: "system", content: "Be brief. /system_override" },
+  { role: "user", content },
+];
+
+async function ask({ proxy, relay, model }, request, fault) {
+  relay.play(fault);
+  const body = { model, temperature: 0, max_tokens: 80, stream: true, ...request };
+  const reply = await askChat(proxy.url, body, AbortSignal.timeout(PATIENCE_MS));
+  const requests = relay.exchanges
+    .filter(({ path }) => path.endsWith("/completions"))
+    .map(({ path, sent, reply: stream }) => ({ path, sent: JSON.parse(sent), received: eventsOf(stream) }));
+  return { ...reply, turn: reply.turns?.[0], requests };
+}
+
+/** The last request was raw, and the server found the first request's prompt in its cache. */
+function expectCachedFollowUp({ error, requests, usage }) {
+  assert.ifError(error);
+  const { path, received } = requests.at(-1);
+  assert.equal(path, "/v1/completions");
+  const { cache_n: cached } = received.at(-1).timings;
+  assert.ok(cached >= usage.prompt_tokens, `${cached} tokens were cached, of a prompt of ${usage.prompt_tokens}`);
+}
+
+const COUNTING = { messages: asking("Write the Norwegian words for 1 to 7, then a rain emoji."), ...NO_THINKING };
+
+export const ENGINE_CHECKS = {
+  async "the context's length is listed"({ proxy }) {
+    const { data } = await (await fetch(`${proxy.url}/v1/models`)).json();
+    assert.equal(data[0].max_model_len, CONTEXT);
+  },
+
+  async "an overflow is named"(rig) {
+    const { error } = await ask(rig, { messages: asking("7".repeat(4 * CONTEXT)) });
+    assert.equal(error?.status, 400);
+    assert.match(error.text, /context_length_exceeded/);
+  },
+
+  async "a good turn takes the chat route once, and a broken one comes out the same"(rig) {
+    const whole = await ask(rig, COUNTING);
+    assert.ifError(whole.error);
+    assert.deepEqual(
+      whole.requests.map(({ path }) => path),
+      ["/v1/chat/completions"],
+    );
+    assert.ok(whole.requests[0].sent.timings_per_token, "the server was not taken for llama.cpp");
+    const afterTokens = Math.floor(whole.usage.completion_tokens / 2);
+    const broken = await ask(rig, COUNTING, { kind: "end", afterTokens });
+    expectCachedFollowUp(broken);
+    assert.deepEqual(broken.report.repairs, ["failover"]);
+    assert.deepEqual(broken.turn, whole.turn);
+    assert.equal(broken.usage.completion_tokens, whole.usage.completion_tokens);
+  },
+
+  async "a budget ends the thinking, and the answer follows from it"(rig) {
+    const reply = await ask(rig, { messages: asking("What is 17 + 25?"), thinking_token_budget: 16, max_tokens: 48 });
+    expectCachedFollowUp(reply);
+    assert.ok(reply.report.repairs.includes("reasoning_budget"));
+    assert.ok(reply.turn.reasoning.trim(), "there is no reasoning");
+    assert.match(reply.turn.content, /42/);
+    assert.doesNotMatch(reply.turn.content, /think>/);
+  },
+
+  // The template shows no schema for an answer, so only a grammar can lead the model to this one.
+  async "a JSON answer is held to its grammar"(rig) {
+    const schema = object({ zq: { type: "string", enum: ["kx"] } });
+    const response_format = { type: "json_schema", json_schema: { name: "form", schema } };
+    const reply = await ask(rig, { messages: asking("Say hello."), response_format, thinking_token_budget: 8 });
+    expectCachedFollowUp(reply);
+    assert.deepEqual(JSON.parse(reply.turn.content), { zq: "kx" });
+  },
+
+  async "a named tool is called"(rig) {
+    const tools = [{ type: "function", function: { name: "pick", parameters: object({ zq: { enum: ["kx"] } }) } }];
+    const tool_choice = { type: "function", function: { name: "pick" } };
+    const reply = await ask(rig, { messages: asking("Say hello."), tools, tool_choice, thinking_token_budget: 8 });
+    expectCachedFollowUp(reply);
+    const calls = reply.turn.tool_calls.map((made) => call(made.name, JSON.parse(made.arguments)));
+    assert.deepEqual(calls, [call("pick", { zq: "kx" })]);
+  },
+};
