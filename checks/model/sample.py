@@ -17,7 +17,7 @@ Tokens = tuple[int, ...]
 
 # More than a batch holds, so that a finished sequence stays cached for its follow-up.
 SEQUENCES = 24
-CACHE_TOKENS = 49152
+CACHE_TOKENS = 32768
 BATCH_TOKENS = 512
 
 
