@@ -32,6 +32,11 @@ export interface Format {
   think?: ThinkMarkers;
   /** Only where an answer has markers of its own. `alsoCloses` may follow it, or the calls. */
   answer?: { open: string; close: string; alsoCloses?: string };
+  /**
+   * By engine: the releases whose parser gave the same turns with 2 to 16 tokens in an event, in `check:vllm`. Others
+   * may lose arguments (vllm#31501), so only these are asked to gather on the chat route. A relative does not inherit it.
+   */
+  intervalSafeOn?: Record<string, readonly string[]>;
   /** Markers that a server drops unless it is asked to keep them. */
   specialTokens: readonly string[];
   stopTokens: readonly string[];

@@ -8,6 +8,12 @@ export interface Segment {
   written?: string;
 }
 
+/**
+ * Ends a thought that was cut, in the prompt alone. After a closing marker in mid-sentence, SmolLM3 often finishes the
+ * sentence and thinks on, in what is then its answer.
+ */
+const WRAP_UP = "\n\nThat is enough thinking. I will respond now, based on the above.";
+
 /** The part of a turn that some text stands in. Calls stand in neither. */
 type Part = "think" | "answer" | undefined;
 
@@ -54,6 +60,7 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): Segment
     enter(part);
     const text = part === "think" ? message.text.replace(/^\n+/, "") : message.text;
     out.push({ text, written: text });
+    if (message.isCut) mark(WRAP_UP);
   }
 
   const calls = callsOf(plan);

@@ -1,17 +1,23 @@
 import { Echo } from "../repair/echo.ts";
+import { members } from "../repair/json-text.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import { allowedTools, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
+import { IdenticalCalls } from "./identical-calls.ts";
 import { type GoodText, OpenCall } from "./open-call.ts";
 import type { Outbox } from "./outbox.ts";
-import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
+import {
+  type CallRules,
+  type CheckedCall,
+  hasValueOpeningWithDelimiter,
+  type Review,
+  reviewCall,
+} from "./review-call.ts";
 
 /** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
 const MIN_STREAMED_CHARACTERS = 1024;
-/** Fewer identical calls may be meant, as when an agent presses one key ten times. */
-const LOOP_OF_CALLS = 32;
 
 /** How one of the turn's calls stands. A call that is asked for again keeps its id, and its place among the others. */
 export interface CallState {
@@ -25,15 +31,15 @@ export interface CallState {
   /** The arguments as they stood when the proxy hung up on them, from which the model can finish them. */
   stoppedAt?: string;
   good?: GoodText;
-  /** The model wrote its header and no more. Beside a valid call, that was a false start and not a call. */
+  /** The model wrote its header and no more. */
   isEmpty?: boolean;
   /** Some of it has gone to the client, so it can only be finished: never dropped, and never written anew. */
   isStreaming?: boolean;
+  /** All of it has gone to the client. */
+  isSent?: boolean;
 }
 
 interface Entry extends CallState {
-  /** The generation that last wrote it. */
-  generation: number;
   sender?: CallSender;
 }
 
@@ -44,6 +50,15 @@ interface Writing {
   entry: Entry | undefined;
   /** Follows the text that the client already has, or the call before this one while this may only repeat that. */
   echo: Echo;
+  /** It has been found unfit to stream, so it is held to its end. */
+  isHeld?: boolean;
+}
+
+/** The call that a generation is asked for again. */
+export interface Mending {
+  id: number;
+  /** The model is to finish it as it began it, so what it writes is its own JSON, and the best fallback. */
+  isFinishing: boolean;
 }
 
 /** A turn's calls, over all its generations: which are valid, which are to be mended, and what the client has of them. */
@@ -55,12 +70,12 @@ export class Calls {
   /** Valid calls that this generation may well write again. Each is recognized once. */
   #mayRecur: Entry[] = [];
   #writing: Writing | undefined;
-  #finishingId: number | undefined;
-  #generation = 0;
+  /** Faulty calls that a call of this generation replaces, if it is to the same tool. */
+  #replaceable: Entry[] = [];
+  #mending: Mending | undefined;
   #nextId = 0;
   #hasValidCallNow = false;
-  /** How many calls in a row, up to the last, are the same. */
-  #identical = 0;
+  #identical = new IdenticalCalls();
 
   constructor(rules: CallRules, outbox: Outbox, streams: (tool: Tool) => boolean) {
     this.#rules = rules;
@@ -73,8 +88,12 @@ export class Calls {
   }
 
   /** @param mayRecur Whether the generation may write a given call again, which is then not delivered twice. */
-  beginGeneration(mayRecur: (call: CallState) => boolean): void {
-    this.#generation++;
+  beginGeneration(mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
+    // The model is put where it wrote the faulty call, so it may write the later ones again too.
+    const isAskedFor = ({ id, call }: Entry): boolean => !call && id >= (mending?.id ?? Number.POSITIVE_INFINITY);
+    this.#replaceable = this.#entries.filter((entry) => entry.isStreaming || isAskedFor(entry));
+    this.#mending = mending;
+    this.#identical = new IdenticalCalls();
     this.#hasValidCallNow = false;
     this.#writing = undefined;
     this.#mayRecur = this.#entries.filter((entry) => entry.call && mayRecur(entry));
@@ -83,7 +102,6 @@ export class Calls {
   /** Forgets some calls, but none of which the client has anything. */
   forget(isForgotten: (call: CallState) => boolean): void {
     this.#entries = this.#entries.filter((entry) => entry.sender || !isForgotten(entry));
-    this.#identical = 0;
   }
 
   open(writtenName: string): void {
@@ -91,7 +109,8 @@ export class Calls {
     const names = turn.tools.map(({ name }) => name);
     const name = resolveToolName(writtenName, names);
     const tool = allowedTools(turn).find((allowed) => allowed.name === name);
-    const entry = tool && this.#toMend(tool);
+    const entry = this.#toReplace(tool);
+    this.#identical.addOther("", name ?? writtenName);
     const last = this.#entries.at(-1)?.call;
     const known = entry?.sender?.sent ?? (last?.name === name ? last?.arguments : undefined) ?? "";
     this.#writing = tool && { call: new OpenCall(tool, policy), entry, echo: new Echo(known) };
@@ -105,8 +124,9 @@ export class Calls {
     const fresh = echo.isOver ? passed : echo.push(passed);
     if (entry?.sender) {
       if (!echo.hasDiverged) entry.sender.send(fresh);
-    } else if (call.checked.length >= MIN_STREAMED_CHARACTERS && echo.isOver && this.#mayStream(writing)) {
-      this.#startStreaming(writing);
+    } else if (call.checked.length >= MIN_STREAMED_CHARACTERS && echo.isOver && !writing.isHeld) {
+      if (this.#mayStream(writing)) this.#startStreaming(writing);
+      else writing.isHeld = true;
     }
   }
 
@@ -115,17 +135,19 @@ export class Calls {
     const writing = this.#writing;
     this.#writing = undefined;
     const tool = allowedTools(this.#rules.turn).find(({ name }) => written.declared && name === written.name);
-    const earlier = writing?.call.tool === tool ? writing?.entry : tool && this.#toMend(tool);
+    const earlier = writing?.call.tool === tool ? writing?.entry : this.#toReplace(tool);
     // A delimiter token is asked about once. If it comes back, or has gone out, it stays.
     const review = reviewCall(written, this.#rules, earlier !== undefined);
     const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
     if (recurring) return recurring;
 
     const entry = earlier ?? this.#add(tool);
-    entry.generation = this.#generation;
+    this.#replaceable = this.#replaceable.filter((other) => other !== entry);
     entry.isEmpty ??= writing !== undefined && !writing.call.written.trim();
-    this.#record(entry, review, writing?.call.good);
-    if (!earlier) this.#identical = isSame(entry.call, this.#entries.at(-2)?.call) ? this.#identical + 1 : 1;
+    // A fault that only the whole call shows may lie anywhere in it, so then none of its text is known to be good.
+    const hasGoodText = writing?.call.hasStopped || written.arguments === undefined;
+    this.#record(entry, review, hasGoodText ? writing?.call.good : undefined);
+    this.#identical.add(written);
     return entry;
   }
 
@@ -133,7 +155,14 @@ export class Calls {
   abandon(): void {
     const { call, entry } = this.#writing ?? {};
     this.#writing = undefined;
-    if (call && entry?.sender) entry.good = goodAfter(entry.sender, call.good);
+    if (!call) return;
+    this.#identical.addOther(call.written, call.tool.name);
+    if (entry?.sender) entry.good = goodAfter(entry.sender, call.good);
+  }
+
+  /** Takes note of text or reasoning between calls. */
+  noteText(text: string): void {
+    this.#identical.addOther(text);
   }
 
   /**
@@ -152,24 +181,19 @@ export class Calls {
     const isOwn = entry.sender ? !writing.echo.hasDiverged : !entry.fallback && entry.stoppedAt === undefined;
     if (isOwn) entry.stoppedAt = call.written;
     this.#writing = undefined;
-    Object.assign(entry, { fault, good: goodAfter(entry.sender, call.good), generation: this.#generation });
+    Object.assign(entry, { fault, good: goodAfter(entry.sender, call.good) });
     this.#dropStaleFallback(entry);
     return true;
   }
 
-  /** The model is about to finish a call that was stopped, so what it writes is its own JSON, and the best fallback. */
-  expectOwnJson(id: number): void {
-    this.#finishingId = id;
-  }
-
   /**
-   * Keeps one of a run of identical calls, if they are a loop: very many, or as many as there was room for.
+   * Keeps one of a run of identical calls, if they are a loop.
    *
    * @param isAtLimit Whether the token limit has ended the generation.
    */
   cutLoop(isAtLimit: boolean): boolean {
-    const repeats = this.#identical - 1;
-    if (this.#rules.policy.off.has("repeated_calls") || repeats < (isAtLimit ? 1 : LOOP_OF_CALLS - 1)) return false;
+    const repeats = this.#identical.repeats(isAtLimit);
+    if (!repeats || this.#rules.policy.off.has("repeated_calls")) return false;
     const dropped = new Set<CallState>(this.#entries.slice(-repeats));
     this.forget((call) => dropped.has(call));
     return true;
@@ -187,26 +211,24 @@ export class Calls {
   #send(entry: Entry, call: CheckedCall): void {
     entry.sender ??= new CallSender(call.name, this.#outbox);
     if (!entry.sender.isClosed) entry.sender.close(call);
-    entry.isStreaming = false;
+    Object.assign(entry, { isStreaming: false, isSent: true });
   }
 
   #add(tool: Tool | undefined): Entry {
-    const entry = { id: this.#nextId++, tool, generation: this.#generation };
+    const entry = { id: this.#nextId++, tool };
     this.#entries.push(entry);
     return entry;
   }
 
-  /** The call of an earlier generation that a new one to this tool replaces. One that the client waits for comes first. */
-  #toMend(tool: Tool): Entry | undefined {
-    if (this.#generation === 1) return undefined;
-    const faulty = this.#entries.filter(
-      (entry) => entry.tool === tool && !entry.call && entry.generation < this.#generation,
-    );
+  /** The call that a new one to this tool replaces. One that the client is in the middle of comes first. */
+  #toReplace(tool: Tool | undefined): Entry | undefined {
+    const faulty = this.#replaceable.filter((entry) => tool && entry.tool === tool);
     return faulty.find(({ isStreaming }) => isStreaming) ?? faulty[0];
   }
 
   #takeRecurring(call: CheckedCall): Entry | undefined {
-    const at = this.#mayRecur.findIndex((entry) => isSame(entry.call, call));
+    const identity = this.#mayRecur.length ? identityOf(call) : "";
+    const at = this.#mayRecur.findIndex((entry) => entry.call && identityOf(entry.call) === identity);
     return at < 0 ? undefined : this.#mayRecur.splice(at, 1)[0];
   }
 
@@ -222,8 +244,9 @@ export class Calls {
     entry.fault = "fault" in review ? review.fault : mismatch;
     entry.good = goodAfter(sender, good);
     const fallback = "fault" in review ? review.fallback : undefined;
+    const isOwnEnding = this.#mending?.isFinishing && this.#mending.id === entry.id;
     // The model's first JSON is what the client would have had with no proxy. Of a streamed call only the last can fit.
-    if (fallback && (sender ? sender.fits(fallback) : !entry.fallback || entry.id === this.#finishingId)) {
+    if (fallback && (sender ? sender.fits(fallback) : !entry.fallback || isOwnEnding)) {
       entry.fallback = fallback;
       if (sender) entry.stoppedAt = undefined;
     }
@@ -234,9 +257,9 @@ export class Calls {
     if (entry.fallback && entry.sender?.fits(entry.fallback) === false) entry.fallback = undefined;
   }
 
-  /** Calls go out in their order, and one at a time. */
+  /** Calls go out in their order, one at a time, and only if nothing in them so far is to be asked about. */
   #mayStream({ call, entry }: Writing): boolean {
-    if (!this.#streams(call.tool)) return false;
+    if (!this.#streams(call.tool) || (!entry && hasValueOpeningWithDelimiter(call.checked, this.#rules))) return false;
     const others = this.#entries.filter((other) => other !== entry);
     return this.#rules.turn.parallelCalls ? others.every((other) => other.call) : !others.length;
   }
@@ -250,15 +273,15 @@ export class Calls {
     entry.sender = new CallSender(tool.name, this.#outbox);
     entry.sender.send(checked);
     const fault = argumentsFault(tool.name, "were never finished.");
-    Object.assign(entry, { fault, isStreaming: true, stoppedAt: undefined, generation: this.#generation });
-    this.#identical = 1;
+    Object.assign(entry, { fault, isStreaming: true, stoppedAt: undefined });
     writing.entry = entry;
     writing.echo = new Echo("");
   }
 }
 
-function isSame(one: CheckedCall | undefined, other: CheckedCall | undefined): boolean {
-  return one !== undefined && one.name === other?.name && one.arguments === other.arguments;
+/** A grammar may have the model write the same members in another order. */
+function identityOf({ name, arguments: json }: CheckedCall): string {
+  return JSON.stringify([name, [...members(json)].sort()]);
 }
 
 /** Of a call that is being streamed, the good text is what the client has, whatever the last generation wrote. */

@@ -138,12 +138,18 @@ function rescue(state: TurnState, fault: Fault): Retrying | undefined {
 }
 
 /** The calls with faulty arguments that the client is still owed. One that it is in the middle of comes first. */
-function callsToMend({ turn, progress: { calls } }: TurnState): CallState[] {
-  const hasValid = calls.some(({ call }) => call);
-  if (hasValid && !turn.parallelCalls) return [];
-  const faulty = calls.filter(({ fault, isEmpty }) => fault?.rescue === "invalid_arguments" && !(isEmpty && hasValid));
+function callsToMend({ turn, progress }: TurnState): CallState[] {
+  const calls = meantCalls(progress);
+  const faulty = calls.filter(({ fault }) => fault?.rescue === "invalid_arguments");
   const streaming = faulty.filter(({ isStreaming }) => isStreaming);
-  return [...new Set([...streaming, ...faulty])].slice(0, turn.parallelCalls ? undefined : 1);
+  if (turn.parallelCalls) return [...new Set([...streaming, ...faulty])];
+  return streaming.length || calls.some(({ call }) => call) ? streaming : faulty.slice(0, 1);
+}
+
+/** A bare header beside a valid call to the same tool was a false start, and no call of its own. */
+function meantCalls({ calls }: Progress): CallState[] {
+  const called = new Set(calls.flatMap(({ call, tool }) => (call ? [tool] : [])));
+  return calls.filter(({ call, isEmpty, tool }) => call || !isEmpty || !called.has(tool));
 }
 
 function mend(state: TurnState, call: CallState): Retrying | undefined {
@@ -214,11 +220,13 @@ function finishAtLimit(state: TurnState, hadEnded: boolean): Decision {
 
 /** The calls that the client can get: the valid ones, and the model's own JSON for those that were not mended. */
 function deliverable({ turn, progress }: TurnState): Finishing["calls"] {
-  const all = progress.calls.flatMap(({ id, call, fallback }) => {
-    const best = call ?? fallback;
-    return best ? [{ id, call: best, isValid: call !== undefined }] : [];
+  const usable = meantCalls(progress).filter(({ call, fallback }) => call ?? fallback);
+  const best =
+    usable.find(({ isStreaming, isSent }) => isStreaming || isSent) ?? usable.find(({ call }) => call) ?? usable[0];
+  return usable.flatMap((state) => {
+    const call = state.call ?? state.fallback;
+    return call && (turn.parallelCalls || state === best) ? [{ id: state.id, call }] : [];
   });
-  return turn.parallelCalls ? all : [all.find(({ isValid }) => isValid) ?? all[0]].flatMap((first) => first ?? []);
 }
 
 function finish(state: TurnState, reason: Finish["reason"], repairs: RepairName[] = []): Decision {

@@ -8,7 +8,7 @@ import type { Sequel, TurnMessage } from "../turn/plan.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import { mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
-import type { CallState, Calls } from "./calls.ts";
+import type { CallState, Calls, Mending } from "./calls.ts";
 import type { Interruption, Progress } from "./decide.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -74,6 +74,7 @@ export class Draft {
   messagesUpTo(callId = Number.POSITIVE_INFINITY): TurnMessage[] {
     // Prose in place of JSON never went out, and the JSON is to stand where it stood.
     const hasUnsentProse = this.answer.json?.text === "";
+    for (const message of this.#messages) message.isSent = message.call?.isSent;
     return this.#messages.filter(({ kind, isOpen, call, rejection }) => {
       if (call) return rejection || (!call.fault && call.id <= callId);
       return isOpen || kind === "reasoning" || !hasUnsentProse;
@@ -102,19 +103,24 @@ export class Draft {
   }
 
   /** Marks where a generation begins, and lets go of what it will write again. */
-  begin({ within, startsOver, mendsCall }: Sequel): void {
-    const isRewritten = (message: DraftMessage): boolean =>
-      message.kind === "call" && !message.rejection && (message === within || message.isOpen || startsOver);
+  begin({ within, startsOver, mendsCall }: Sequel, mending: Mending | undefined): void {
+    // A prompt leaves faulty calls out, so the model writes anew those with which the last generation broke off.
+    const lastKept = this.#messages.findLastIndex(({ call }) => !call?.fault);
+    const isRewritten = (message: DraftMessage, index: number): boolean => {
+      if (message.kind !== "call" || message.rejection) return false;
+      if (message === within || message.isOpen) return true;
+      return startsOver ? !message.call?.isSent : !mending && index > lastKept;
+    };
     const rewritten = this.#messages.filter(isRewritten);
     const calls = new Set(rewritten.map(({ call }) => call));
-    this.#messages = this.#messages.filter((message) => !isRewritten(message));
+    this.#messages = this.#messages.filter((message, index) => !isRewritten(message, index));
     if (startsOver) {
       for (const message of rewritten) this.#wastedCharacters += message.text.length;
       if (within?.kind === "reasoning") this.#wastedCharacters += within.text.length;
     }
     if (rewritten.length) this.#calls.forget((call) => calls.has(call));
     if (within && within.kind !== "call") within.isOpen = true;
-    this.#calls.beginGeneration((call) => mendsCall || startsOver || calls.has(call));
+    this.#calls.beginGeneration(mending, (call) => mendsCall || startsOver || calls.has(call));
     this.#messagesBefore = this.#messages.length;
     this.hasEnded = false;
     this.hasCutCall = false;
@@ -216,15 +222,18 @@ export class Draft {
   #onReasoning(piece: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
-    if (this.reasoningTokens >= watch.reasoningBudget) return "reasoning_budget";
+    message.isCut = this.reasoningTokens >= watch.reasoningBudget;
+    if (message.isCut) return "reasoning_budget";
     const text = this.#policy.off.has("reasoning_loop") ? piece : this.#loops.push(piece);
     this.#outbox.write("reasoning", this.#hasSentReasoning && !message.text ? `\n${text}` : text);
     this.#hasSentReasoning = true;
+    this.#calls.noteText(text);
     message.text += text;
     const { repeated } = this.#loops;
     if (!repeated) return undefined;
     // The client has seen the repeats, but showing them to the model again would only invite more.
     message.text = message.text.slice(0, -repeated);
+    message.isCut = true;
     this.#wastedCharacters += repeated;
     return "reasoning_loop";
   }
@@ -232,6 +241,7 @@ export class Draft {
   #onText(text: string): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
+    this.#calls.noteText(text);
     if (!this.#isShown(message)) {
       message.text += text;
       return undefined;
@@ -262,13 +272,20 @@ export class Draft {
     if (!message) return undefined;
     const state = this.#calls.close(written);
     // A follow-up is shown each call once, as the client will get it.
-    this.#messages = this.#messages.filter(({ call }) => call !== state);
+    this.#forgetEarlier(state);
     message.call = state;
     if (state.call) Object.assign(message, { name: state.call.name, text: state.call.arguments });
     else this.#wastedCharacters += message.text.length;
     if (!this.#calls.cutLoop(false)) return undefined;
     this.#outbox.repair("repeated_calls");
     return "complete";
+  }
+
+  #forgetEarlier(state: CallState): void {
+    const at = this.#messages.slice(0, this.#messagesBefore).findIndex(({ call }) => call === state);
+    if (at < 0) return;
+    this.#messages.splice(at, 1);
+    this.#messagesBefore--;
   }
 
   /** Where the answer must be JSON, a preamble has no place in it. */

@@ -10,6 +10,11 @@ import { mendingFor } from "./review-call.ts";
  * nothing more, and leaves the model's own JSON at hand in case no follow-up does better.
  */
 const GRACE_CHARACTERS = 64;
+/**
+ * A parser of tagged parameters sends a key in one piece, as in `, "remarks": `. If the tool has no such key, vLLM's then
+ * sends nothing until the value is whole, so there is nothing to wait for.
+ */
+const WHOLE_KEY = /"[^"]{1,200}":\s?$/;
 
 /** The start of a call's arguments that has passed every check, and how a grammar could go on from it. */
 export interface GoodText {
@@ -25,7 +30,8 @@ export class OpenCall {
   /** As much of them as has been checked and mended. */
   checked = "";
   readonly #stream: ArgumentStream;
-  #faultAt: number | undefined;
+  /** The length of `written` from which a fault is worth hanging up for. */
+  #stopAt: number | undefined;
 
   constructor(tool: Tool, policy: RescuePolicy) {
     this.tool = tool;
@@ -35,13 +41,17 @@ export class OpenCall {
   /** A fault that no ending could mend, once the call has run on well past it. */
   get fault(): Fault | undefined {
     const { fault } = this.#stream;
-    if (!fault || this.written.length < (this.#faultAt ?? 0) + GRACE_CHARACTERS) return undefined;
+    if (!fault || this.written.length < (this.#stopAt ?? 0)) return undefined;
     return argumentsFault(this.tool.name, `break its schema at ${fault.problem}`);
   }
 
+  /** Whether the check has come to a place that it could not pass. */
+  get hasStopped(): boolean {
+    return this.#stream.fault !== undefined || this.#stream.isUnreadable;
+  }
+
   get good(): GoodText {
-    const rest = this.#stream.remainder();
-    return { text: this.checked, missing: rest?.kind === "members" ? rest : undefined };
+    return { text: this.checked, missing: this.#stream.remainder() };
   }
 
   /** Gives the further text that has passed. */
@@ -49,7 +59,7 @@ export class OpenCall {
     const start = this.written.length;
     this.written += text;
     const passed = this.#stream.push(text);
-    if (this.#stream.fault) this.#faultAt ??= start;
+    if (this.#stream.fault) this.#stopAt ??= WHOLE_KEY.test(text) ? start : start + GRACE_CHARACTERS;
     this.checked += passed;
     return passed;
   }

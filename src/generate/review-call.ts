@@ -66,6 +66,14 @@ export function reviewCall(written: WrittenCall, rules: CallRules, allowsDelimit
   };
 }
 
+/** Whether the start of some arguments has a value that `reviewCall` will ask about. */
+export function hasValueOpeningWithDelimiter(begun: string, rules: CallRules): boolean {
+  const format = rules.formatOf();
+  // The added letter keeps a value's first characters from being taken for its last.
+  const openings = begun.split(/[:,[]"/).map((value) => `${value.slice(0, 64).replaceAll('\\"', '"')}x`);
+  return format !== undefined && openings.some((opening) => opensOrEndsWithDelimiter(format, opening));
+}
+
 function mend(written: string, tool: Tool, policy: RescuePolicy): CheckedCall {
   const unwrapped = unwrapArguments(written, tool.parameters);
   const json = unwrapped === undefined ? written : compact(unwrapped);

@@ -120,7 +120,11 @@ export class TurnRun {
       rescue: this.#rescue,
       ...trace,
     });
-    draft.begin(request);
+    const mended = callBeingMended(this.#history);
+    draft.begin(
+      request,
+      mended === undefined ? undefined : { id: mended, isFinishing: isFinishing(this.#history, mended) },
+    );
     await outbox.send();
 
     const isFirst = this.#meter.usage.output === 0;
@@ -197,7 +201,6 @@ export class TurnRun {
     if (fault) this.#outbox.repair(fault.rescue, fault.problem);
     if (dropsGrammar) this.#allowsGrammar = false;
     if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();
-    if (retry.call !== undefined && !retry.rescue) this.#calls.expectOwnJson(retry.call);
   }
 
   /** A client that knows the context is full can make room, where any other error would only have it try again. */

@@ -1,13 +1,11 @@
 // What an origin has been seen to do with a model, which decides whether a turn starts on the chat route or raw.
-import { RequestRefused } from "../origin/failure.ts";
 import type { Member } from "../origin/member.ts";
 import { Observations } from "./observations.ts";
 import { Probes } from "./probe.ts";
+import { refusalOfSample } from "./refusal-probe.ts";
 import type { TurnContext } from "./route.ts";
 import { SAMPLE_QUESTION, SAMPLE_TOOL } from "./template/template-probe.ts";
 import { wireMessages, wireTool } from "./template/wire.ts";
-
-const PROBE_TIMEOUT_MS = 10_000;
 
 const thinks = new Observations<boolean>();
 const forcesWithoutThinking = new Observations<true>();
@@ -38,12 +36,6 @@ export function confirmRefusesTools(member: Member, { model, waitUntil }: TurnCo
   lacksToolParser.start(member, model.id, waitUntil, async () => {
     const sample = { messages: wireMessages([SAMPLE_QUESTION]), tools: [wireTool(SAMPLE_TOOL)], tool_choice: "auto" };
     const body = { ...sample, model: model.id, max_tokens: 1 };
-    try {
-      const response = await member.client.post("/v1/chat/completions", body, AbortSignal.timeout(PROBE_TIMEOUT_MS));
-      await response.body?.cancel();
-      return false;
-    } catch (error) {
-      return error instanceof RequestRefused ? member.engine.lacksToolParser(error.said) : undefined;
-    }
+    return member.engine.lacksToolParser(await refusalOfSample(member, (post) => post("/v1/chat/completions", body)));
   });
 }

@@ -15,6 +15,7 @@ import {
 import { prepareRaw } from "./raw/index.ts";
 import { OwnPrompts } from "./raw/own-prompts.ts";
 import { RenderedPrompts } from "./raw/rendered-prompts.ts";
+import { wordsOfRefusal } from "./refusal-probe.ts";
 import type { PreparedRequest, Target, TurnContext } from "./route.ts";
 import { Template } from "./template/template.ts";
 
@@ -74,8 +75,9 @@ export class Routes {
         !own && (isUnserved || (error instanceof RequestRefused && !hasGrammar)) && addNew(this.#refusedRaw, member)
       );
     }
-    if (!(error instanceof RequestRefused)) return false;
-    if (!member.engine.lacksToolParser(error.said)) return this.#chat.adaptTo(error.said, member);
+    const said = wordsOfRefusal(error);
+    if (said === undefined) return false;
+    if (!member.engine.lacksToolParser(said)) return this.#chat.adaptTo(said, member);
     if (!member.engine.continuesRendered || !this.#allowsRaw() || !addNew(this.#refusedTools, member)) return false;
     confirmRefusesTools(member, this.#context);
     return true;

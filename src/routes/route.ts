@@ -41,6 +41,14 @@ export interface PreparedRequest extends Sequel {
   openReader(first: Chunk[]): ReadChunks | Promise<ReadChunks>;
 }
 
+/** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */
+const SMALL_BUDGET = 1024;
+
+/** Lets the origin send several tokens in each event, unless the turn has to be followed token by token. */
+export function intervalFor({ reasoningBudget = SMALL_BUDGET, isStreamed = false }: Turn): GenerationRequest["interval"] {
+  return reasoningBudget < SMALL_BUDGET ? undefined : { isStreamed };
+}
+
 /** To a reader, a reply that a filter ended is one that was cut short. */
 export function finishOf({ finish }: Chunk): "stop" | "length" | undefined {
   return finish === "content_filter" ? "length" : finish;

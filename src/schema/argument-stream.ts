@@ -1,10 +1,11 @@
+import type { MissingMembers } from "../turn/plan.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { ArgumentMender, type ArgumentRepair, type MendOptions } from "./argument-mender.ts";
 import { JsonLexer } from "./json-lexer.ts";
-import { type Remainder, remainderOf } from "./remainder.ts";
+import { remainderOf } from "./remainder.ts";
 import { declaresMember } from "./value-types.ts";
 
-export type { ArgumentRepair, MendOptions, Remainder };
+export type { ArgumentRepair, MendOptions };
 
 /** The keys under which models wrap their arguments by mistake, as in `{"arguments": {"city": "Oslo"}}`. */
 export const WRAPPER_KEYS: ReadonlySet<string> = new Set(["arguments", "parameters", "args", "input"]);
@@ -22,7 +23,7 @@ export class ArgumentStream {
   readonly #mender: ArgumentMender;
   readonly #lexer: JsonLexer;
   /** How things stood at the fault, or where the text became unreadable. */
-  #stop: { output: string; remainder: Remainder | undefined } | undefined;
+  #stop: { output: string; remainder: MissingMembers | undefined } | undefined;
 
   constructor(schema: JsonObject | undefined, options: MendOptions) {
     this.#schema = schema ?? {};
@@ -46,7 +47,7 @@ export class ArgumentStream {
   }
 
   /** How a grammar can go on from all the text given so far, if that ends between members or elements. */
-  remainder(): Remainder | undefined {
+  remainder(): MissingMembers | undefined {
     if (this.#stop) return this.#stop.remainder;
     return this.#mender.isBetweenMembers ? remainderOf(this.#mender.cursor.container, this.#schema) : undefined;
   }

@@ -1,32 +1,23 @@
+import type { MissingMembers } from "../turn/plan.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { type Alternative, memberSchemas, requiredKeys } from "./alternatives.ts";
 import { mapSchema } from "./map-schema.ts";
 import type { Container } from "./schema-cursor.ts";
-
-/** What may come next in an object or array that is open. */
-export interface Remainder {
-  /** `members`: the schema is of an object that holds the members yet to come. `element`: it is of the next element. */
-  kind: "members" | "element";
-  schema: JsonObject;
-  needsComma: boolean;
-}
 
 /** Where the whole schema stands among a remainder's definitions, for a reference such as `#` to lead to. */
 const WHOLE = "harmony_edge_arguments";
 /** A larger union is of no use as a grammar, and each of its branches copies a list of properties. */
 const MAX_BRANCHES = 64;
 
-/** Undefined for an array that takes no further element, or where too many alternatives remain. */
-export function remainderOf(container: Readonly<Container>, root: JsonObject): Remainder | undefined {
+/** The schema of an object with the members that an open one has yet to get. Undefined for an array, or a large union. */
+export function remainderOf(container: Readonly<Container>, root: JsonObject): MissingMembers | undefined {
   const { type, alternatives, keys, size } = container;
-  if (alternatives.length > MAX_BRANCHES) return undefined;
-  const branches = alternatives.flatMap((alternative): JsonObject[] =>
-    type === "object" ? [membersLeft(alternative, keys)] : nextElement(alternative, size),
-  );
+  if (type !== "object" || alternatives.length > MAX_BRANCHES) return undefined;
+  const branches = alternatives.map((alternative) => membersLeft(alternative, keys));
   const [first, second] = branches;
   if (!first) return undefined;
   const schema = standAlone(second ? { anyOf: branches } : first, root);
-  return { kind: type === "object" ? "members" : "element", schema, needsComma: size > 0 };
+  return { schema, needsComma: size > 0 };
 }
 
 function membersLeft(alternative: Alternative, written: ReadonlySet<string>): JsonObject {
@@ -41,11 +32,6 @@ function membersLeft(alternative: Alternative, written: ReadonlySet<string>): Js
     required: [...new Set(requiredKeys(alternative))].filter((key) => !written.has(key)),
     ...(others.length > 0 && { additionalProperties: allOf(others)[0] ?? false }),
   };
-}
-
-function nextElement(alternative: Alternative, index: number): JsonObject[] {
-  const isFull = alternative.nodes.some(({ maxItems }) => typeof maxItems === "number" && index >= maxItems);
-  return isFull ? [] : allOf(memberSchemas(alternative, index));
 }
 
 /** One schema that demands all of these, or none if one of them allows nothing. */

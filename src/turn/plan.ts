@@ -5,6 +5,10 @@ import type { JsonObject, Tool } from "./turn.ts";
 export interface TurnMessage extends Written {
   /** The model was in the middle of it. Only the last message can be open. */
   isOpen: boolean;
+  /** Reasoning that the proxy ended, for its budget or a loop, where the model had not. */
+  isCut?: boolean;
+  /** A call that the client already has whole. */
+  isSent?: boolean;
   /** Why a call was not run: its tool does not exist, may only not be loaded yet, or `tool_choice` does not allow it. */
   rejection?: "unknown" | "unloaded" | "forbidden";
 }

@@ -133,6 +133,10 @@ export function lastAnswerIndex(messages: readonly Message[]): number {
   );
 }
 
+export function hasMedia(content: Content): boolean {
+  return typeof content !== "string" && content.some(({ type }) => type === "media");
+}
+
 /** A message's text for a model that reads nothing else: media becomes a note that it was left out. */
 export function textOf(content: Content): string {
   if (typeof content === "string") return content;

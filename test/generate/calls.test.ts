@@ -54,6 +54,13 @@ describe("a call with a wrong key", () => {
     expect(Object.keys(body.structured_outputs.json.properties)).toEqual(["path", "mode"]);
   });
 
+  test("is stopped at once where the origin's parser would hold its value back", async () => {
+    const split = (text) => text.split(/(?<="file": )/);
+    const hold = { after: '"file": ', until: new Promise(() => {}) };
+    edge.origin.play({ calls: [writing('{"file": "a.js"}')], split, hold }, { text: RIGHT });
+    expect((await ask({ model: "xml" })).calls).toEqual([writing(RIGHT)]);
+  });
+
   test("in a nested object gets that object's rest under a grammar, and then goes on freely", async () => {
     const edits = { type: "array", items: WRITE_FILE.function.parameters };
     const tools = [{ function: { name: "write_file", parameters: { type: "object", properties: { edits } } } }];
@@ -117,6 +124,56 @@ describe("beside a valid call on the chat route", () => {
   });
 });
 
+describe("each call keeps its own place", () => {
+  const PAY = {
+    function: { name: "pay", parameters: { properties: { to: { type: "string" }, n: { type: "integer" } } } },
+  };
+  const pay = (to, n) => ({ name: "pay", arguments: json({ to, n }) });
+  const paid = async (model) => (await ask({ model, tools: [PAY, WRITE_FILE] })).calls;
+
+  test("when an earlier one stays faulty and a later one is mended", async () => {
+    const again = { text: pay("ann", "x").arguments };
+    edge.origin.play({ calls: [pay("ann", "x"), pay("bob", "two")] }, again, again, { text: pay("bob", 2).arguments });
+    expect(await paid("hermes")).toEqual([pay("ann", "x"), pay("bob", 2)]);
+  });
+
+  test("when the origin breaks in a call that follows a faulty one", async () => {
+    edge.origin.play(
+      { calls: [pay("ann", "x"), pay("bob", 2)], fault: { after: '"bob', kind: "end" } },
+      { text: '","n":2}}\n</tool_call>' },
+      { text: pay("ann", 1).arguments },
+    );
+    expect(await paid("hermes")).toEqual([pay("ann", 1), pay("bob", 2)]);
+  });
+
+  test("when a follow-up repeats a valid one with its members in another order", async () => {
+    const reordered = { name: "pay", arguments: json({ n: 1, to: "ann" }) };
+    edge.origin.play({ calls: [pay("ann", 1), pay("bob", "two")] }, { calls: [reordered, pay("bob", 2)] });
+    expect(await paid(QWEN)).toEqual([pay("ann", 1), pay("bob", 2)]);
+  });
+
+  test("when one that is empty stands beside a call to another tool", async () => {
+    edge.origin.play({ calls: [writing(""), pay("ann", 1)] }, { text: RIGHT });
+    expect(await paid("hermes")).toEqual([writing(RIGHT), pay("ann", 1)]);
+  });
+});
+
+test("a call that an answer only quotes is not stopped, streamed or forced", async () => {
+  const content = `{"name": "write_file", "arguments": ${WRONG_KEY_FIRST}}\nThat is the wrong shape.`;
+  edge.origin.play({ content, hold: { after: "value40", until: new Promise((resolve) => setTimeout(resolve, 200)) } });
+  expect(await ask({ model: "hermes", stream: true, tool_stream: true })).toMatchObject({
+    content,
+    calls: [],
+    generations: 1,
+  });
+});
+
+test("a call that may be a quotation is still stopped if it runs on", async () => {
+  const content = `{"name": "write_file", "arguments": {"path": "a",${" ".repeat(3000)}`;
+  edge.origin.play({ content, finish: "length" }, { text: RIGHT });
+  expect((await ask({ model: "hermes" })).calls).toEqual([writing(RIGHT)]);
+});
+
 describe("with no new generation", () => {
   test.each([
     ['{"path":"a","content":"","mode":"644"}', '{"path":"a","content":"","mode":644}', "argument_type"],
@@ -151,6 +208,14 @@ test("a value that ends in a delimiter token is asked for once, and then deliver
   expect(await ask({ model: QWEN })).toMatchObject({ calls: [written], generations: 2 });
 });
 
+test.each([{}, { stream: true, tool_stream: true }])(
+  "a long value with a delimiter is asked for from its start (%j)",
+  async (request) => {
+    edge.origin.play({ calls: [writing(json({ content: `</parameter>${FILE}`, path: "a.js" }))] }, { text: RIGHT });
+    expect((await ask({ model: "xml", ...request })).calls).toEqual([writing(RIGHT)]);
+  },
+);
+
 describe("identical calls", () => {
   const repeated = (count) => Array(count).fill(writing('{"path":"a","content":""}'));
 
@@ -162,6 +227,16 @@ describe("identical calls", () => {
     edge.origin.play({ calls: repeated(count), ...ending });
     const repairs = delivered < count ? expect.arrayContaining(["repeated_calls"]) : [];
     expect(await ask({ model: QWEN })).toMatchObject({ calls: repeated(delivered), finish: "tool_calls", repairs });
+  });
+
+  test("are meant if another call follows them to the limit", async () => {
+    edge.origin.play({ calls: [...repeated(2), writing('{"path":"b')], finish: "length" });
+    expect(await ask({ model: QWEN })).toMatchObject({ calls: repeated(2), finish: "length" });
+  });
+
+  test("are a loop even if they are faulty", async () => {
+    edge.origin.play({ calls: Array(60).fill(writing('{"path":"a"}')) }, { calls: repeated(1) });
+    expect(await ask({ model: QWEN })).toMatchObject({ calls: repeated(1), generations: 2 });
   });
 
   test("are all delivered with that rescue off", async () => {
@@ -255,6 +330,21 @@ describe("streamed arguments", () => {
     expect(finish).toBeFalsy();
     expect(pieces.join("").length).toBeGreaterThan(1024);
     expect(LONG.slice(0, -1).startsWith(pieces.join(""))).toBe(true);
+  });
+
+  test("are mended where parallel calls are off, though a valid call follows", async () => {
+    edge.origin.play(
+      { calls: [writing(json({ content: FILE })), writing('{"path":"b","content":""}')] },
+      { text: '{"path":"a.js"}' },
+    );
+    expect((await streamed({ model: "hermes", parallel_tool_calls: false })).calls).toEqual([writing(LONG)]);
+  });
+
+  test("that went out whole are shown to a chat origin as accepted, after a break in the next call", async () => {
+    const next = writing('{"path":"b","content":""}');
+    edge.origin.play({ calls: [writing(LONG), next], fault: { after: '"b', kind: "end" } }, { calls: [next] });
+    expect((await streamed({ model: QWEN })).calls).toEqual([writing(LONG), next]);
+    expect(edge.origin.asks[1].body.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
   });
 
   test("end in the model's own JSON if a tool that is not strict stays without a member", async () => {

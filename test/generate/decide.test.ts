@@ -59,7 +59,7 @@ test.each([
   ["a faulty call again", { calls: [FAULTY], retries: [mending("plain")] }, STOP, "retry invalid_arguments call gated"],
   ["a faulty call beside a valid one", { calls: [VALID, FAULTY] }, STOP, "retry invalid_arguments call plain"],
   [
-    "a false start beside a valid call",
+    "a false start beside a valid call to its tool",
     { calls: [VALID, { ...FAULTY, isEmpty: true }] },
     STOP,
     "finish tool_calls #0 call_dropped",

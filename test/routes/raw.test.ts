@@ -22,6 +22,7 @@ const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 const TIME = { type: "function", function: { name: "get_time" } };
 const CITY = { type: "json_schema", json_schema: { name: "city", schema: WEATHER.function.parameters } };
 const CALL_OPENING = '<tool_call>\n{"name": "get_weather", "arguments": ';
+const WRAP_UP = "\n\nThat is enough thinking. I will respond now, based on the above.";
 const HM = thought("Hm.");
 
 const NAMES = ["qwen", "always-raw", "no-parser", "skips", "never-thinks", "share", "never-raw", "no-completions"];
@@ -45,7 +46,7 @@ describe.each([true, false])("a follow-up (stream: %s)", (stream) => {
       "reasoning_budget",
       { thinking_token_budget: 3 },
       { reasoning: "a b c d e f" },
-      thought("a b c"),
+      thought(`a b c${WRAP_UP}`),
       "4",
       { content: "4" },
     ],
@@ -114,7 +115,7 @@ test("a model that keeps ending its turn is kept from that, and at last asked an
 test("a loop is closed, and its repeats are not shown again", async () => {
   edge.origin.play({ reasoning: `It is 4.${" Check again.".repeat(3000)}` }, { text: "4" });
   expect(await ask()).toMatchObject({ content: "4", repairs: ["reasoning_loop"] });
-  expect(appendedTo(edge.origin.asks[1])).toMatch(/^<think>\nIt is 4\..{0,400}\n<\/think>\n\n$/);
+  expect(appendedTo(edge.origin.asks[1])).toMatch(/^<think>\nIt is 4\..{0,400}\n\n.*\n<\/think>\n\n$/);
 });
 
 test("a follow-up carries the request's sampling and its cache salt", async () => {
@@ -215,6 +216,12 @@ describe("a control token that the model only spelled", () => {
     expect(edge.origin.asks[1].tokens.filter(isControl)).toEqual([]);
   });
 
+  test("is not sent in a step that tells the model of an unknown tool", async () => {
+    edge.origin.play({ reasoning: QUOTING, calls: [{ name: "search", arguments: "{}" }] }, { text: "4" });
+    expect(await ask({ tools: [WEATHER] })).toMatchObject({ content: "4" });
+    expect(edge.origin.asks[1].tokens.filter(isControl)).toEqual([]);
+  });
+
   test("with no ids, takes a follow-up on the chat route", async () => {
     edge.origin.play({ reasoning: QUOTING }, { content: "4" });
     expect(await ask()).toMatchObject({ content: "4" });
@@ -228,6 +235,7 @@ describe("the chat route serves a follow-up", () => {
   test.each([
     ["for an image", { messages: IMAGE }],
     ["for a template of the client's own", { chat_template: "{{ messages }}" }],
+    ["for a grammar of the client's own", { structured_outputs: { choice: ["4"] } }],
     ["if MODELS says so", { model: "never-raw" }],
   ])("%s", async (_, request) => {
     edge.origin.play({ reasoning: "Hm." }, { content: "4" });

@@ -191,6 +191,36 @@ describe("a refusal that names its cause", () => {
     ]);
   });
 
+  test("is answered even if it comes as a 500", async () => {
+    edge.origin.play(refusal(500, `Jinja Exception: ${LATE_SYSTEM}`), { content: "Yes." });
+    expect(await chat(edge, { model: "house", messages: LATE })).toMatchObject({ content: "Yes.", repairs: [] });
+    expect(hasLateSystem(edge.origin.asks[1].body)).toBe(false);
+  });
+
+  test("has a server that cannot keep special tokens asked without that", async () => {
+    edge.origin.play(refusal(400, "skip_special_tokens=False is not supported for Mistral tokenizers."), {
+      content: "Yes.",
+    });
+    expect((await chat(edge, { model: MISTRAL })).content).toBe("Yes.");
+    expect(edge.origin.asks.map(({ body }) => body.skip_special_tokens)).toEqual([false, undefined]);
+  });
+
+  test("of audio leaves the images in", async () => {
+    edge.origin.play(refusal(400, "At most 0 audio(s) may be provided in one prompt."), { content: "Yes." });
+    await chat(edge, {
+      model: "house",
+      messages: [user([...IMAGE.content, { type: "input_audio", input_audio: {} }])],
+    });
+    expect(edge.origin.asks[1].body.messages[0].content.map(({ type }) => type)).toEqual(["image_url", "text"]);
+  });
+
+  test("is not remembered if the sample only fails in some other way", async () => {
+    edge.origin.play(refusal(400, "At most 0 image(s) may be provided in one prompt."), { content: "Yes." });
+    await chat(edge, { model: "blind-house", messages: [IMAGE] });
+    await sent("house", [user("Hi")]);
+    expect((await sent("blind-house", [IMAGE])).messages).toEqual([IMAGE]);
+  });
+
   test("reaches the client if nothing in the request answers to it", async () => {
     edge.origin.play(refusal(400, LATE_SYSTEM));
     expect((await chat(edge, { model: "house" })).status).toBe(400);

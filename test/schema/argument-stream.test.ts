@@ -82,7 +82,7 @@ test("a missing member is a fault at the closing brace, and the remainder asks f
     given: '{"to":{"city":"Oslo"',
     problem: '#/to: The required property "zip" is missing.',
     isUnreadable: false,
-    rest: { kind: "members", needsComma: true, schema: object({ zip: INTEGER }, ["zip"]) },
+    rest: { needsComma: true, schema: object({ zip: INTEGER }, ["zip"]) },
   });
 });
 
@@ -97,10 +97,9 @@ test("an earlier member chooses the branch of a union", () => {
 
 test("a remainder's references lead where they did", () => {
   const schema = object({ name: { $ref: "#/$defs/name" }, children: { items: { $ref: "#" } } }, ["name"]);
-  const { rest } = play('{"children":[7,', { ...schema, $defs: { name: STRING } });
-  expect(rest).toMatchObject({ kind: "element", needsComma: false });
-  expect(checkSchema('{"name":"a","children":[{"name":"b"}]}', rest.schema, true).status).toBe("valid");
-  expect(checkSchema('{"name":"a","children":[{"name":1}]}', rest.schema, true).status).toBe("invalid");
+  const { rest } = play('{"name":"a","child":', { ...schema, $defs: { name: STRING } });
+  expect(checkSchema('{"children":[{"name":"b"}]}', rest.schema, true).status).toBe("valid");
+  expect(checkSchema('{"children":[{"name":1}]}', rest.schema, true).status).toBe("invalid");
 });
 
 test("a long string passes as it comes, in whole characters, and has no remainder", () => {

@@ -1,4 +1,5 @@
 import type { RawCall } from "../../repair/read-call.ts";
+import { RunawayDetector } from "../../repair/runaway-detector.ts";
 import type { CallSink } from "../syntax/syntax.ts";
 
 /** So many calls in a row are no quotation. They may be a loop, which must be seen to be stopped. */
@@ -9,20 +10,30 @@ export class HeldCalls implements CallSink {
   readonly calls: { call: RawCall; isClosed: boolean }[] = [];
   isReleased = false;
   readonly #sink: CallSink;
-  readonly #previewsFirst: boolean;
+  readonly #watchesForRunaway: boolean;
+  #open: { name: string; json: string; runaway: RunawayDetector } | undefined;
 
-  /** @param previewsFirst Whether the first call is previewed as it is written. A second would have to end it. */
-  constructor(sink: CallSink, previewsFirst: boolean) {
+  /** @param watchesForRunaway Whether a call that runs on is taken for meant, so that it can be stopped. */
+  constructor(sink: CallSink, watchesForRunaway: boolean) {
     this.#sink = sink;
-    this.#previewsFirst = previewsFirst;
+    this.#watchesForRunaway = watchesForRunaway;
   }
 
+  // Nothing is previewed before the release. A quoted call with a wrong key would otherwise be stopped, and forced.
   open(name: string): void {
-    if (this.#previews()) this.#sink.open(name);
+    if (this.isReleased) this.#sink.open(name);
+    else if (this.#watchesForRunaway) this.#open = { name, json: "", runaway: new RunawayDetector() };
   }
 
   preview(json: string): void {
-    if (this.#previews()) this.#sink.preview(json);
+    const open = this.#open;
+    if (this.isReleased) this.#sink.preview(json);
+    if (this.isReleased || !open) return;
+    open.json += json;
+    if (!open.runaway.push(json)) return;
+    this.release();
+    this.#sink.open(open.name);
+    this.#sink.preview(open.json);
   }
 
   end(call: RawCall, isClosed: boolean): void {
@@ -33,9 +44,5 @@ export class HeldCalls implements CallSink {
   release(): void {
     this.isReleased = true;
     for (const { call, isClosed } of this.calls.splice(0)) this.#sink.end(call, isClosed);
-  }
-
-  #previews(): boolean {
-    return this.isReleased || (this.#previewsFirst && !this.calls.length);
   }
 }

@@ -3,7 +3,7 @@ import { type Chunk, Generation, type GenerationRequest } from "../../origin/gen
 import type { Member } from "../../origin/member.ts";
 import { type Opening, type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
 import { allowedTools, isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
-import { finishOf, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
+import { finishOf, intervalFor, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
 import type { Template } from "../template/template.ts";
 import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
 import { type Forcing, toolFields, wireFormat } from "./constraints.ts";
@@ -49,12 +49,16 @@ export class ChatRoute {
     this.#skippedThinking = skipsThinking;
     this.#template.probeBeside(member, skipsThinking);
     const isAtLimit = this.#limitTest(plan, member);
+    const { engine, version } = member.client;
+    const isGatheringSafe = version !== undefined && this.#template.format.intervalSafeOn?.[engine.name]?.includes(version);
+    const interval = isGatheringSafe ? intervalFor(turn) : undefined;
     return {
       route: "chat",
       generation: new Generation({
         path: "/v1/chat/completions",
         body,
         isAtLimit,
+        interval,
         isInCall: body.tools ? isInCall : undefined,
         ...labels,
       }),
@@ -84,7 +88,7 @@ export class ChatRoute {
     const recent = sinceRejection(plan.messages);
     const restart = plan.opening.at === "resume" ? (plan.opening.restart ?? plan.opening) : plan.opening;
     const last = recent.findLast(({ kind }) => kind !== "call");
-    const goesOn = plan.opening.at === "resume" && restart.at !== "call";
+    const goesOn = plan.opening.at === "resume" && restart.at !== "call" && !recent.some(({ isSent }) => isSent);
     const within = goesOn && (last?.isOpen || last !== recent.at(-1)) ? last : undefined;
     const begun = within?.kind === "reasoning" ? undefined : within?.text;
     const opening = begun === undefined ? restart : plan.opening;
@@ -101,14 +105,12 @@ export class ChatRoute {
     const template = this.#template;
     // A call that `tool_choice` forbids is ruled out by the request itself, so the model need not be told.
     const told = plan.messages.filter(({ rejection }) => rejection !== "forbidden");
+    const recent = sinceRejection(told).filter(({ isOpen }) => !isOpen);
+    // Calls are written anew, but for those that the client has, and those before the one that is asked for again.
+    const accepted = opening.at === "call" ? recent : recent.slice(0, recent.findLastIndex(({ isSent }) => isSent) + 1);
     const steps = [
-      ...rejectedSteps(told, allowedTools(this.#context.turn).length > 0),
-      ...(opening.at === "call"
-        ? acceptedStep(
-            sinceRejection(told).filter(({ isOpen }) => !isOpen),
-            told.length,
-          )
-        : []),
+      ...rejectedSteps(told, allowedTools(this.#context.turn).length > 0, template.format),
+      ...acceptedStep(accepted, told.length, template.format),
     ];
     const fields = template.fields(member, steps, skipsThinking);
     if (begun !== undefined && Array.isArray(fields.messages))
@@ -117,8 +119,7 @@ export class ChatRoute {
     const tools = hidesTools ? {} : toolFields(turn, usesGrammar ? forcingFor(opening) : "offered");
     if (opening.at === "resume") template.tools = tools.tools;
     return {
-      ...(this.#context.model.setting.repairs !== false &&
-        member.engine.keepSpecialTokens(template.format.specialTokens)),
+      ...member.engine.keepSpecialTokens(template.specialTokens),
       ...turn.extra,
       ...turn.sampling,
       ...fields,

@@ -3,13 +3,10 @@ import type { Member } from "../../origin/member.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import type { Plan } from "../../turn/plan.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
-import { finishOf, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
+import { finishOf, intervalFor, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
 import { readArguments } from "./arguments-reader.ts";
 import { hasOwnGrammar, rawFields } from "./fields.ts";
 import type { PromptSource, ReadDeltas } from "./prompt.ts";
-
-/** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */
-const SMALL_BUDGET = 1024;
 
 /**
  * The raw route: the proxy sends a prompt and parses the text, so it can have the model go on from any place in a turn.
@@ -35,7 +32,6 @@ export async function prepareRaw(
   // A format that renders its own prompt writes arguments as JSON anyway, and reads whole ones best itself.
   const readsJson = grammar && opening.at === "call" && (opening.missing || !source.isOwn);
   const openReader = readsJson ? readArguments.bind(undefined, opening, prompt.openReader) : prompt.openReader;
-  const hasSmallBudget = (turn.reasoningBudget ?? SMALL_BUDGET) < SMALL_BUDGET;
   return {
     route: "raw",
     generation: new Generation({
@@ -44,7 +40,7 @@ export async function prepareRaw(
       traceparent,
       guessedLimit: isGuess ? maxTokens : undefined,
       // The parser is ours, so tokens may share an event.
-      interval: hasSmallBudget ? undefined : { isStreamed: turn.isStreamed ?? false },
+      interval: intervalFor(turn),
     }),
     // A client's own grammar does not count: it is never left out, so a refusal of it must reach the client.
     hasGrammar: grammar !== undefined,

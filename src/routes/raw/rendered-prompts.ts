@@ -4,11 +4,11 @@ import { callsOf, type Segment, writeTurn } from "../../formats/write-turn.ts";
 import type { Member } from "../../origin/member.ts";
 import type { Piece } from "../../turn/piece.ts";
 import { type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
-import { allowedTools, isSet, type Message } from "../../turn/turn.ts";
+import { allowedTools, hasMedia, isSet, type Message } from "../../turn/turn.ts";
 import type { TurnContext } from "../route.ts";
 import type { Template } from "../template/template.ts";
 import { rejectedSteps } from "../template/told-calls.ts";
-import { TEMPLATE_FIELDS } from "./fields.ts";
+import { hasOwnGrammar, TEMPLATE_FIELDS } from "./fields.ts";
 import type { PromptSource, RawPrompt, ReadDeltas } from "./prompt.ts";
 import { limitAfter } from "./token-budget.ts";
 import { Transcript } from "./transcript.ts";
@@ -30,8 +30,8 @@ export class RenderedPrompts implements PromptSource {
   async promptFor(whole: Plan, member: Member): Promise<RawPrompt | undefined> {
     const { turn, model } = this.#context;
     const { format } = this.#template;
-    if (!format.writeCalls || !member.engine.continuesRendered || !this.#isPlainText()) return undefined;
-    const steps = rejectedSteps(whole.messages, allowedTools(turn).length > 0);
+    if (!format.writeCalls || !member.engine.continuesRendered || !this.#isServable()) return undefined;
+    const steps = rejectedSteps(whole.messages, allowedTools(turn).length > 0, format);
     const rendered = await this.#render(steps, member);
     if (!rendered?.ending) return undefined;
 
@@ -58,14 +58,13 @@ export class RenderedPrompts implements PromptSource {
     };
   }
 
-  /** Images cannot go on as token ids. */
-  #isPlainText(): boolean {
+  /** Images cannot go on as token ids, and only the chat route knows where a client's own grammar is to begin. */
+  #isServable(): boolean {
     const { turn, model } = this.#context;
-    const hasMedia = ({ content }: Message): boolean =>
-      typeof content !== "string" && content.some(({ type }) => type === "media");
-    const changesPrompt =
-      TEMPLATE_FIELDS.some((field) => isSet(turn.extra[field])) || turn.extra.add_generation_prompt === false;
-    return !changesPrompt && (model.setting.textOnly === true || !turn.messages.some(hasMedia));
+    const { extra, messages } = turn;
+    if (hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;
+    if (TEMPLATE_FIELDS.some((field) => isSet(extra[field]))) return false;
+    return model.setting.textOnly === true || !messages.some(({ content }) => hasMedia(content));
   }
 
   #render(steps: Message[], member: Member): Promise<RenderedPrompt | undefined> | undefined {

@@ -53,7 +53,7 @@ function matchAt(text: string, from: number, run: string): number | undefined {
   return at;
 }
 
-/** A run's last token may hold the first bytes of a character, such as 🌧, whose text comes with the next run. */
+/** A token that ends inside a character, as " \xE6\x9D" does in " 東", has all its text come with the next run. */
 function startsCharacter(next: Run | undefined): boolean {
-  return next !== undefined && next.text.charCodeAt(0) < 0x80;
+  return next !== undefined && /^\p{ASCII}+$/u.test(next.text);
 }

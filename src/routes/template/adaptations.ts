@@ -5,6 +5,7 @@ import type { AdaptationName, TemplateRules } from "../../formats/template-rules
 import {
   type AssistantMessage,
   type Content,
+  hasMedia,
   type Message,
   type Part,
   type ToolCall,
@@ -16,14 +17,17 @@ import { printableCall } from "../history.ts";
 const ASSISTANT_FILLER = "Noted.";
 const USER_FILLER = "Hello.";
 
-/** `results-in-text` and `short-call-ids` are made only when a refusal asks for them. */
-export type Adaptation = AdaptationName | "results-in-text" | "short-call-ids";
+/** Those that no family names are made only when a refusal asks for them. */
+export type Adaptation =
+  AdaptationName | "results-in-text" | "short-call-ids" | "no-audio" | "no-files" | "no-special-tokens";
 
 type Adapt = (messages: Message[], format: Format) => Message[];
 
 /** In the order in which they are made: what turns into user text may then have to be joined with other user text. */
 const ADAPTERS: [Adaptation, Adapt][] = [
   ["text-only", (messages) => messages.map((message) => ({ ...message, content: textOf(message.content) }))],
+  ["no-audio", (messages) => withoutMedia(messages, "audio")],
+  ["no-files", (messages) => withoutMedia(messages, "file")],
   ["no-reasoning-field", (messages) => mapAssistant(messages, (message) => ({ ...message, reasoning: "" }))],
   ["short-call-ids", (messages) => withCallIds(messages, (_, index) => `call${String(index).padStart(5, "0")}`)],
   [
@@ -55,6 +59,17 @@ function mapAssistant(
   change: (message: AssistantMessage) => AssistantMessage,
 ): Message[] {
   return messages.map((message) => (message.role === "assistant" ? change(message) : message));
+}
+
+/** A model that sees images may still hear nothing, so only the kind that was refused becomes a note. */
+function withoutMedia(messages: Message[], kind: "audio" | "file"): Message[] {
+  const noted = (part: Part): Part =>
+    part.type === "media" && part.kind === kind ? { type: "text", text: textOf([part]) } : part;
+  return messages.map((message) =>
+    message.role === "assistant" || typeof message.content === "string"
+      ? message
+      : { ...message, content: message.content.map(noted) },
+  );
 }
 
 /** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
@@ -174,8 +189,6 @@ function joinMessages(first: Message, second: Message): Message | undefined {
 }
 
 function joinContent(first: Content, second: Content): Content {
-  const hasMedia = (content: Content): boolean =>
-    typeof content !== "string" && content.some(({ type }) => type === "media");
   if (!hasMedia(first) && !hasMedia(second)) return joinText(textOf(first), textOf(second));
   const partsOf = (content: Content): Part[] =>
     typeof content === "string" ? [{ type: "text", text: content }] : content;

@@ -8,8 +8,8 @@ export interface KnownRefusal {
   adaptation: Adaptation;
   /** How templates and servers say it. */
   words: RegExp;
-  /** A request with no client's text that such a template refuses too. */
-  sample: { messages: Message[]; options?: JsonObject };
+  /** A request with no client's text that such a template refuses too. Without one, nothing is remembered. */
+  sample?: { messages: Message[]; options?: JsonObject };
 }
 
 const SYSTEM: Message = { role: "system", content: "Be brief." };
@@ -73,10 +73,14 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
       /chat_template(?:_kwargs)?\b.{0,60}(?:not supported|not permitted|unsupported)|(?:unknown|unrecognized).{0,40}chat_template_kwargs/i,
     sample: { messages: [SAMPLE_QUESTION], options: { enable_thinking: false } },
   },
+  // vLLM 0.10 says this of Mistral's tokenizer.
+  { adaptation: "no-special-tokens", words: /skip_special_tokens.{0,40}not supported/i },
+  { adaptation: "no-audio", words: /at most 0 audio|audio.{0,30}not supported|not support audio/i },
+  { adaptation: "no-files", words: /at most 0 video|(?:video|file).{0,30}not supported|not support (?:video|file)/i },
   {
     adaptation: "text-only",
     words:
-      /not a multi-?modal model|at most 0 (?:image|audio|video)|(?:image|audio|vision|multi-?modal).{0,30}not supported|not support (?:image|audio|vision|multi-?modal)/i,
+      /not a multi-?modal model|at most 0 image|(?:image|vision|multi-?modal).{0,30}not supported|not support (?:image|vision|multi-?modal)/i,
     sample: { messages: [IMAGE] },
   },
 ];

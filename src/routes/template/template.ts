@@ -4,6 +4,7 @@ import type { EffortLevel } from "../../turn/effort.ts";
 import { type JsonObject, listedTools, type Message } from "../../turn/turn.ts";
 import { tidyHistory } from "../history.ts";
 import { type Probe, Probes } from "../probe.ts";
+import { refusalOfSample } from "../refusal-probe.ts";
 import type { TurnContext } from "../route.ts";
 import { type Adaptation, adapt } from "./adaptations.ts";
 import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "./refusals.ts";
@@ -36,6 +37,12 @@ export class Template {
     this.format = context.model.format;
     const listed = listedTools(context.turn.tools);
     this.tools = listed.length ? listed.map(wireTool) : undefined;
+  }
+
+  /** The special tokens that the chat route is asked to leave in the content. */
+  get specialTokens(): readonly string[] {
+    const isUnwanted = this.#context.model.setting.repairs === false || this.#adaptations.has("no-special-tokens");
+    return isUnwanted ? [] : this.format.specialTokens;
   }
 
   get isThinkingOff(): boolean {
@@ -92,7 +99,7 @@ export class Template {
       this.#efforts = this.#efforts ? [] : efforts;
       return true;
     }
-    const printed = (): string => JSON.stringify(this.fields(member, [], skipsThinking));
+    const printed = (): string => JSON.stringify([this.specialTokens, this.fields(member, [], skipsThinking)]);
     const refusals = KNOWN_REFUSALS.filter(
       ({ words, adaptation }) => words.test(said) && !this.#adaptations.has(adaptation),
     );
@@ -106,18 +113,13 @@ export class Template {
     return false;
   }
 
-  /** A refusal may quote a client, and one client must not change another's requests. So the origin is asked itself. */
-  #confirm({ adaptation, sample }: KnownRefusal, member: Member): void {
+  #confirm({ adaptation, words, sample }: KnownRefusal, member: Member): void {
     const { model, waitUntil } = this.#context;
-    const { format } = this;
-    confirmations.start(member, `${adaptation} ${model.id}`, waitUntil, async (post) => {
-      const renders = async (adaptations: Adaptation[]): Promise<boolean> => {
-        const messages = wireMessages(adapt(sample.messages, format, new Set(adaptations)));
-        const chat_template_kwargs = adaptations.includes("no-template-options") ? undefined : sample.options;
-        return (await member.engine.render?.(post, { model: model.id, messages, chat_template_kwargs })) !== undefined;
-      };
-      return !(await renders([])) && (await renders([adaptation, "alternate"]));
-    });
+    if (!sample) return;
+    const request = { model: model.id, messages: wireMessages(sample.messages), chat_template_kwargs: sample.options };
+    confirmations.start(member, `${adaptation} ${model.id}`, waitUntil, async () =>
+      words.test(await refusalOfSample(member, (post) => member.engine.render?.(post, request))),
+    );
   }
 
   #adaptationsAt(member: Member): Set<Adaptation> {

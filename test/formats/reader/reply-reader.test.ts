@@ -32,9 +32,9 @@ test("JSON is held only while it could still be a call", () => {
   }
 });
 
-test("a preview that proves to be a quotation is closed with no call", () => {
+test("a call that may be a quotation is not previewed", () => {
   const types = piecesSoFar("generic", "[TOOL_CALLS]clock[ARGS]{} is the form").map(({ type }) => type);
-  expect([...new Set(types)]).toEqual(["open", "arguments", "close", "text"]);
+  expect([...new Set(types)]).toEqual(["open", "text"]);
 });
 
 test("a run of calls that may be a loop is not held to the end", () => {
