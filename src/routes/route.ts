@@ -45,7 +45,10 @@ export interface PreparedRequest extends Sequel {
 const SMALL_BUDGET = 1024;
 
 /** Lets the origin send several tokens in each event, unless the turn has to be followed token by token. */
-export function intervalFor({ reasoningBudget = SMALL_BUDGET, isStreamed = false }: Turn): GenerationRequest["interval"] {
+export function intervalFor({
+  reasoningBudget = SMALL_BUDGET,
+  isStreamed = false,
+}: Turn): GenerationRequest["interval"] {
   return reasoningBudget < SMALL_BUDGET ? undefined : { isStreamed };
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { chat } from "../support/chat.ts";
-import { QWEN, useEdge } from "../support/edge.ts";
+import { forThisTest, QWEN, startEdge, useEdge } from "../support/edge.ts";
 
 describe("a model whose template opens a think block", () => {
   const edge = useEdge({ origin: { models: [{ id: "r1", max_model_len: 9000, opensThink: true }] } });
@@ -54,4 +54,18 @@ describe("vLLM makes a grammar of a tool's schema only if the tool is strict", (
     expect(await declared({ response_format: FORMAT }, false)).toEqual({ name: "save", parameters, strict: true });
     expect(await declared({ response_format: FORMAT }, true)).toEqual({ name: "save", parameters: SAFE, strict: true });
   });
+});
+
+test.each([
+  ["Qwen/Qwen3-8B", "0.35.0", 16],
+  ["Qwen/Qwen3-8B", "0.30.0", undefined],
+  ["ibm-granite/granite-4.0-micro", "0.35.0", undefined],
+  ["house", "0.35.0", undefined],
+])("%s on vLLM %s is asked for a stream_interval of %s", async (id, version, interval) => {
+  const intercept = ({ path }, response) => path === "/version" && Boolean(response.end(JSON.stringify({ version })));
+  const edge = await forThisTest(startEdge({ origin: { ownedBy: "vllm", models: [{ id }], intercept } }));
+  edge.origin.play({ content: "Yes." });
+  // The release is learnt beside the first request.
+  for (let count = 0; count < 3; count++) await chat(edge, { model: id });
+  expect(edge.origin.asks[2].body.stream_interval).toBe(interval);
 });

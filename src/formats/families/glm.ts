@@ -50,5 +50,5 @@ export const GLM_FAMILY: Format[] = [
     think: { ...TIGHT_THINK, afterClose: "\n" },
     ...calling(namedCalls(glmShape("\n"))),
   },
-  GLM,
+  { ...GLM, intervalSafeOn: { vLLM: ["0.35.0"] } },
 ];

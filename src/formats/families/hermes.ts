@@ -51,5 +51,5 @@ export const HERMES_FAMILY: Format[] = [
     checkpoints: /qwq(?!.*preview)|qwen3.*thinking/i,
     think: openedByTemplate(THINK),
   },
-  HERMES,
+  { ...HERMES, intervalSafeOn: { vLLM: ["0.35.0"] } },
 ];

@@ -3,7 +3,15 @@ import { type Chunk, Generation, type GenerationRequest } from "../../origin/gen
 import type { Member } from "../../origin/member.ts";
 import { type Opening, type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
 import { allowedTools, isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
-import { finishOf, intervalFor, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
+import {
+  finishOf,
+  intervalFor,
+  type PreparedRequest,
+  type ReadChunks,
+  stringOf,
+  type Target,
+  type TurnContext,
+} from "../route.ts";
 import type { Template } from "../template/template.ts";
 import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
 import { type Forcing, toolFields, wireFormat } from "./constraints.ts";
@@ -50,7 +58,8 @@ export class ChatRoute {
     this.#template.probeBeside(member, skipsThinking);
     const isAtLimit = this.#limitTest(plan, member);
     const { engine, version } = member.client;
-    const isGatheringSafe = version !== undefined && this.#template.format.intervalSafeOn?.[engine.name]?.includes(version);
+    const isGatheringSafe =
+      version !== undefined && this.#template.format.intervalSafeOn?.[engine.name]?.includes(version);
     const interval = isGatheringSafe ? intervalFor(turn) : undefined;
     return {
       route: "chat",

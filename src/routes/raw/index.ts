@@ -3,7 +3,15 @@ import type { Member } from "../../origin/member.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import type { Plan } from "../../turn/plan.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
-import { finishOf, intervalFor, type PreparedRequest, type ReadChunks, stringOf, type Target, type TurnContext } from "../route.ts";
+import {
+  finishOf,
+  intervalFor,
+  type PreparedRequest,
+  type ReadChunks,
+  stringOf,
+  type Target,
+  type TurnContext,
+} from "../route.ts";
 import { readArguments } from "./arguments-reader.ts";
 import { hasOwnGrammar, rawFields } from "./fields.ts";
 import type { PromptSource, ReadDeltas } from "./prompt.ts";
