@@ -20,6 +20,9 @@ const targets = [
     entryPoints: { worker: "src/index.ts", served: "src/server/served.ts" },
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*"],
+    // Names are kept, and lines are short, so that a logged stack can still be read.
+    minifyWhitespace: true,
+    lineLimit: 120,
   },
   { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
   // The exports leave their dependencies to the user's bundler, so that a Worker has one copy of Hono.

@@ -17,7 +17,7 @@ export async function inspect(port) {
     async call(method, params) {
       const id = ++lastId;
       webSocket.send(JSON.stringify({ id, method, params }));
-      const [{ detail }] = await once(answers, String(id), { signal: AbortSignal.timeout(30_000) });
+      const [{ detail }] = await once(answers, String(id), { signal: AbortSignal.timeout(300_000) });
       if (detail.error) throw new Error(`${method}: ${detail.error.message}`);
       return detail.result;
     },

@@ -32,14 +32,16 @@ async function startSilentOrigin() {
 }
 
 /** Sends a load, until each request has reached the origin or been refused. Responses are added as they come. */
-async function send({ path, count, body, choices = 1 }, url, origin, responses) {
-  const signal = AbortSignal.timeout(GIVE_UP_MS);
+async function send({ path, count, body, choices = 1 }, url, origin, responses, failure) {
+  const signal = AbortSignal.any([failure.signal, AbortSignal.timeout(GIVE_UP_MS)]);
   const headers = { authorization: `Bearer ${KEY}` };
+  // The first requests would otherwise wait for the list of models while the others upload.
+  await (await fetch(`${url}/v1/models`, { headers })).text();
   const settled = () => origin.waiting / choices + refusalsIn(responses).length;
   for (let sent = 1; sent <= count; sent++) {
     fetch(url + path, { method: "POST", headers, body: JSON.stringify(body(sent)), signal }).then(
       (response) => responses.push(response),
-      () => {},
+      (error) => failure.abort(error),
     );
     while (settled() < (sent < count ? sent - AT_ONCE : count)) await sleep(5, undefined, { signal });
   }
@@ -53,12 +55,14 @@ async function measure(load, script) {
   const origin = await startSilentOrigin();
   const inspectorPort = await freePort();
   const settings = { ORIGINS: origin.url, API_KEYS: KEY, FIRST_EVENT_TIMEOUT_SECONDS: "3600" };
-  const worker = await startWorkerd({ script, settings, hasStorage: true, inspectorPort });
+  const failure = new AbortController();
+  const log = (line) => line.includes('"event":"turn"') && failure.abort(new Error(`A turn ended: ${line}`));
+  const worker = await startWorkerd({ script, settings, hasStorage: true, inspectorPort, log });
   const inspector = await inspect(inspectorPort);
   try {
     // Node closes the connection of a response that nothing refers to, which would end its turn.
     const responses = [];
-    await send(load, worker.url, origin, responses);
+    await send(load, worker.url, origin, responses, failure);
     await sleep(SETTLE_MS);
     const live = await liveHeap(inspector);
     return { live, refusals: refusalsIn(responses), dropped: origin.dropped };
