@@ -34,7 +34,8 @@ async function startSilentOrigin() {
 /** Sends a load, until each request has reached the origin or been refused. Responses are added as they come. */
 async function send({ path, count, body, choices = 1 }, url, origin, responses, failure) {
   const signal = AbortSignal.any([failure.signal, AbortSignal.timeout(GIVE_UP_MS)]);
-  const headers = { authorization: `Bearer ${KEY}` };
+  // On a busy machine, workerd may close a kept connection just as it is used again.
+  const headers = { authorization: `Bearer ${KEY}`, connection: "close" };
   // The first requests would otherwise wait for the list of models while the others upload.
   await (await fetch(`${url}/v1/models`, { headers })).text();
   const settled = () => origin.waiting / choices + refusalsIn(responses).length;
@@ -43,7 +44,8 @@ async function send({ path, count, body, choices = 1 }, url, origin, responses, 
       (response) => responses.push(response),
       (error) => failure.abort(error),
     );
-    while (settled() < (sent < count ? sent - AT_ONCE : count)) await sleep(5, undefined, { signal });
+    // The last go one at a time, since a refusal waits only a second for its upload, and a busy isolate may take longer.
+    while (settled() < (sent < count - AT_ONCE ? sent - AT_ONCE : sent)) await sleep(5, undefined, { signal });
   }
 }
 
