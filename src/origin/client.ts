@@ -37,14 +37,14 @@ export class OriginClient {
   readonly identity: string;
   readonly weight: number;
   readonly allowsInterval: boolean;
+  /** It has no address, as when the inspector replays a text. Its bytes come only when read, so none can be gathered. */
+  readonly isInMemory: boolean;
   readonly pace = new Pace();
   /** Hides the origin's key and headers in text that came from it. */
   readonly redact: (text: string) => string;
   /** The kind of server, by its last list of models. */
   engine: Engine = UNNAMED;
   version: string | undefined;
-  /** Whether its last stream ended after `[DONE]`. Some gateways leave the response open. */
-  endsStreams = false;
   readonly #origin: Origin;
   readonly #fetch: Fetch;
   /** By path: the time until which it is not asked. */
@@ -55,6 +55,7 @@ export class OriginClient {
     this.identity = `${origin.binding ?? ""} ${origin.url}`;
     this.weight = origin.weight ?? 1;
     this.allowsInterval = origin.allowsInterval ?? true;
+    this.isInMemory = !origin.url;
     this.redact = redactor(origin.headers);
     this.#origin = origin;
     this.#fetch = fetch;

@@ -1,28 +1,43 @@
-import { GatherSize } from "./gather-size.ts";
+import { BUFFER_BYTES, dropStack, ReadAhead } from "./read-ahead.ts";
 
-const BUFFER_BYTES = 16 * 1024;
+/** The longest that a byte waits to be read. */
+const GATHER_MS = 40;
+/** Gathering pays only if each read then brings several writes. */
+const QUICK_MS = GATHER_MS / 2;
+/** Gathering begins after so many quick reads in a row. So the first token never waits, even behind gpt-oss's header. */
+const QUICK_READS = 4;
 /** How long the end of a body is waited for, once all that matters has been read. */
 const END_MS = 50;
 
 /**
- * Reads a body, several of the origin's writes at a time. In workerd a read costs far more than parsing what
- * it brings, and an ordinary read returns one write. `readAtLeast` waits inside the runtime instead.
+ * Reads a body, and a fast one several of the origin's writes at a time. In workerd a read costs far more than parsing
+ * what it brings, and an ordinary read returns one write.
  */
 export class GatheredReader {
-  readonly #reader: ReadableStreamBYOBReader;
-  readonly #size = new GatherSize();
+  readonly #body: ReadableStream;
+  #reader: ReadableStreamBYOBReader;
+  #ahead: ReadAhead | undefined;
   #buffer = new ArrayBuffer(BUFFER_BYTES);
   #gathers = true;
+  #quickReads = 0;
+  #lastRead = Number.NEGATIVE_INFINITY;
 
   constructor(body: ReadableStream) {
+    this.#body = body;
     this.#reader = body.getReader({ mode: "byob" });
   }
 
   /** The next bytes, which the next read overwrites, or undefined at the end of the body. */
-  read(): Promise<Uint8Array | undefined> {
-    const view = new Uint8Array(this.#buffer);
-    const atLeast = this.#gathers ? this.#size.bytes : 1;
-    return this.#reader.readAtLeast(atLeast, view).then(({ value }) => this.#took(value), dropStack);
+  async read(): Promise<Uint8Array | undefined> {
+    if (this.#gathers && this.#quickReads >= QUICK_READS) this.#ahead ??= this.#readAhead();
+    // All streams wake at the same ticks of the clock, which costs less than a wake for each.
+    if (this.#ahead) await this.#ahead.takeIn(this.#gathers ? GATHER_MS - (Date.now() % GATHER_MS) : 0);
+    try {
+      return this.#took((await this.#reader.readAtLeast(1, new Uint8Array(this.#buffer))).value);
+    } catch (error) {
+      dropStack(error);
+      throw error;
+    }
   }
 
   /** From now on, bytes are given as soon as they come. */
@@ -32,6 +47,7 @@ export class GatheredReader {
 
   /** Whether the body ends here. Only a body that was read to its end leaves its connection fit to use again. */
   endsSoon(): Promise<boolean> {
+    this.stopGathering();
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, END_MS, false);
       const settle = (hasEnded: boolean): void => {
@@ -45,19 +61,19 @@ export class GatheredReader {
     });
   }
 
+  #readAhead(): ReadAhead {
+    this.#reader.releaseLock();
+    const ahead = new ReadAhead(this.#body);
+    this.#reader = ahead.body.getReader({ mode: "byob" });
+    return ahead;
+  }
+
   #took(value: Uint8Array | undefined): Uint8Array | undefined {
     if (!value?.length) return undefined;
+    const now = Date.now();
+    this.#quickReads = now - this.#lastRead < QUICK_MS ? this.#quickReads + 1 : 0;
+    this.#lastRead = now;
     this.#buffer = value.buffer as ArrayBuffer;
-    this.#size.took(value.length, Date.now());
     return value;
   }
-}
-
-/**
- * workerd keeps a broken stream's error for as long as the stream, by a handle that the collector cannot see through.
- * The frames of the error's stack lead back to the stream, so they would keep the whole turn in memory for good.
- */
-function dropStack(error: unknown): never {
-  if (error instanceof Error) error.stack = "";
-  throw error;
 }

@@ -16,11 +16,15 @@ export interface GenerationRequest extends OutputLimits, RequestLabels {
   /** While this is true, the origin may be silent for ten times the stall limit. Only for a request that has tools. */
   isInCall?(): boolean;
   /** Present where the origin may be asked to send several tokens in each event. */
-  interval?: { isStreamed: boolean; isSafeFor?(engineVersion: string | undefined): boolean };
+  interval?: { isStreamed: boolean };
 }
 
 /** The origin's pace is noted whenever this many more tokens have come. */
 const PACE_TOKENS = 16;
+/** Some gateways never end a stream. Once it has given its finish reason, only its usage is worth waiting for. */
+const AFTER_FINISH_MS = 3000;
+/** Usage that came with the tokens may still be followed by a last count, which has the cached tokens too. */
+const AFTER_USAGE_MS = 250;
 
 /** One streamed request to an origin. It succeeds only if a chunk says why it finished: a 200 or `[DONE]` proves nothing. */
 export class Generation {
@@ -64,9 +68,7 @@ export class Generation {
     try {
       const response = await this.#send(origin, timeouts);
       const reader = new GatheredReader(response.body ?? new Blob([]).stream());
-      // Text that a gathered read holds is not seen until more comes, or the body ends. It could be the reply's end, or
-      // the opening of a call in which the origin then goes silent.
-      if (!origin.endsStreams || this.#request.isInCall) reader.stopGathering();
+      if (origin.isInMemory) reader.stopGathering();
       while (!events.isDone) {
         const bytes = await reader.read();
         if (!bytes) break;
@@ -74,6 +76,7 @@ export class Generation {
           watchdog.heard();
           this.#notePace(origin);
         }
+        if (events.finish && !events.isDone) watchdog.shorten(this.usage.input ? AFTER_USAGE_MS : AFTER_FINISH_MS);
         if (events.finish || this.#isGatheredByOrigin(events.chunks)) reader.stopGathering();
         // An event with no token, such as the one that gives the role, may still be followed by a refusal.
         if (events.chunks.length && (this.hasTokens || events.finish)) {
@@ -84,7 +87,6 @@ export class Generation {
         if (events.error) throw events.error;
       }
       isDrained = !events.isDone || (await reader.endsSoon());
-      origin.endsStreams = isDrained;
       if (!events.finish) throw endedEarly(response, origin);
     } catch (thrown) {
       if (events.finish && !signal.aborted) return;
@@ -100,9 +102,9 @@ export class Generation {
   }
 
   #send(origin: OriginClient, { stallMs }: Timeouts): Promise<Response> {
-    const { engine, version, pace, allowsInterval } = origin;
+    const { engine, pace, allowsInterval } = origin;
     const { path, interval } = this.#request;
-    if (interval && allowsInterval && engine.streamInterval && (interval.isSafeFor?.(version) ?? true)) {
+    if (interval && allowsInterval && engine.streamInterval) {
       this.#interval = pace.interval(this.#model, interval.isStreamed, stallMs);
     }
     const body = {
@@ -114,10 +116,9 @@ export class Generation {
     return origin.post(path, body, this.#abort.signal, this.#request);
   }
 
-  /** The silence may be the doing of either kind of gathering, so the next generation has neither. */
+  /** The silence may be the doing of the interval, so the next generation has none. */
   #onSilence(failure: OriginFailure, origin: OriginClient, { stallMs }: Timeouts): void {
-    origin.endsStreams = false;
-    if (this.#interval > 1 && this.hasTokens) origin.pace.note(this.#model, stallMs);
+    if (this.#interval > 1 && this.hasTokens && !this.finish) origin.pace.note(this.#model, stallMs);
     this.#abort.abort(failure);
   }
 

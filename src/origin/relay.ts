@@ -32,8 +32,8 @@ export class Relay {
   /** Copies the reply's body, and leaves `to` open. Throws a `TurnError` if the body stalls or breaks. */
   async copy(response: Response, to: WritableStreamDefaultWriter<Uint8Array>): Promise<void> {
     const reader = new GatheredReader(response.body ?? new Blob([]).stream());
-    if (!this.#origin.endsStreams) reader.stopGathering();
     const lines = isEventStream(response) ? new EventLines(this.#origin.redact) : undefined;
+    if (!lines) reader.stopGathering();
     try {
       for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
         this.#watchdog.heard();
@@ -41,8 +41,7 @@ export class Relay {
         await to.write(lines?.push(bytes) ?? bytes.slice());
         this.#watchdog.resume();
         if (lines?.isDone) {
-          this.#origin.endsStreams = await reader.endsSoon();
-          if (!this.#origin.endsStreams) this.#abort.abort();
+          if (!(await reader.endsSoon())) this.#abort.abort();
           return;
         }
       }

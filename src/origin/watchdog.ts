@@ -6,7 +6,7 @@ const IN_CALL_FACTOR = 10;
 
 /** Reports an origin that has been silent too long. One timer that looks at a clock costs less than one for each read. */
 export class Watchdog {
-  readonly #timeouts: Timeouts;
+  #timeouts: Timeouts;
   readonly #onSilence: (failure: OriginFailure) => void;
   readonly #isInCall: (() => boolean) | undefined;
   #hasHeard = false;
@@ -35,6 +35,15 @@ export class Watchdog {
   resume(): void {
     this.#silentSince += Date.now() - (this.#pausedAt ?? Date.now());
     this.#pausedAt = undefined;
+  }
+
+  /** Allows no longer a silence than this from now on. */
+  shorten(ms: number): void {
+    if (ms >= this.#timeouts.stallMs) return;
+    this.#timeouts = { ...this.#timeouts, stallMs: ms };
+    this.stop();
+    this.heard();
+    this.#check();
   }
 
   stop(): void {

@@ -1,40 +1,56 @@
-import { expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { VLLM } from "../../src/engines/vllm.ts";
 import { OriginClient } from "../../src/origin/client.ts";
 import { Generation } from "../../src/origin/generation.ts";
 
-/** Whether any read of a fast stream, with so many tokens in each event, asks the runtime to wait for more bytes. */
-async function isGathered(tokensPerEvent, request, endsStreams = true) {
+// Reading ahead takes workerd's own streams, so generation.test.ts has it there. Here only its waits are seen.
+const NEVER_FULL = { pipeThrough: () => ({ getReader: () => ({ readAtLeast: () => new Promise(() => {}) }) }) };
+
+beforeEach(() => void vi.useFakeTimers().stubGlobal("IdentityTransformStream", class {}));
+afterEach(() => void vi.useRealTimers().unstubAllGlobals());
+
+/** For each event of a stream, how long its read waited for more. */
+async function waitsOf({ tokensPerEvent = 1, gapMs = 5, url = "http://origin", ...request }) {
   const events = Array.from({ length: 12 }, (_, n) => ({
     choices: [{ text: "word", finish_reason: n === 11 ? "stop" : null }],
     usage: { completion_tokens: 1 + n * tokensPerEvent },
   }));
-  const minimums = [];
-  const readAtLeast = async (minimum, view) => {
-    minimums.push(minimum);
+  const all = [];
+  let lastRead = Date.now();
+  const readAtLeast = async (_, view) => {
+    all.push(Date.now() - lastRead);
+    await new Promise((resolve) => setTimeout(resolve, gapMs));
+    lastRead = Date.now();
     const bytes = Buffer.from(events.length ? `data: ${JSON.stringify(events.shift())}\n\n` : "");
     return { value: view.subarray(0, bytes.copy(view)) };
   };
-  const fetch = async () => ({ ok: true, body: { getReader: () => ({ readAtLeast }) } });
-  const origin = new OriginClient({ name: "o", url: "", headers: {} }, fetch);
-  Object.assign(origin, { engine: VLLM, endsStreams });
+  const body = { getReader: () => ({ readAtLeast, releaseLock() {} }), tee: () => [body, NEVER_FULL] };
+  const fetch = async () => ({ ok: true, body });
+  const origin = Object.assign(new OriginClient({ name: "o", url, headers: {} }, fetch), { engine: VLLM });
   const generation = new Generation({ path: "/p", body: {}, interval: { isStreamed: false }, ...request });
   const timeouts = { firstEventMs: 60_000, stallMs: 60_000 };
-  for await (const _ of generation.read(origin, timeouts, new AbortController().signal));
+  const readAll = async () => {
+    for await (const _ of generation.read(origin, timeouts, new AbortController().signal));
+  };
+  await Promise.all([readAll(), vi.advanceTimersByTimeAsync(1000)]);
   expect(generation.finish).toBe("stop");
-  return minimums.some((minimum) => minimum > 1);
+  return all;
 }
 
-test("what the origin has gathered is not gathered again, but an origin that ignores the interval is", async () => {
-  expect(await isGathered(16)).toBe(false);
-  expect(await isGathered(1)).toBe(true);
+test.each([
+  ["an origin that ignores the interval", {}],
+  ["a request with tools", { isInCall: () => false }],
+  ["a request that asks for no interval", { tokensPerEvent: 16, interval: undefined }],
+])("%s is gathered, but for its first events and its end, for 40 ms at most", async (_, stream) => {
+  const all = await waitsOf(stream);
+  expect(all.map(Boolean)).toEqual([...Array(5).fill(false), ...Array(7).fill(true), false]);
+  expect(Math.max(...all)).toBeLessThanOrEqual(40);
 });
 
-test("an interval that is not safe for the origin's release is not asked for", async () => {
-  expect(await isGathered(16, { interval: { isStreamed: false, isSafeFor: () => false } })).toBe(true);
-});
-
-test("nothing is gathered where it could hide a call's opening, or the end of a response that stays open", async () => {
-  expect(await isGathered(1, { isInCall: () => false })).toBe(false);
-  expect(await isGathered(1, {}, false)).toBe(false);
+test.each([
+  ["what the origin has gathered", { tokensPerEvent: 16 }],
+  ["a slow stream", { gapMs: 25 }],
+  ["an origin in memory", { url: "" }],
+])("%s is not gathered", async (_, stream) => {
+  expect(await waitsOf(stream)).toEqual(Array(13).fill(0));
 });

@@ -118,12 +118,51 @@ test("an origin's Retry-After reaches the client", async () => {
   expect([response.status, response.headers.get("retry-after")]).toEqual([429, "42"]);
 });
 
-test("a response that is left open after [DONE] does not hold the turn", async () => {
-  const patient = await forThisTest(startProxy({ ORIGINS: server.url, STALL_TIMEOUT_SECONDS: "3600" }));
-  server.handle = (_, response) => writeEvents(response, [...words("content"), delta({}, "stop"), "[DONE]"]);
-  for (const _ of ["first", "second"]) {
-    expect(await chat(patient, { model: QWEN })).toMatchObject({ finish: "stop", generations: 1 });
-  }
+describe("with a stall limit of an hour", () => {
+  let patient;
+  beforeAll(async () => {
+    patient = await startProxy({ ORIGINS: server.url, STALL_TIMEOUT_SECONDS: "3600" });
+  });
+  afterAll(() => patient.close());
+
+  const usage = { choices: [], usage: { prompt_tokens: 9, completion_tokens: 41 } };
+
+  test.each([
+    ["[DONE]", [usage, "[DONE]"], 9],
+    ["its usage", [usage], 9],
+    ["its finish reason", [], 0],
+  ])("a response that is left open after %s does not hold the turn", async (_, ending, prompt_tokens) => {
+    server.handle = (_, response) => writeEvents(response, [...words("content"), delta({}, "stop"), ...ending]);
+    const reply = await chat(patient, { model: QWEN });
+    expect(reply).toMatchObject({ finish: "stop", generations: 1, usage: { prompt_tokens } });
+  });
+
+  test("a fast origin that falls silent has its last word shown, and is let go when the client leaves", async () => {
+    const closed = new Promise((resolve) => {
+      server.handle = (_, response) => writeEvents(response.once("close", resolve), words("content"));
+    });
+    const response = await patient.post("/v1/chat/completions", { ...WITH_TOOL, messages: HELLO, stream: true });
+    let shown = "";
+    for await (const bytes of response.body) {
+      shown += Buffer.from(bytes);
+      if (shown.includes("w39")) break;
+    }
+    expect(shown).toContain("w39");
+    await closed;
+  });
+});
+
+test("what a fast origin sent before it dropped the connection is kept", async () => {
+  const pieces = ["Start", ...Array.from({ length: 40 }, (_, n) => ` w${n}`)];
+  server.handle = async (request, response) => {
+    server.handle = events(text(" end.<|return|>", "stop"));
+    await writeEvents(
+      response,
+      ["<|channel|>final<|message|>", ...pieces].map((piece) => text(piece)),
+    );
+    request.socket.destroy();
+  };
+  expect(await chat(proxy)).toMatchObject({ content: `${pieces.join("")} end.`, repairs: ["failover"] });
 });
 
 test("events with no text and no new token do not keep a stalled generation alive", async () => {
@@ -136,8 +175,6 @@ test("events with no text and no new token do not keep a stalled generation aliv
 });
 
 test("silence inside a call outlasts the stall limit, even right after a fast run of tokens", async () => {
-  server.handle = events(delta({ content: "Hi." }, "stop"), "[DONE]");
-  await chat(proxy, { model: QWEN });
   server.handle = async (_, response) => {
     await writeEvents(response, [...words("reasoning"), callPart({ name: "f" })]);
     await sleep(1500);
@@ -168,6 +205,19 @@ describe("stream_interval", () => {
     ["when STREAM_INTERVAL is off", { origin: { ownedBy: "vllm" }, settings: { STREAM_INTERVAL: "off" } }],
   ])("is not asked %s", async (_, options) => {
     expect(await intervalsOf(await forThisTest(startEdge(options)))).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("changes neither a rescued turn nor its usage", async () => {
+    const turns = [];
+    for (const honoursInterval of [false, true]) {
+      const edge = await forThisTest(startEdge({ origin: { ownedBy: "vllm", honoursInterval } }));
+      const thought = "There is much to think about here. Some of it takes a while, and the rest takes longer still.";
+      edge.origin.play({ text: `<|channel|>analysis<|message|>${thought}<|return|>` }, { text: "Yes.<|return|>" });
+      const { content, reasoning, repairs, usage, generations } = await chat(edge, { stream: false });
+      turns.push({ content, reasoning, repairs, tokens: usage.total_tokens, generations });
+    }
+    expect(turns[0]).toMatchObject({ content: "Yes.", generations: 2 });
+    expect(turns[1]).toEqual(turns[0]);
   });
 
   test("leaves usage exact, though an event has many tokens", async () => {
