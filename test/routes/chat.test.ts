@@ -62,8 +62,7 @@ test.each([
   ["ibm-granite/granite-4.0-micro", "0.35.0", undefined],
   ["house", "0.35.0", undefined],
 ])("%s on vLLM %s is asked for a stream_interval of %s", async (id, version, interval) => {
-  const intercept = ({ path }, response) => path === "/version" && Boolean(response.end(JSON.stringify({ version })));
-  const edge = await forThisTest(startEdge({ origin: { ownedBy: "vllm", models: [{ id }], intercept } }));
+  const edge = await forThisTest(startEdge({ origin: { ownedBy: "vllm", models: [{ id }], version } }));
   edge.origin.play({ content: "Yes." });
   // The release is learnt beside the first request.
   for (let count = 0; count < 3; count++) await chat(edge, { model: id });
