@@ -28,7 +28,7 @@ export interface Config {
 
 const DAY_SECONDS = 86_400;
 /** Of an isolate's 128 MB on Cloudflare, the rest is for the code and for garbage. */
-const ISOLATE_BUDGET_MIB = 88;
+const ISOLATE_BUDGET_MIB = 80;
 
 /** Reads every setting. A wrong one throws a `TurnError` that names it. */
 export function readConfig(settings: Settings): Config {

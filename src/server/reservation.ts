@@ -5,7 +5,7 @@ export const COST = {
   /** Bytes for a request of any size: its parser, its buffers and its reply. */
   request: 32 * 1024,
   /** Bytes for each byte of a body or of stored history. */
-  textByte: 1.5,
+  textByte: 1.35,
   /** Bytes for each byte of the body, for each choice after the first. */
   choiceByte: 1,
 } as const;
