@@ -48,11 +48,12 @@ export class RealModel {
     return watch;
   }
 
-  #begin({ id, prompt, sampling, thinkingBudget, unsupported }) {
+  #begin({ id, unsupported, ...request }) {
     if (unsupported.length) throw new Error(`A request sets ${unsupported.join(", ")}, which sample.py lacks.`);
+    const { prompt, sampling } = request;
     const watch = this.#watches.get(sampling.seed);
     if (!watch) throw new Error(`A request has the seed ${sampling.seed}, which no turn has.`);
-    const generation = { prompt, sampling, thinkingBudget, output: [], begunAt: Date.now(), isRunning: true };
+    const generation = { ...request, output: [], begunAt: Date.now(), isRunning: true };
     watch.generations.push(generation);
     this.#running.set(id, { generation, watch, context: contextOf(prompt) });
   }
@@ -86,11 +87,21 @@ export class RealModel {
       else this.#noteMissing(running);
       return [];
     }
+    // Masking only the draws that need it lets a follow-up with `min_tokens` go on from what is remembered.
+    if (generation.output.length < generation.minTokens && generation.stopTokens.includes(token)) {
+      return this.#take(running, this.#without(generation.stopTokens, mask));
+    }
     generation.output.push(token);
     generation.hasGrammar ||= Boolean(mask);
     running.context = extend(context, token);
     this.#killIfDue(running);
     return [token];
+  }
+
+  #without(tokens, mask) {
+    const bits = mask ? Buffer.from(mask, "base64") : Buffer.alloc(Math.ceil(this.#vocabulary.size / 8), 0xff);
+    for (const token of tokens) bits[token >> 3] &= ~(1 << (token & 7));
+    return bits.toString("base64");
   }
 
   /** vLLM enforces `thinking_token_budget` in its worker, by forcing the token that ends the reasoning. */

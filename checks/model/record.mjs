@@ -1,5 +1,5 @@
 // Rewrites test/recordings/smollm3 with replies of vLLM from the transcripts of a run of the baseline:
-//   npm run check:model -- --replay --proxy cc42559
+//   npm run check:model -- --replay --proxy cc42559 --reasoning-budget 576
 //   node checks/model/record.mjs FOLDER_OF_THAT_RUN
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

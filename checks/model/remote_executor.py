@@ -16,7 +16,6 @@ UNSUPPORTED = (
     "presence_penalty",
     "frequency_penalty",
     "repetition_penalty",
-    "min_tokens",
     "logit_bias",
     "allowed_token_ids",
     "bad_words",
@@ -46,6 +45,8 @@ class RemoteExecutor(WeightlessExecutor):
             prompt=list(request.prompt_token_ids),
             sampling={name: getattr(params, name) for name in SAMPLING},
             thinkingBudget=params.thinking_token_budget,
+            minTokens=params.min_tokens,
+            stopTokens=list(params.all_stop_token_ids),
             unsupported=[
                 name
                 for name in UNSUPPORTED

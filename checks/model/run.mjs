@@ -10,7 +10,7 @@ import { RealModel } from "./real-model.mjs";
 import { formatReport } from "./report.mjs";
 import { Sampler } from "./sampler.mjs";
 import { buildProxy, SET_UPS, startSetUp } from "./start-set-up.mjs";
-import { FAMILIES, MAX_TOKENS } from "./tasks.mjs";
+import { FAMILIES, MAX_TOKENS, WARM_UP } from "./tasks.mjs";
 import { Vocabulary } from "./vocabulary.mjs";
 
 /** Whichever side can enforce a reasoning budget gets this one, unless the task has its own. */
@@ -23,7 +23,7 @@ const { values: options } = parseArgs({
     proxy: { type: "string", default: ROOT },
     "set-up": { type: "string", multiple: true, default: Object.keys(SET_UPS) },
     only: { type: "string", default: "" },
-    "reasoning-budget": { type: "string", default: String(REASONING_BUDGET) },
+    "reasoning-budget": { type: "string", default: "75%" },
     replay: { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
   },
@@ -67,6 +67,8 @@ async function play(setUp, arm, task) {
 }
 
 async function playAll(setUp) {
+  const warmUp = FAMILIES.flat().filter(({ id }) => WARM_UP.includes(id));
+  await Promise.all(warmUp.map((task) => playTask({ setUp, arm: "proxy", vocabulary }, task)));
   // The lanes share one iterator, so each takes the next family as soon as it is free.
   const waiting = families.values();
   async function runLane() {

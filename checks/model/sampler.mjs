@@ -41,7 +41,7 @@ export class Sampler extends EventEmitter {
   /** Asks for a generation's next token, which will appear in the memory. */
   want(generation, step, mask) {
     const last = this.#wanted.get(generation);
-    if (last && last.step.context !== step.context) this.forget(generation);
+    if (last && keyOf(last.step) !== keyOf(step)) this.forget(generation);
     this.#wanted.set(generation, { step, mask });
     if (!this.#isBusy) void this.#work();
   }

@@ -17,6 +17,10 @@ export class Vocabulary {
     for (const [spelling, id] of this.#ids) this.#spellings[id] = spelling;
   }
 
+  get size() {
+    return this.#spellings.length;
+  }
+
   /** The id of a token such as `<think>`. */
   idOf(spelling) {
     return this.#ids.get(spelling);
