@@ -1,8 +1,10 @@
-import type { Delta } from "../harmony/parser.ts";
 import type { RequestedEffort } from "../turn/effort.ts";
 import type { Piece } from "../turn/piece.ts";
 import type { Plan } from "../turn/plan.ts";
 import type { Message, Turn } from "../turn/turn.ts";
+import type { Delta } from "./harmony/parser.ts";
+
+export type { Delta };
 
 /** For a family whose prompt the proxy renders itself, in place of the origin's template. */
 export interface OwnPrompt {

@@ -1,8 +1,8 @@
 import { type Format, opensOrEndsWithDelimiter } from "../formats/index.ts";
 import { compact } from "../repair/json-text.ts";
-import { unwrapArguments } from "../repair/wrapped-arguments.ts";
 import { mendArguments } from "../schema/argument-stream.ts";
 import { checkSchema } from "../schema/check.ts";
+import { unwrapArguments } from "../schema/wrapped-arguments.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { RepairName, RescuePolicy } from "../turn/repairs.ts";
 import { allowedTools, isObject, type Tool, type Turn } from "../turn/turn.ts";

@@ -1,5 +1,5 @@
+import { HarmonyParser } from "../formats/harmony/parser.ts";
 import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../formats/index.ts";
-import { HarmonyParser } from "../harmony/parser.ts";
 import type { Piece, WrittenCall } from "../turn/piece.ts";
 import { callMarkersOf, hasHarmonyTokens, markersOf, SAMPLE_TOOL } from "./markers.ts";
 

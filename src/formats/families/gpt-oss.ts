@@ -1,8 +1,8 @@
-import { CALL, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
 import type { Format } from "../format.ts";
 import { HARMONY_PROMPT } from "../harmony/prompt.ts";
+import { CALL, END_OF_TEXT, RETURN } from "../harmony/tokens.ts";
 
-/** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
+/** The proxy renders and parses Harmony itself, in `formats/harmony/`, so this holds no markers for the scanner. */
 export const HARMONY: Format = {
   name: "harmony",
   family: "harmony",

@@ -1,7 +1,7 @@
-import type { ParserOptions } from "../../harmony/parser.ts";
-import { ASSISTANT, headerOf, renderResult, renderWritten } from "../../harmony/render.ts";
-import { CALL, CHANNEL, END, RETURN } from "../../harmony/tokens.ts";
 import { argumentsBegunBy, type Opening, type Plan, rejectionText, type TurnMessage } from "../../turn/plan.ts";
+import type { ParserOptions } from "./parser.ts";
+import { ASSISTANT, headerOf, renderResult, renderWritten } from "./render.ts";
+import { CALL, CHANNEL, END, RETURN } from "./tokens.ts";
 
 /**
  * vLLM keeps a grammar off until it finds a final header with no `<|end|>` after it. An empty answer that ends in

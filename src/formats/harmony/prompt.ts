@@ -1,10 +1,10 @@
-import { renderHistory } from "../../harmony/render.ts";
-import { CONTROL_TOKENS, SEPARATOR, SEPARATOR_ID, START, START_ID, STOP_IDS } from "../../harmony/tokens.ts";
 import { nearestEffort, type RequestedEffort, readEffort } from "../../turn/effort.ts";
 import { allowedTools, listedTools, type Message, textOf } from "../../turn/turn.ts";
 import type { OwnPrompt } from "../own-prompt.ts";
 import { continuationOf } from "./continuation.ts";
 import { openReader } from "./reader.ts";
+import { renderHistory } from "./render.ts";
+import { CONTROL_TOKENS, SEPARATOR, SEPARATOR_ID, START, START_ID, STOP_IDS } from "./tokens.ts";
 
 /** The model's card tells people to set the effort with this line in the system prompt. */
 const EFFORT_LINE = /^[ \t]*reasoning:[ \t]*(low|medium|high)[ \t]*\.?(?:\r?\n|$)/im;

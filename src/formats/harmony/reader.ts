@@ -1,10 +1,10 @@
-import { Lexer } from "../../harmony/lexer.ts";
-import type { Delta } from "../../harmony/parser.ts";
-import { HarmonyParserStream } from "../../harmony/parser-stream.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { Plan } from "../../turn/plan.ts";
 import type { Turn } from "../../turn/turn.ts";
 import { startOf } from "./continuation.ts";
+import { Lexer } from "./lexer.ts";
+import type { Delta } from "./parser.ts";
+import { HarmonyParserStream } from "./parser-stream.ts";
 
 /** The parser stream gives one batch for each write. Pairing the two by hand saves the hop that a pipe would add. */
 export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]) => Promise<Piece[]> {

@@ -1,4 +1,4 @@
-import { CHANNEL, END, MESSAGE, START } from "../../harmony/tokens.ts";
+import { CHANNEL, END, MESSAGE, START } from "../harmony/tokens.ts";
 import type { Input, Reading } from "../syntax/input.ts";
 
 const AUTHOR = `${START}assistant`;

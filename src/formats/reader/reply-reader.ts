@@ -1,4 +1,3 @@
-import { HarmonyParser } from "../../harmony/parser.ts";
 import { ForcedJson } from "../../repair/forced-json.ts";
 import { PrefixStripper } from "../../repair/prefix-stripper.ts";
 import { resolveToolName } from "../../repair/tool-name.ts";
@@ -8,6 +7,7 @@ import type { RepairName } from "../../turn/repairs.ts";
 import { mustCall, type Turn } from "../../turn/turn.ts";
 import { COMMON } from "../families/generic.ts";
 import type { Format } from "../format.ts";
+import { HarmonyParser } from "../harmony/parser.ts";
 import { MAX_RUN } from "../syntax/input.ts";
 import type { CallSink, FindTool } from "../syntax/syntax.ts";
 import { CallWriter } from "./call-writer.ts";

@@ -1,4 +1,4 @@
-import type { Delta } from "../../harmony/parser.ts";
+import type { Delta } from "../../formats/own-prompt.ts";
 import { JsonNesting } from "../../repair/json-text.ts";
 import { readCall } from "../../repair/read-call.ts";
 import type { Piece } from "../../turn/piece.ts";

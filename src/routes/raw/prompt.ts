@@ -1,5 +1,5 @@
 import type { RawWishes } from "../../engines/engine.ts";
-import type { Delta } from "../../harmony/parser.ts";
+import type { Delta } from "../../formats/own-prompt.ts";
 import type { Member } from "../../origin/member.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { Plan, TurnMessage } from "../../turn/plan.ts";

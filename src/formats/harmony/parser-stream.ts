@@ -1,4 +1,4 @@
-import type { Piece } from "../turn/piece.ts";
+import type { Piece } from "../../turn/piece.ts";
 import { type Delta, HarmonyParser, type ParserOptions } from "./parser.ts";
 
 /**

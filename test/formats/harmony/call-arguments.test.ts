@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HarmonyParser } from "../../src/harmony/parser.ts";
+import { HarmonyParser } from "../../../src/formats/harmony/parser.ts";
 
 function callIn(deltas) {
   const pieces = new HarmonyParser({ tools: ["purge"] }).push([...deltas, { text: "", finish: "stop" }]);

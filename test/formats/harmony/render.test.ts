@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { HARMONY_PROMPT } from "../../src/formats/harmony/prompt.ts";
-import { renderPrompt, SEPARATOR } from "../../src/harmony/index.ts";
-import { loadCases } from "../support/cases.ts";
-import { turnOf } from "../support/in-process.ts";
+import { renderPrompt, SEPARATOR } from "../../../src/formats/harmony/index.ts";
+import { HARMONY_PROMPT } from "../../../src/formats/harmony/prompt.ts";
+import { loadCases } from "../../support/cases.ts";
+import { turnOf } from "../../support/in-process.ts";
 
 const TODAY = new Date("2026-01-02T00:00:00Z");
 const render = (request) => HARMONY_PROMPT.render(turnOf(request), { messages: [], opening: { at: "resume" } }, TODAY);

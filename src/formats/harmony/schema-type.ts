@@ -1,5 +1,5 @@
-import { resolveRef } from "../schema/pointer.ts";
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { resolveRef } from "../../schema/pointer.ts";
+import { isObject, type JsonObject } from "../../turn/turn.ts";
 
 /** Thrown when a type grows past the size that it was given. */
 export class TypeTooLarge extends Error {}

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { HarmonyParser, HarmonyParserStream } from "../../src/harmony/index.ts";
-import { loadCases, SPLITTERS } from "../support/cases.ts";
-import { expectCase } from "../support/expect-case.ts";
-import { answer, call, callHeader, NEXT, think, WEATHER } from "../support/harmony.ts";
-import { readHarmony } from "../support/in-process.ts";
+import { HarmonyParser, HarmonyParserStream } from "../../../src/formats/harmony/index.ts";
+import { loadCases, SPLITTERS } from "../../support/cases.ts";
+import { expectCase } from "../../support/expect-case.ts";
+import { answer, call, callHeader, NEXT, think, WEATHER } from "../../support/harmony.ts";
+import { readHarmony } from "../../support/in-process.ts";
 
 const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 

@@ -1,7 +1,7 @@
-import { readCall } from "../repair/read-call.ts";
-import { holdsArguments } from "../repair/tool-name.ts";
-import type { MessageKind, Piece, Written } from "../turn/piece.ts";
-import type { RepairName } from "../turn/repairs.ts";
+import { readCall } from "../../repair/read-call.ts";
+import { holdsArguments } from "../../repair/tool-name.ts";
+import type { MessageKind, Piece, Written } from "../../turn/piece.ts";
+import type { RepairName } from "../../turn/repairs.ts";
 import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
 import { Lexer } from "./lexer.ts";
 import { CALL, CHANNEL, CONSTRAIN, END, END_OF_TEXT, MESSAGE, RETURN, START } from "./tokens.ts";

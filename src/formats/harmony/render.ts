@@ -1,6 +1,6 @@
-import { compact, parseJson } from "../repair/json-text.ts";
-import { bareName } from "../repair/tool-name.ts";
-import type { Written } from "../turn/piece.ts";
+import { compact, parseJson } from "../../repair/json-text.ts";
+import { bareName } from "../../repair/tool-name.ts";
+import type { Written } from "../../turn/piece.ts";
 import {
   type AssistantMessage,
   type Effort,
@@ -9,7 +9,7 @@ import {
   type ToolMessage,
   type Turn,
   textOf,
-} from "../turn/turn.ts";
+} from "../../turn/turn.ts";
 import { renderTools } from "./render-tools.ts";
 import { CALL, CHANNEL, CONSTRAIN, END, escapeSpellings, MESSAGE, START } from "./tokens.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { renderTools } from "../../src/harmony/render-tools.ts";
+import { renderTools } from "../../../src/formats/harmony/render-tools.ts";
 
 const ref = (at) => ({ $ref: `#/$defs/d${at}` });
 const named = (count, prefix, value) =>

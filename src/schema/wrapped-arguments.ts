@@ -1,7 +1,7 @@
-import { WRAPPER_KEYS } from "../schema/argument-stream.ts";
-import { declaresMember } from "../schema/value-types.ts";
+import { members, parseJson } from "../repair/json-text.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import { members, parseJson } from "./json-text.ts";
+import { WRAPPER_KEYS } from "./argument-stream.ts";
+import { declaresMember } from "./value-types.ts";
 
 const FIRST_KEY = /^\s*\{\s*"(\w+)"/;
 

@@ -1,6 +1,6 @@
-import { resolveToolName } from "../repair/tool-name.ts";
-import type { MessageKind } from "../turn/piece.ts";
-import type { RepairName } from "../turn/repairs.ts";
+import { resolveToolName } from "../../repair/tool-name.ts";
+import type { MessageKind } from "../../turn/piece.ts";
+import type { RepairName } from "../../turn/repairs.ts";
 import { CHANNEL, CONSTRAIN } from "./tokens.ts";
 
 const KINDS = { analysis: "reasoning", commentary: "commentary", final: "answer" } as const;

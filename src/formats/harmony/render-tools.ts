@@ -1,6 +1,6 @@
-import { TurnError } from "../turn/error.ts";
-import { LIMITS } from "../turn/limits.ts";
-import type { JsonObject, Tool } from "../turn/turn.ts";
+import { TurnError } from "../../turn/error.ts";
+import { LIMITS } from "../../turn/limits.ts";
+import type { JsonObject, Tool } from "../../turn/turn.ts";
 import { SchemaPrinter, TypeTooLarge } from "./schema-type.ts";
 
 /** Schemas that refer to each other grow fast. One that passes this size is printed again with fewer levels. */
