@@ -12,7 +12,7 @@ const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
 const PAGES = readdirSync(new URL("docs", ROOT)).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
 
 test.each([
-  ["docs/repairs.md", REPAIRS],
+  ["docs/rescues.md", REPAIRS],
   ["docs/rescues.md", RESCUES],
   ["docs/settings.md", SETTING_NAMES],
 ])("%s has a row for every name", (page, names) => {

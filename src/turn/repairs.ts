@@ -45,7 +45,7 @@ export const REPAIRS = [
   "text_around_json",
 ] as const;
 
-/** Every name that `harmony_edge.repairs` can hold. docs/repairs.md and docs/rescues.md explain each. */
+/** Every name that `harmony_edge.repairs` can hold. docs/rescues.md explains each. */
 export type RepairName = (typeof REPAIRS)[number] | RescueName;
 
 /** How far the operator lets a turn be rescued. */

@@ -1,4 +1,4 @@
-// Turns a case of test/cases into a script for the scripted vLLM. docs/testing.md describes a case's fields.
+// Turns a case of test/cases into a script for the scripted vLLM. docs/architecture.md describes a case's fields.
 import { GPT_OSS, QWEN, refusal } from "../../src/cli/scripted/vllm.ts";
 
 const ASSISTANT = "<|start|>assistant";
