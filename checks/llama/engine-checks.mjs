@@ -7,9 +7,9 @@ import { CONTEXT } from "./start-llama.mjs";
 const PATIENCE_MS = 900_000;
 const NO_THINKING = { chat_template_kwargs: { enable_thinking: false } };
 
-/** SmolLM3's template leaves out its own long instructions for this, which spares a CPU most of each prompt. */
+/** SmolLM3's template leaves out its own long instructions if it is given any, which spares a CPU most of each prompt. */
 const asking = (content) => [
-  { role: "system", content: "Be brief. /system_override" },
+  { role: "system", content: "Reason inside <think> tags first." },
   { role: "user", content },
 ];
 
@@ -24,10 +24,10 @@ async function ask({ proxy, relay, model }, request, fault) {
 }
 
 /** The last request was raw, and the server found the first request's prompt in its cache. */
-function expectCachedFollowUp({ error, requests, usage }) {
+function expectCachedFollowUp({ error, requests, usage, turn }) {
   assert.ifError(error);
   const { path, received } = requests.at(-1);
-  assert.equal(path, "/v1/completions");
+  assert.equal(path, "/v1/completions", `request ${requests.length} was not raw, and gave ${JSON.stringify(turn)}`);
   const { cache_n: cached } = received.at(-1).timings;
   assert.ok(cached >= usage.prompt_tokens, `${cached} tokens were cached, of a prompt of ${usage.prompt_tokens}`);
 }
