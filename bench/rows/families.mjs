@@ -2,17 +2,17 @@ import { importSource } from "../../scripts/import-source.mjs";
 import { APIS } from "../apis.mjs";
 import { against, printTable } from "../report.mjs";
 import { interleave, median } from "../rounds.mjs";
-import { generate } from "../stage.mjs";
+import { checked, generate, perform, withCpu } from "../stage.mjs";
 import { VLLM, warmUp } from "../start-arms.mjs";
 import { startOrigin } from "../start-origin.mjs";
 import { startServe } from "../start-serve.mjs";
-import { callOf, prose, TOOL_NAME, toolsOf } from "../workload.mjs";
-import { cpuOf, MAX_GROWTH, STREAMED_CALLS } from "./growth.mjs";
-import { LARGE, MAX_OF_PARSING, measureLarge } from "./large-request.mjs";
+import { answerOf, callOf, TOOL_NAME, toolsOf } from "../workload.mjs";
+import { MAX_GROWTH, STREAMED_CALLS } from "./growth.mjs";
+import { MAX_OF_PARSING, measureLarge } from "./large-request.mjs";
 
 const { FORMATS } = await importSource("src/formats/index.ts");
 
-const SMALL_TOKENS = 1000;
+const SMALL_TOKENS = 500;
 const LARGE_REQUESTS = 3;
 
 /** The large request and ten times the reply, for each format of the chat route that has a syntax for calls. */
@@ -23,15 +23,22 @@ export async function families({ parseOnly, dist }, rounds) {
   const entries = formats.map(({ name }, at) => [models[at], { format: name }]);
   const server = await startServe(dist, { ORIGINS: origin.url, MODELS: JSON.stringify(Object.fromEntries(entries)) });
   const arms = formats.map((format, at) => {
-    const [small, large] = [1, 10].map((size) => sceneOf(format, size * SMALL_TOKENS));
+    const [small, large] = [1, 10].map((size) => scenesOf(format, size * SMALL_TOKENS));
     return { ...server, name: format.name, api: APIS.chat, model: models[at], isIntervalIgnored: true, small, large };
   });
   await warmUp(arms.slice(0, 1));
-  await cpuOf(arms[0], LARGE, 20);
+  await measureLarge(arms[0], 20);
   const figures = await interleave([parseOnly, ...arms], rounds, async (arm) => {
     if (arm === parseOnly) return measureLarge(arm, 10 * LARGE_REQUESTS, true);
     const { ms } = await measureLarge(arm, LARGE_REQUESTS);
-    return { ms, growth: (await cpuOf(arm, arm.large, 1)) / (await cpuOf(arm, arm.small, 2)) };
+    const cpuOfAll = async (scenes) => {
+      const { result: takes, cpuMs } = await withCpu(arm, () =>
+        Promise.all(scenes.map((scene) => perform(arm, scene))),
+      );
+      takes.forEach(checked);
+      return cpuMs;
+    };
+    return { ms, growth: (await cpuOfAll(arm.large)) / (await cpuOfAll(arm.small)) };
   });
   await Promise.all([server.close(), origin.close()]);
 
@@ -45,18 +52,16 @@ export async function families({ parseOnly, dist }, rounds) {
     ["", "median", "worst", ""],
     [
       row("500 KB request, of parsing", MAX_OF_PARSING, ({ ms }) => ms / figures.get(parseOnly).ms),
-      row(`Text and a call, ${SMALL_TOKENS} to ${10 * SMALL_TOKENS} tokens`, MAX_GROWTH, ({ growth }) => growth),
+      row(`Text, and a call, ${SMALL_TOKENS} to ${10 * SMALL_TOKENS} tokens`, MAX_GROWTH, ({ growth }) => growth),
     ],
   );
 }
 
-/** Half text, and half a call that the origin has left in the text, so that the format's own scanner reads it. */
-function sceneOf(format, tokens) {
-  const call = callOf(tokens / 2);
-  const written = format.writeCalls([{ name: TOOL_NAME, arguments: call.args.join(""), isOpen: false }], {
-    firstIndex: 0,
-    isFinished: true,
-  });
-  const reply = { ...call, text: prose(tokens / 2, 2), unparsed: `\n${written}`.match(/\s*\S{1,8}|\s+/g) };
-  return { reply, tools: toolsOf(1), fields: STREAMED_CALLS };
+/** A reply of text, and one whose call the origin has left in the text, so that the format's own scanner reads it. */
+function scenesOf(format, tokens) {
+  const call = callOf(tokens);
+  const begun = { name: TOOL_NAME, arguments: call.args.join(""), isOpen: false };
+  const written = format.writeCalls([begun], { firstIndex: 0, isFinished: true });
+  const replies = [answerOf(tokens), { ...call, unparsed: written.trim().match(/\s*\S{1,8}/g) }];
+  return replies.map((reply) => ({ reply, tools: toolsOf(1), fields: STREAMED_CALLS }));
 }

@@ -47,7 +47,7 @@ export async function growth({ ours }, rounds) {
 }
 
 /** The CPU of one turn of a scene, in milliseconds. */
-export async function cpuOf(arm, scene, times) {
+async function cpuOf(arm, scene, times) {
   const { result: takes, cpuMs } = await withCpu(arm, () => repeat(times, arm, scene));
   takes.forEach(checked);
   return cpuMs / times;
