@@ -6,7 +6,7 @@ import { TOOL_NAME } from "./workload.mjs";
 export const KEY = "bench-key";
 
 /** An idle connection is dropped before any server would drop it, so that no request races a close. */
-const agent = new Agent({ keepAlive: true, timeout: 2000 });
+const agent = new Agent({ keepAlive: true, timeout: 500 });
 
 /** Posts JSON text, and gives the response when its headers have come. */
 export async function post(url, body, { headers, signal }) {

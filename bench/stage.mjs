@@ -60,7 +60,9 @@ export async function perform(arm, { reply, rate, history = [], tools, fields })
   takes.set(question, take);
   const options = { headers: arm.headers, signal: AbortSignal.timeout(TIME_LIMIT_MS) };
   take.askedAt = performance.now();
-  const response = await post(arm.url + arm.api.path, body, options);
+  const response = await post(arm.url + arm.api.path, body, options).catch((cause) => {
+    throw new Error(`${arm.name} gave no answer.`, { cause });
+  });
   response.on("data", (text) => take.chunks.push({ text, at: performance.now() }));
   await once(response, "end");
   takes.delete(question);
