@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { flawIn, post, readTurn, readWholeTurn } from "./client.mjs";
 import { cpuMs } from "./process-stats.mjs";
-import { chatSteps, harmonySteps, withEvents } from "./vllm-events.mjs";
+import { chatSteps, harmonySteps, thinkSteps, withEvents } from "./vllm-events.mjs";
 
 /** With no rate, events go out as fast as they are taken, this many to a write. */
 const EVENTS_PER_BURST = 50;
@@ -16,10 +16,11 @@ let takesSoFar = 0;
 
 /** The origin's side: streams the take that a request names, and notes when each token was sampled. */
 export async function generate(ask, response) {
-  const take = takes.get(/Take \d+\./.exec(ask.raw)[0]);
+  const isRendered = Array.isArray(ask.body.prompt);
+  const take = takes.get(/Take \d+\./.exec(isRendered ? ask.prompt : ask.raw)[0]);
   const interval = take.arm.isIntervalIgnored ? 1 : (ask.body.stream_interval ?? 1);
   take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt, interval });
-  const steps = ask.body.messages ? chatSteps(take.reply) : harmonySteps(take.reply);
+  const steps = (ask.body.messages ? chatSteps : isRendered ? thinkSteps : harmonySteps)(take.reply);
   await (take.rate ? sendPaced : sendBursts)(withEvents(steps, ask, interval), take, response);
 }
 

@@ -9,12 +9,12 @@ const CHARACTERS_PER_TOKEN = 4.2;
 /** Starts the scripted vLLM, with token counts by estimate. `generate(ask, response)` writes each stream. */
 export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], ...options } = {}) {
   return startScriptedOrigin({
-    ...options,
     port,
     models: models.map((id) => ({ id, max_model_len: CONTEXT })),
     countTokens: ({ body, raw }) => Math.ceil((body.prompt ?? raw).length / CHARACTERS_PER_TOKEN),
     routes: { "/tokenize": tokenize },
     script: (ask) => ({ stream: (response) => generate(ask, response) }),
+    ...options,
   });
 }
 

@@ -20,6 +20,12 @@ export function harmonySteps({ reasoning, text, args }) {
   return [...message(["analysis"], reasoning, NEXT), ...last];
 }
 
+/** The same for a model that thinks in `<think>`, on a prompt that the origin has rendered. */
+export function thinkSteps({ reasoning, text }) {
+  const shown = (tokens) => tokens.map((token) => ({ text: token, token }));
+  return [{ text: "<think>" }, ...shown(reasoning), { text: "</think>" }, ...shown(text)];
+}
+
 /** The same on the chat route. A reply that has `unparsed` leaves its call in the content, as those pieces of text. */
 export function chatSteps({ reasoning, text, args, unparsed }) {
   const step = (delta, token) => ({ delta, token });

@@ -2,7 +2,7 @@ import { importSource } from "../../scripts/import-source.mjs";
 import { APIS } from "../apis.mjs";
 import { against, printTable } from "../report.mjs";
 import { interleave, median } from "../rounds.mjs";
-import { checked, generate, perform, withCpu } from "../stage.mjs";
+import { checked, generate, repeat, withCpu } from "../stage.mjs";
 import { VLLM, warmUp } from "../start-arms.mjs";
 import { startOrigin } from "../start-origin.mjs";
 import { startServe } from "../start-serve.mjs";
@@ -13,7 +13,9 @@ import { MAX_OF_PARSING, measureLarge } from "./large-request.mjs";
 const { FORMATS } = await importSource("src/formats/index.ts");
 
 const SMALL_TOKENS = 500;
-const LARGE_REQUESTS = 3;
+/** A short look at each format is noisy. So the few that seem dearest are measured again, this many times as long. */
+const DEAREST = 4;
+const CLOSER = 5;
 
 /** The large request and ten times the reply, for each format of the chat route that has a syntax for calls. */
 export async function families({ parseOnly, dist }, rounds) {
@@ -28,33 +30,38 @@ export async function families({ parseOnly, dist }, rounds) {
   });
   await warmUp(arms.slice(0, 1));
   await measureLarge(arms[0], 20);
-  const figures = await interleave([parseOnly, ...arms], rounds, async (arm) => {
-    if (arm === parseOnly) return measureLarge(arm, 10 * LARGE_REQUESTS, true);
-    const { ms } = await measureLarge(arm, LARGE_REQUESTS);
-    const cpuOfAll = async (scenes) => {
-      const { result: takes, cpuMs } = await withCpu(arm, () =>
-        Promise.all(scenes.map((scene) => perform(arm, scene))),
-      );
-      takes.forEach(checked);
-      return cpuMs;
-    };
-    return { ms, growth: (await cpuOfAll(arm.large)) / (await cpuOfAll(arm.small)) };
-  });
-  await Promise.all([server.close(), origin.close()]);
 
-  const row = (name, limit, ratioOf) => {
-    const ratios = arms.map((arm) => ratioOf(figures.get(arm)));
-    const worst = Math.max(...ratios);
-    return [name, against(limit, median(ratios)), against(limit, worst), arms[ratios.indexOf(worst)].name];
-  };
-  printTable(
-    `Each of ${arms.length} formats, on Chat`,
-    ["", "median", "worst", ""],
-    [
-      row("500 KB request, of parsing", MAX_OF_PARSING, ({ ms }) => ms / figures.get(parseOnly).ms),
-      row(`Text, and a call, ${SMALL_TOKENS} to ${10 * SMALL_TOKENS} tokens`, MAX_GROWTH, ({ growth }) => growth),
-    ],
-  );
+  async function row(name, limit, ratioOf) {
+    const looks = await interleave(arms, 1, async (arm) => ({ ratio: await ratioOf(arm, 1) }));
+    const ranked = ranking(looks);
+    const dearest = ranked.slice(0, DEAREST).map(({ arm }) => arm);
+    const [worst] = ranking(await interleave(dearest, rounds, async (arm) => ({ ratio: await ratioOf(arm, CLOSER) })));
+    return [
+      name,
+      against(limit, median(ranked.map(({ ratio }) => ratio))),
+      against(limit, worst.ratio),
+      worst.arm.name,
+    ];
+  }
+  const parsing = await interleave([parseOnly], rounds, (arm) => measureLarge(arm, 20, true));
+  const ofParsing = async (arm, times) => (await measureLarge(arm, 4 * times)).ms / parsing.get(parseOnly).ms;
+  const growthOf = async (arm, times) => (await cpuOf(arm, arm.large, times)) / (await cpuOf(arm, arm.small, times));
+  const rows = [
+    await row("500 KB request, of parsing", MAX_OF_PARSING, ofParsing),
+    await row(`Text, and a call, ${SMALL_TOKENS} to ${10 * SMALL_TOKENS} tokens`, MAX_GROWTH, growthOf),
+  ];
+  await Promise.all([server.close(), origin.close()]);
+  printTable(`Each of ${arms.length} formats, on Chat`, ["", "median", "worst", ""], rows);
+}
+
+function ranking(figures) {
+  return [...figures].map(([arm, { ratio }]) => ({ arm, ratio })).sort((a, b) => b.ratio - a.ratio);
+}
+
+async function cpuOf(arm, scenes, times) {
+  const { result, cpuMs } = await withCpu(arm, () => Promise.all(scenes.map((scene) => repeat(times, arm, scene))));
+  result.flat().forEach(checked);
+  return cpuMs;
 }
 
 /** A reply of text, and one whose call the origin has left in the text, so that the format's own scanner reads it. */

@@ -1,32 +1,37 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { APIS } from "../apis.mjs";
 import { against, printTable } from "../report.mjs";
 import { firstShownAt, generate, perform } from "../stage.mjs";
 import { PATHS, VLLM } from "../start-arms.mjs";
-import { startOrigin } from "../start-origin.mjs";
+import { GPT_OSS, QWEN, startOrigin } from "../start-origin.mjs";
 import { startServe } from "../start-serve.mjs";
 import { answerOf, historyOf, toolsOf } from "../workload.mjs";
 
 const ROUND_TRIP_MS = 50;
 /** Past calls are what a proxy is most likely to need a model's template for. */
 const SCENE = { history: historyOf(1), tools: toolsOf(2), reply: answerOf(6) };
-/** What no name points to, and so is taken for a generic model until its template has been seen. */
 const UNKNOWN = "house-model";
+const OTHER_PATHS = [
+  { name: "Chat, Qwen3 set to the raw route", model: QWEN, entry: { route: "raw" }, renderings: 1 },
+  { name: "Chat, a model whose name shows no family", model: UNKNOWN },
+].map((path) => ({ ...path, api: APIS.chat }));
 
 /** The round trips that a proxy adds before the first token: for a new isolate's first request, and for its next. */
 export async function roundTrips({ dist }) {
-  const [chat] = PATHS;
-  const models = [...new Set(PATHS.map(({ model }) => model)), UNKNOWN];
-  const origin = await startOrigin(generate, 0, { ...VLLM, models });
+  // With no routes of the benchmark's, `/tokenize` gives ids that the origin can read back.
+  const origin = await startOrigin(generate, 0, { ...VLLM, models: [GPT_OSS, QWEN, UNKNOWN], routes: {} });
   const link = await startSlowLink(origin.url);
   const rows = [];
-  for (const path of [...PATHS, { ...chat, name: "Chat, a model of no known name", model: UNKNOWN }]) {
-    const arm = { ...path, ...(await startServe(dist, { ORIGINS: link.url })) };
+  for (const { entry = {}, renderings = 0, ...path } of [...PATHS, ...OTHER_PATHS]) {
+    const settings = { ORIGINS: link.url, MODELS: JSON.stringify({ [path.model]: entry }) };
+    const arm = { ...path, ...(await startServe(dist, settings)) };
     const cold = await measure(arm, link);
     const warm = await measure(arm, link);
     await arm.close();
-    rows.push([arm.name, against(1, cold.added, "", 0), cold.ms, cold.paths, against(0, warm.added, "", 0), warm.ms]);
+    const added = (limit, figures) => [against(limit + renderings, figures.added, "", 0), figures.ms];
+    rows.push([arm.name, ...added(1, cold), cold.paths, ...added(0, warm)]);
   }
   await Promise.all([link.close(), origin.close()]);
   const head = ["", "new isolate", "ms", "its other requests", "warm", "ms"];

@@ -25,7 +25,7 @@ const HELPER_BYTES = 16 * 1024 * 1024;
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 /** What names a request to an origin. No other header of a client's goes out. */
-export interface RequestLabels {
+export interface TraceIds {
   id?: string;
   traceparent?: string;
 }
@@ -65,7 +65,7 @@ export class OriginClient {
    * Posts JSON, once. Any answer but a success throws. This is not an async function, which would keep the body and
    * its text in memory until the answer came.
    */
-  post(path: string, body: JsonObject, signal: AbortSignal, labels: RequestLabels = {}): Promise<Response> {
+  post(path: string, body: JsonObject, signal: AbortSignal, labels: TraceIds = {}): Promise<Response> {
     return this.#checked(this.#send(path, serialize(body), signal, labels), path, signal);
   }
 
@@ -122,7 +122,7 @@ export class OriginClient {
     return this.#checked(send().catch(send), path, signal);
   }
 
-  #send(path: string, body: string | undefined, signal: AbortSignal, labels: RequestLabels): Promise<Response> {
+  #send(path: string, body: string | undefined, signal: AbortSignal, labels: TraceIds): Promise<Response> {
     const headers = {
       "content-type": "application/json",
       ...(labels.id && { "x-request-id": labels.id }),

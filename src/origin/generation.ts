@@ -1,6 +1,6 @@
 import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";
-import type { OriginClient, RequestLabels } from "./client.ts";
+import type { OriginClient, TraceIds } from "./client.ts";
 import { type Chunk, EventReader, type OutputLimits, type TokenCounts } from "./event-reader.ts";
 import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
@@ -10,7 +10,7 @@ import { Watchdog } from "./watchdog.ts";
 export type { Chunk } from "./event-reader.ts";
 
 /** Its functions live as long as the generation, so they must not close over the body. */
-export interface GenerationRequest extends OutputLimits, RequestLabels {
+export interface GenerationRequest extends OutputLimits, TraceIds {
   path: string;
   body: JsonObject;
   /** While this is true, the origin may be silent for ten times the stall limit. Only for a request that has tools. */

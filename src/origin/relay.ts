@@ -1,7 +1,7 @@
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { JsonObject } from "../turn/turn.ts";
-import type { OriginClient, RequestLabels } from "./client.ts";
+import type { OriginClient, TraceIds } from "./client.ts";
 import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
@@ -22,7 +22,7 @@ export class Relay {
   }
 
   /** Any answer but a success throws. */
-  send(path: string, body: JsonObject, labels: RequestLabels): Promise<Response> {
+  send(path: string, body: JsonObject, labels: TraceIds): Promise<Response> {
     return this.#origin.post(path, body, this.#signal, labels).catch((error: unknown) => {
       this.#watchdog.stop();
       throw error;
