@@ -20,8 +20,8 @@ async function compare(rig, turn, stream) {
   same("completion_tokens", proxied.usage.completion_tokens, alone.usage.completion_tokens);
 }
 
-/** The prompt of an agent's second step, in which the calls have the ids that this server gave them. */
-async function secondPrompt(rig, url) {
+/** An agent's second step, in which the calls have the ids that this server gave them. */
+async function secondStep(rig, url) {
   const turn = SOUND_TURNS["three-calls"];
   const { turns, callIds } = await playTurn(rig, { text: rig.writer.write(turn), url });
   const tool_calls = turns[0].tool_calls.map((made, at) => ({ id: callIds[at], type: "function", function: made }));
@@ -31,8 +31,16 @@ async function secondPrompt(rig, url) {
     ...callIds.map((id, at) => ({ role: "tool", tool_call_id: id, content: `Result ${at}.` })),
   ];
   const reply = await playTurn(rig, { text: rig.writer.write(SOUND_TURNS.answer), url, request: { messages } });
-  expectTurn(reply, SOUND_TURNS.answer);
-  return reply.generations[0].prompt;
+  return { prompt: reply.generations[0]?.prompt, fault: faultOf(() => expectTurn(reply, SOUND_TURNS.answer)) };
+}
+
+async function compareSecondSteps(rig) {
+  const alone = await secondStep(rig, rig.vllm.url);
+  const proxied = await secondStep(rig, rig.proxy.url);
+  assert.ok(alone.prompt, alone.fault);
+  assert.equal(proxied.prompt, alone.prompt);
+  if (alone.fault) return `vLLM alone is wrong: ${alone.fault}`;
+  assert.ifError(proxied.fault);
 }
 
 /** The model gets the same prompt through the proxy, and a turn that vLLM got right stays right, for one request. */
@@ -40,10 +48,7 @@ export function* harmsNoTurn() {
   for (const [name, turn] of Object.entries(SOUND_TURNS)) {
     for (const [mode, stream] of Object.entries(MODES)) yield [`${name}, ${mode}`, (rig) => compare(rig, turn, stream)];
   }
-  yield [
-    "second-step",
-    async (rig) => assert.equal(await secondPrompt(rig, rig.proxy.url), await secondPrompt(rig, rig.vllm.url)),
-  ];
+  yield ["second-step", compareSecondSteps];
 }
 
 /** With no parser flags vLLM refuses tools, and the proxy serves every turn with one generation. */
