@@ -20,7 +20,8 @@ export async function generate(ask, response) {
   const take = takes.get(/Take \d+\./.exec(isRendered ? ask.prompt : ask.raw)[0]);
   const interval = take.arm.isIntervalIgnored ? 1 : (ask.body.stream_interval ?? 1);
   take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt, interval });
-  const steps = (ask.body.messages ? chatSteps : isRendered ? thinkSteps : harmonySteps)(take.reply);
+  const rawSteps = isRendered ? thinkSteps : harmonySteps;
+  const steps = ask.body.messages ? chatSteps(take.reply) : rawSteps(take.reply);
   await (take.rate ? sendPaced : sendBursts)(withEvents(steps, ask, interval), take, response);
 }
 
