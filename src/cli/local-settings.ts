@@ -53,8 +53,7 @@ function checkLines(file: string, text: string, values: Record<string, string>):
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     if (/^\s*(?:#|["'`]?\s*$)/.test(line) || quotedLines.some((quoted) => quoted && line.startsWith(quoted))) continue;
     const where = `Line ${index + 1} of ${file}`;
-    // As in `set API_KEYS=…`, `$env:API_KEYS=…` or `api_keys=…`.
-    if (!hasKeys && /\bAPI_KEYS\b/i.test(line) && !/^\s*(?:\/\/|;)/.test(line)) {
+    if (!hasKeys && triesToSetKeys(line)) {
       throw new UsageError(`${where} does not set API_KEYS. Write it as API_KEYS=value, with nothing before it.`);
     }
     const name = ASSIGNMENT.exec(line)?.[1];
@@ -62,4 +61,12 @@ function checkLines(file: string, text: string, values: Record<string, string>):
     else if (seen.has(name)) console.error(`${where} sets ${name} again, and only the last value counts.`);
     else seen.add(name);
   }
+}
+
+/** As `set API_KEYS=…`, `$env:API_KEYS=…` and `api_keys=…` do. A comment or another setting's value may name it freely. */
+function triesToSetKeys(line: string): boolean {
+  const statement = line.replace(/#.*|^\s*(?:\/\/|;).*/, "");
+  const name = ASSIGNMENT.exec(statement)?.[1];
+  if (!name) return /\bAPI_KEYS\b/i.test(statement);
+  return /\bAPI_KEYS\b/i.test(name) || /[\s;]API_KEYS\s*=/i.test(statement);
 }

@@ -51,7 +51,7 @@ export async function serve(args: string[]): Promise<void> {
 
   const isDemo = config.origins.length === 0;
   const demo = isDemo ? { ORIGINS: (await startDemoOrigin()).url } : {};
-  const dataDirectory = config.storage && claimDataDirectory(flags["data-dir"], port);
+  const dataDirectory = config.storage && (await claimDataDirectory(flags["data-dir"], port));
   const metrics = new Metrics();
   const host = await startHost({ ...settings, ...demo }, metrics, () => departedClients(port, family === "IPv6"));
   const workerd = await spawnWorkerd({
@@ -65,12 +65,11 @@ export async function serve(args: string[]): Promise<void> {
     },
   });
 
-  // A file that has lost its keys, as while an editor saves it, must not open a server that had some.
-  sources.isOpenByDefault &&= !config.keys.length;
+  let current = config;
   function reload(): void {
     const next = readServeSettings(sources);
-    checkReload(config, next.config);
-    sources.isOpenByDefault &&= !next.config.keys.length;
+    checkReload(config, next.config, current);
+    current = next.config;
     host.update({ settings: { ...next.settings, ...(next.config.origins.length ? {} : demo) } });
   }
 

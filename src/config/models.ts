@@ -1,11 +1,12 @@
 import * as z from "zod";
+import { numeric } from "../api/field-types.ts";
 import { FORMATS } from "../formats/index.ts";
 import type { ModelSetting } from "../origin/origin.ts";
 import { EFFORT_LEVELS } from "../turn/effort.ts";
 import { RESCUES } from "../turn/repairs.ts";
 import { isObject } from "../turn/turn.ts";
 import type { Settings } from "./names.ts";
-import { readJson } from "./values.ts";
+import { flag, readJson } from "./values.ts";
 
 /** What is left of a word when letter case and separators are set aside: `Max_Tokens` and `maxTokens` are the same. */
 const bare = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "");
@@ -22,9 +23,6 @@ function withKeys(value: unknown, names: string[], synonyms: Record<string, stri
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [spellings.get(bare(key)) ?? key, member]));
 }
 
-const flag = z.preprocess((value) => String(value).trim(), z.stringbool({ error: "Expected true or false" }));
-const number = z.coerce.number();
-
 const share = z
   .string()
   .regex(/^\s*\d+(\.\d+)?\s*%\s*$/)
@@ -32,15 +30,15 @@ const share = z
   .refine(({ share }) => share <= 1);
 
 const SAMPLING = {
-  temperature: number.min(0),
-  top_p: number.gt(0).max(1),
-  top_k: number.int().min(-1),
-  min_p: number.min(0).max(1),
-  seed: number.int(),
-  presence_penalty: number.min(-2).max(2),
-  frequency_penalty: number.min(-2).max(2),
-  repetition_penalty: number.positive(),
-  logit_bias: z.record(z.string(), number),
+  temperature: numeric(z.number().min(0)),
+  top_p: numeric(z.number().gt(0).max(1)),
+  top_k: numeric(z.int().min(-1)),
+  min_p: numeric(z.number().min(0).max(1)),
+  seed: numeric(z.int()),
+  presence_penalty: numeric(z.number().min(-2).max(2)),
+  frequency_penalty: numeric(z.number().min(-2).max(2)),
+  repetition_penalty: numeric(z.number().positive()),
+  logit_bias: z.record(z.string(), numeric()),
 };
 
 const FIELDS = {
@@ -50,12 +48,12 @@ const FIELDS = {
   route: oneOf(["chat", "raw"]),
   opensThink: flag,
   textOnly: flag,
-  reasoningBudget: z.union([share, number.int().min(0)], 'Expected a number of tokens, or a share up to "100%"'),
+  reasoningBudget: z.union([share, numeric(z.int().min(0))], 'Expected a number of tokens, or a share up to "100%"'),
   toolStream: z.union([oneOf(["eager"]), flag], 'Expected true, false or "eager"'),
-  effort: z.union([oneOf(EFFORT_LEVELS), number.int().min(0)], `Expected ${EFFORT_LEVELS.join(", ")} or a number`),
+  effort: z.union([oneOf(EFFORT_LEVELS), numeric(z.int().min(0))], `Expected ${EFFORT_LEVELS.join(", ")} or a number`),
   thinking: flag,
   sampling: z.preprocess((value) => withKeys(value, Object.keys(SAMPLING)), z.strictObject(SAMPLING).partial()),
-  maxTokens: number.int().positive(),
+  maxTokens: numeric(z.int().positive()),
   repairs: flag,
   rescuesOff: z
     .preprocess((value) => String(value).match(/[^\s,]+/g) ?? [], z.array(oneOf([...RESCUES, "all"])))

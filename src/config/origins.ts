@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { numeric } from "../api/field-types.ts";
 import type { Origin } from "../origin/origin.ts";
 import type { Settings } from "./names.ts";
 import { readFlag, readJson, readList, readText, wrongSetting } from "./values.ts";
@@ -8,7 +9,7 @@ const entry = z.strictObject({
   apiKey: z.string().trim().optional(),
   headers: z.record(z.string(), z.string()).optional(),
   binding: z.string().trim().optional(),
-  weight: z.coerce.number().positive().optional(),
+  weight: numeric(z.number().positive()).optional(),
 });
 
 const entries = z.preprocess(
@@ -21,7 +22,7 @@ export function readOrigins(settings: Settings): Origin[] {
   const listed: z.output<typeof entries> = readText(settings, "ORIGINS").includes("{")
     ? readJson(settings, "ORIGINS", entries)
     : readList(settings, "ORIGINS").map((url) => ({ url }));
-  const allowsInterval = readFlag(settings, "STREAM_INTERVAL", true);
+  const allowsInterval = readAllowsInterval(settings);
   const origins = listed.map(({ url, apiKey, headers, binding, weight }, index): Origin => {
     const base = baseUrl(url ?? (binding ? "http://localhost" : ""));
     if (!base) {
@@ -32,6 +33,12 @@ export function readOrigins(settings: Settings): Origin[] {
     return { name: `origin-${index + 1}`, url: base, headers: sent, binding, weight, allowsInterval };
   });
   return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
+}
+
+/** vLLM's option of this name is a number of tokens, in which 1 means that none are gathered. */
+function readAllowsInterval(settings: Settings): boolean {
+  const text = readText(settings, "STREAM_INTERVAL");
+  return /^\d+$/.test(text) ? Number(text) > 1 : readFlag(settings, "STREAM_INTERVAL", true);
 }
 
 /** The root of a server, from its URL as people paste it: with a trailing slash, `/v1` or a whole route. */

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
 import type { SettingName, Settings } from "./names.ts";
 
-const YES = ["true", "1", "yes", "on"];
-const NO = ["false", "0", "no", "off"];
+/** Yes or no, as a setting or inside one: `true`, `1`, `yes`, `on` and their opposites, in any letter case. */
+export const flag = z.preprocess((value) => String(value).trim(), z.stringbool({ error: "Expected true or false" }));
 
 /** The error for a setting. Clients see it, so it never repeats a value that might be a secret. */
 export function wrongSetting(name: SettingName, problem: string): TurnError {
@@ -33,9 +33,8 @@ export function readList(settings: Settings, name: SettingName): string[] {
 }
 
 export function readFlag(settings: Settings, name: SettingName, fallback: boolean): boolean {
-  const text = readText(settings, name).toLowerCase();
-  if (!text) return fallback;
-  if (YES.includes(text) || NO.includes(text)) return YES.includes(text);
+  const result = flag.safeParse(readText(settings, name) || fallback);
+  if (result.success) return result.data;
   throw wrongSetting(name, "must be true or false.");
 }
 

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -13,12 +12,12 @@ async function has(server, id) {
   return (await fetch(`${server.url}/v1/responses/${id}`)).ok;
 }
 
-test("a stored response survives a restart on another port, and a lock that a crash left behind", async () => {
+test("a stored response survives a restart on another port, and a stale lock whose process id is now another program's", async () => {
   const cwd = emptyFolder();
   const before = await startServe([], { cwd });
   const id = await store(before);
   await before.stop();
-  writeFileSync(join(cwd, ".harmony-edge/server.pid"), String(spawnSync(process.execPath, ["--version"]).pid));
+  writeFileSync(join(cwd, ".harmony-edge/server.pid"), String(process.pid));
   expect(await has(await startServe([], { cwd }), id)).toBe(true);
 });
 
@@ -27,6 +26,24 @@ test("two servers that start at once on one directory each keep their own record
   const [a, b] = await Promise.all([startServe(flags), startServe(flags)]);
   const [ofA, ofB] = await Promise.all([store(a), store(b)]);
   expect(await Promise.all([has(a, ofA), has(b, ofB), has(a, ofB)])).toEqual([true, true, false]);
+});
+
+test("a server whose process id means nothing here, as in another container, keeps its folder", async () => {
+  const folder = emptyFolder();
+  const first = await startServe(["--data-dir", folder]);
+  const id = await store(first);
+  writeFileSync(join(folder, "server.pid"), "4194305");
+  const second = await startServe(["--data-dir", folder]);
+  expect(await has(second, id)).toBe(false);
+  expect((await second.stop()).stderr).toMatch(/Another server is using .* uses .*port-\d+/);
+});
+
+test.runIf(process.platform === "linux")("so does a server that is suspended", async () => {
+  const flags = ["--data-dir", emptyFolder()];
+  const { child } = await startServe(flags);
+  child.kill("SIGSTOP");
+  const second = await startServe(flags).finally(() => child.kill("SIGCONT"));
+  expect((await second.stop()).stderr).toContain("Another server is using");
 });
 
 test("a directory that cannot be made is named", async () => {

@@ -22,6 +22,7 @@ test.each([
   '$env:API_KEYS="SECRET"',
   "api_keys=SECRET",
   "API_KEYS SECRET",
+  "ORIGIN_API_KEY=a API_KEYS=SECRET",
   '"API_KEYS": "SECRET"',
 ])("%s is refused, since skipping it would leave the proxy open", (line) => {
   expect(() => read(line)).toThrow("Line 2 of");
@@ -53,3 +54,9 @@ test("the example file is read without a complaint", () => {
   expect(readLocalSettings(".dev.vars.example").ORIGINS).toBeTruthy();
   expect(printed).not.toHaveBeenCalled();
 });
+
+test.each([
+  "ALLOW_ANONYMOUS=true # so no API_KEYS",
+  "ALLOW_ANONYMOUS=true # API_KEYS=old",
+  'ALLOW_ANONYMOUS=true\nNOTE="no API_KEYS"',
+])("%j only mentions the keys", (text) => expect(read(text).settings.ALLOW_ANONYMOUS).toBe("true"));

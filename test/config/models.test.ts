@@ -45,3 +45,7 @@ test.each([
 ])("%j is refused, with the field named", (typed, message) => {
   expect(() => read(typed)).toThrow(message);
 });
+
+test.each(["", true, []])("%j is no number", (temperature) => {
+  expect(() => read({ temperature })).toThrow("temperature");
+});

@@ -40,8 +40,11 @@ export function readServeSettings({ file, origins, isOpenByDefault }: Sources): 
   return { settings, config, hasInspector };
 }
 
-/** Refuses settings that a running server cannot take, given those that it started with. */
-export function checkReload(first: Config, next: Config): void {
+/** Refuses settings that a running server cannot take, given those that it started with and those that it has now. */
+export function checkReload(first: Config, next: Config, current = first): void {
+  // A file that has lost its keys, as while an editor saves it, must not open a server that had some.
+  if (current.keys.length && !next.keys.length)
+    throw new UsageError("API_KEYS is empty. Going without keys needs a restart.");
   if (first.origins.length && !next.origins.length) throw new UsageError("ORIGINS is empty.");
   if (next.storage && !first.storage) throw new UsageError("Turning STORAGE on needs a restart.");
   if (next.memoryBudget > first.memoryBudget) throw new UsageError("Raising MEMORY_BUDGET_MIB needs a restart.");

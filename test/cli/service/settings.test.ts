@@ -7,6 +7,7 @@ const ORIGINS = "localhost:8000";
 
 test.each([
   [{ ORIGINS }, {}, "ORIGINS"],
+  [{ ORIGINS, API_KEYS: "a-long-enough-key" }, { ORIGINS, ALLOW_ANONYMOUS: "true" }, "API_KEYS"],
   [{ ORIGINS, STORAGE: "off" }, { ORIGINS }, "STORAGE"],
   [{ ORIGINS }, { ORIGINS, MEMORY_BUDGET_MIB: 500 }, "MEMORY_BUDGET_MIB"],
 ])("a server started with %j cannot reload to %j", (first, next, name) => {
