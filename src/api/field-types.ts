@@ -14,6 +14,9 @@ const FLAGS = new Map([
 /** Any JSON object, taken as it is: a schema is neither copied nor walked. */
 export const jsonObject = z.custom<JsonObject>(isObject, "expected an object");
 
+/** A model's name. It may be a path, but every chunk of a stream repeats it. */
+export const modelName = z.string().trim().min(1).max(512);
+
 /** Text that may be null or absent. */
 export const optionalText = z.string().nullish();
 
@@ -29,6 +32,14 @@ export function numeric(schema: z.ZodNumber = z.number()): z.ZodType<number> {
     (value) => (typeof value === "string" && DECIMAL.test(value.trim()) ? Number(value) : value),
     schema,
   );
+}
+
+/** A field that is ignored if it is of no use. Clients sent `"priority": "high"` before the proxy read that field. */
+export function ifUsable<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | undefined>> {
+  return z
+    .unknown()
+    .transform((value) => schema.safeParse(value).data)
+    .optional();
 }
 
 /** One of some words, in any letter case and with any spaces around it. */

@@ -5,8 +5,6 @@ import { TurnError } from "../turn/error.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
 import { checkFieldCount } from "./field-types.ts";
 
-export { word } from "./field-types.ts";
-
 /** Only the first issue is reported, and `"messages": [0, 0, …]` would otherwise make millions. */
 const FIRST_ISSUE: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 

@@ -1,16 +1,34 @@
 // Hosted tools, which only a vendor's own servers can run. They are left out, and must never look as if they had run.
+import * as z from "zod";
 import type { Report, TurnEvent, TurnStream } from "../turn/events.ts";
-import type { Message, Turn } from "../turn/turn.ts";
+import type { Message, Tool, ToolChoice, Turn } from "../turn/turn.ts";
+import { ifUsable } from "./field-types.ts";
 import type { Services } from "./services.ts";
+
+/** An entry of `tools` that `byType` has filed as hosted. It comes with no schema: only the vendor's models know it. */
+export const hostedTool = z.object({
+  type: z.literal("hosted"),
+  sentType: z.string().default("hosted"),
+  name: ifUsable(z.string().trim()),
+});
 
 /** A reply's `harmony_edge`, with the types of the request's hosted tools, if it had any. */
 export function withToolsLeftOut(report: Report, types: string[]): Report & { tools_left_out?: string[] } {
   return types.length ? { ...report, tools_left_out: [...new Set(types)] } : report;
 }
 
-/** Whether a hosted tool is the vendor's search among deferred tools. Those are then all listed, so none is missed. */
-export function isToolSearch(type: string): boolean {
-  return /^\s*tool_search/i.test(type);
+/** Whether a request's tools may be deferred. If it has the vendor's search among them, all are listed, so none is missed. */
+export function allowsDeferring(declared: { type: string; sentType?: string }[]): boolean {
+  return !declared.some(({ sentType = "" }) => isToolSearch(sentType));
+}
+
+/** A turn's tools and choice. A demand for a call that only a hosted tool could meet is dropped, and the turn is served. */
+export function withoutHostedDemand(
+  tools: Tool[],
+  toolChoice: ToolChoice,
+  types: string[],
+): Pick<Turn, "tools" | "toolChoice"> {
+  return { tools, toolChoice: toolChoice === "required" && types.length && !tools.length ? "auto" : toolChoice };
 }
 
 /** A conversation whose instructions end by telling the model what it cannot do. */
@@ -63,4 +81,8 @@ function namesOf(types: string[]): string {
           ?.join(" ") ?? []),
   );
   return [...new Set(names)].join(", ");
+}
+
+function isToolSearch(type: string): boolean {
+  return /^\s*tool_search/i.test(type);
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { parseBody, word } from "../api/parse-body.ts";
+import { word } from "../api/field-types.ts";
+import { parseBody } from "../api/parse-body.ts";
 import { FORMATS, type Format, formatNamed, GENERIC, HARMONY } from "../formats/index.ts";
 import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";

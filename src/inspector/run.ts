@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { createChatCompletion } from "../api/chat/index.ts";
+import { word } from "../api/field-types.ts";
 import { createMessage } from "../api/messages/index.ts";
-import { parseBody, word } from "../api/parse-body.ts";
+import { parseBody } from "../api/parse-body.ts";
 import { createResponse } from "../api/responses/index.ts";
 import type { Services } from "../api/services.ts";
 import type { AppContext } from "../server/env.ts";

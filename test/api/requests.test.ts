@@ -21,6 +21,11 @@ describe.each([
 ])("%s", (path, field, own) => {
   const post = (fields) => edge.post(path, { model, [field]: HELLO, ...fields });
 
+  test("refuses a model's name that is too long to repeat", async () => {
+    const response = await post({ model: "m".repeat(513) });
+    expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining("512")]);
+  });
+
   test("takes numbers that are sent as text", async () => {
     const numbers = { ...own, temperature: 0.5, top_p: 1, priority: 3 };
     await post(numbers);
@@ -74,6 +79,17 @@ describe("a hosted tool", () => {
     expect(whole.harmony_edge.tools_left_out).toEqual([search.type]);
     expect(promptOf(0)).toMatch(/Search\.\n\n.*You cannot search/);
     expect(promptOf(0)).not.toContain("web_search");
+  });
+
+  test.each([
+    ["/v1/messages", { type: "tool", name: "web_search" }],
+    ["/v1/messages", { type: "any" }],
+    ["/v1/responses", { type: "web_search" }],
+    ["/v1/responses", "required"],
+    ["/v1/responses", { type: "allowed_tools", mode: "required", tools: [{ type: "web_search" }] }],
+  ])("that is the only tool is served on %s though the choice is %j", async (path, tool_choice) => {
+    const response = await edge.post(path, { model, messages: HELLO, input: HELLO, tools: [search], tool_choice });
+    expect([response.status, await response.text()]).toEqual([200, expect.stringMatching(/No search ran.*Yes\./)]);
   });
 
   test("beside the client's own tools is only told to the model", async () => {
@@ -146,4 +162,23 @@ test.each([
   ];
   const sampled = (token) => ({ token, logprob: -0.5, top_logprobs: [{ token }, { token: "Maybe" }] });
   expect(lists).toMatchObject(Array(4).fill(["Yes", " indeed"].map(sampled)));
+});
+
+test.each([
+  ["/v1/messages", { messages: HELLO, tools: [{ name: "f", defer_loading: "later", eager_input_streaming: 2 }] }],
+  [
+    "/v1/responses",
+    {
+      input: [{ role: "user", content: "Hi", phase: 1 }],
+      tools: [
+        { name: "f", defer_loading: "later" },
+        { type: "web_search", name: 1 },
+      ],
+      top_logprobs: false,
+    },
+  ],
+])("%s ignores a value of no use in a field that it once did not read", async (path, fields) => {
+  const unusable = { priority: "high", cache_salt: 7, chat_template_kwargs: "none", tool_stream: "auto" };
+  expect((await edge.post(path, { model, ...fields, ...unusable })).status).toBe(200);
+  expect(Object.keys(edge.origin.asks[0].body).filter((field) => field in unusable)).toEqual([]);
 });

@@ -3,10 +3,10 @@ import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
-import { flag, numeric, withFewFields } from "../field-types.ts";
+import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
-import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
+import { effortIn, fieldsAmong, originFields, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { chatMessage, toMessage } from "./messages.ts";
 import { chatTool, customNames, readTools, toolChoice } from "./tools.ts";
 
@@ -20,7 +20,7 @@ const sampling = { ...samplingFields, logit_bias: logitBias.optional() };
 const lengthFields = { min_tokens: numeric(z.int().min(0)).optional(), ignore_eos: flag.optional() };
 
 const chatRequest = requestSchema({
-  model: z.string().trim().min(1),
+  model: modelName,
   messages: z.array(chatMessage),
   tools: z.array(chatTool).default([]),
   tool_choice: toolChoice.default("auto"),
@@ -40,6 +40,8 @@ const chatRequest = requestSchema({
   stream_options: z.object({ include_usage: flag.nullish() }).optional(),
   prompt_cache_key: z.string().optional(),
   ...sharedFields,
+  // vLLM itself refuses a wrong value in these, on this route.
+  ...originFields,
   ...lengthFields,
   ...sampling,
 });

@@ -30,13 +30,13 @@ async function wholeReply(events: TurnStream, options: ReplyOptions): Promise<Re
  * On `max_tokens` it asks for the same call again, in the same room, until it gives up.
  */
 function failingAtFullContext(stream: TurnStream): TurnStream {
-  return async (sink) => {
-    let isFull = false;
-    await stream((batch) => {
+  return (sink) =>
+    stream((batch) => {
       const last = batch.at(-1);
-      isFull = last?.type === "finish" && Boolean(last.isCallCutByContext);
-      return isFull ? undefined : sink(batch);
+      // Thrown from inside the turn, so that the log has the outcome that the client gets.
+      if (last?.type === "finish" && last.isCallCutByContext) {
+        throw contextOverflow("It left the model too little room to finish a tool call.");
+      }
+      return sink(batch);
     });
-    if (isFull) throw contextOverflow("It left the model too little room to finish a tool call.");
-  };
 }

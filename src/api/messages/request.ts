@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import { mustCall, type Turn } from "../../turn/turn.ts";
-import { jsonObject, numeric, word } from "../field-types.ts";
+import { jsonObject, modelName, numeric, word } from "../field-types.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
 import { effortIn, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { withLeftOutNote } from "../tools-left-out.ts";
@@ -17,7 +17,7 @@ const thinking = z.object({
 const outputFormat = z.object({ type: word(["json_schema"]), schema: jsonObject });
 
 const messagesRequest = requestSchema({
-  model: z.string().trim().min(1),
+  model: modelName,
   messages: z.array(sentMessage),
   system: textContent.optional(),
   max_tokens: numeric(z.int().min(1)).optional(),

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { TurnError } from "../../turn/error.ts";
 import type { Tool, ToolChoice, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { flag, jsonObject, optionalText } from "../field-types.ts";
+import { flag, ifUsable, jsonObject, optionalText } from "../field-types.ts";
 import { ToolShelf } from "../tool-shelf.ts";
-import { isToolSearch } from "../tools-left-out.ts";
+import { allowsDeferring, hostedTool, withoutHostedDemand } from "../tools-left-out.ts";
 
 const customTool = z.object({
   type: z.literal("custom"),
@@ -12,12 +12,9 @@ const customTool = z.object({
   description: optionalText,
   input_schema: jsonObject.nullish(),
   strict: flag.nullish(),
-  defer_loading: flag.nullish(),
-  eager_input_streaming: flag.nullish(),
+  defer_loading: ifUsable(flag),
+  eager_input_streaming: ifUsable(flag),
 });
-
-/** Anthropic's own tool types come with no schema: only its models know them. */
-const hostedTool = z.object({ type: z.literal("hosted"), sentType: z.string().default("hosted"), name: optionalText });
 
 /** One entry of a request's `tools`. */
 export const declaredTool = byType([customTool, hostedTool], (type = "custom") =>
@@ -55,7 +52,7 @@ export class RequestTools {
   /** @param isEager Holds for each tool that does not say so itself. */
   constructor(declared: Declared[], isEager: boolean) {
     this.#isEager = isEager;
-    this.#defers = !declared.some((entry) => entry.type === "hosted" && isToolSearch(entry.sentType));
+    this.#defers = allowsDeferring(declared);
     this.#shelf = new ToolShelf(declared.flatMap((entry) => this.#read(entry) ?? []));
   }
 
@@ -76,12 +73,13 @@ export class RequestTools {
   /** The tools and the choice of the turn, once every message has been read. */
   choose(sent: z.output<typeof toolChoice>): Pick<Turn, "tools" | "toolChoice"> {
     const choice = this.#readChoice(sent);
-    return { tools: this.#shelf.tools(choice), toolChoice: choice };
+    return withoutHostedDemand(this.#shelf.tools(choice), choice, this.leftOut);
   }
 
   #readChoice(choice: z.output<typeof toolChoice>): ToolChoice {
     if (choice.type !== "tool") return choice.type === "any" ? "required" : choice.type;
     if (!this.#hostedNames.has(choice.name)) return { name: choice.name };
+    if (!this.#shelf.tools("auto").length) return "auto";
     const message = `tool_choice asks for ${choice.name}, one of Anthropic's own tools, which these models do not know.`;
     throw new TurnError("unsupported_parameter", message, "tool_choice");
   }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { jsonObject, optionalText, word } from "../field-types.ts";
+import { ifUsable, jsonObject, optionalText, word } from "../field-types.ts";
 import { freeTextArguments } from "../free-text.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 import { additionalTools, toolsIn } from "./additional-tools.ts";
@@ -32,7 +32,7 @@ export const inputItem = byType(
       type: z.literal("message"),
       role: word(["system", "developer", "user", "assistant"]),
       content,
-      phase: optionalText,
+      phase: ifUsable(optionalText),
     }),
     additionalTools,
     z.object({ type: z.literal("agent_message"), content }),

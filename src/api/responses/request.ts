@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
-import type { Message, Turn } from "../../turn/turn.ts";
-import { flag, numeric, withFewFields } from "../field-types.ts";
+import { isSet, type Message, type Turn } from "../../turn/turn.ts";
+import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
 import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
@@ -14,7 +14,7 @@ const textFormat = z.object({ type: formatType, ...schemaFormat.shape });
 const metadata = withFewFields(z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])));
 
 const responsesRequest = requestSchema({
-  model: z.string().trim().min(1),
+  model: modelName,
   input: z.union([z.string(), z.array(inputItem)]).default([]),
   instructions: z.string().optional(),
   previous_response_id: z.string().trim().optional(),
@@ -25,7 +25,7 @@ const responsesRequest = requestSchema({
   reasoning: z.object({ effort: z.unknown().optional() }).optional(),
   max_output_tokens: numeric(z.int().min(1)).optional(),
   include: z.unknown().optional(),
-  top_logprobs: topLogprobs,
+  top_logprobs: z.preprocess((value) => (isSet(value) ? value : undefined), topLogprobs).default(0),
   prompt_cache_key: z.string().optional(),
   safety_identifier: z.unknown().optional(),
   metadata: metadata.default({}),

@@ -3,13 +3,13 @@ import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import type { Tool, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { flag, jsonObject, word } from "../field-types.ts";
+import { flag, ifUsable, jsonObject, word } from "../field-types.ts";
 import { freeTextTool } from "../free-text.ts";
 import { ToolShelf } from "../tool-shelf.ts";
-import { isToolSearch } from "../tools-left-out.ts";
+import { allowsDeferring, hostedTool, withoutHostedDemand } from "../tools-left-out.ts";
 
 const described = { name: z.string().trim().max(LIMITS.toolNameLength), description: z.string().nullish() };
-const callable = { ...described, defer_loading: flag.nullish() };
+const callable = { ...described, defer_loading: ifUsable(flag) };
 
 const functionTool = z.object({
   type: z.literal("function"),
@@ -31,8 +31,6 @@ const namespaceTool = z.object({
   ...described,
   tools: z.array(byType([functionTool, customTool], (type) => type ?? "function")),
 });
-
-const hostedTool = z.object({ type: z.literal("hosted"), sentType: z.string().default("hosted") });
 
 /** One entry of a request's `tools`. Any type that the client does not run itself counts as hosted. */
 export const declaredTool = byType([functionTool, customTool, namespaceTool, hostedTool], (type = "function") =>
@@ -80,7 +78,7 @@ export class Toolbox {
     for (const tool of [...declared, ...later]) {
       if (tool.type === "function" || tool.type === "custom") this.#taken.add(tool.name);
     }
-    this.#defers = !declared.some((tool) => tool.type === "hosted" && isToolSearch(tool.sentType));
+    this.#defers = allowsDeferring(declared);
     this.#shelf = new ToolShelf(declared.flatMap((tool) => this.#flatten(tool)));
   }
 
@@ -111,12 +109,13 @@ export class Toolbox {
 
   /** The tools and the choice of a turn, once every item has been read. */
   choose(choice: z.output<typeof toolChoice>): Pick<Turn, "tools" | "toolChoice"> {
-    if (typeof choice === "string") return { tools: this.#shelf.tools(choice), toolChoice: choice };
+    if (typeof choice === "string") return withoutHostedDemand(this.#shelf.tools(choice), choice, this.leftOut);
     if (choice.type === "allowed_tools") {
       const mode = choice.mode ?? "auto";
-      return { tools: this.#allowedBy(choice.tools ?? [], this.#shelf.tools(mode)), toolChoice: mode };
+      return withoutHostedDemand(this.#allowedBy(choice.tools ?? [], this.#shelf.tools(mode)), mode, this.leftOut);
     }
     if (choice.type !== "function" && choice.type !== "custom") {
+      if (this.leftOut.length && !this.#shelf.tools("auto").length) return { tools: [], toolChoice: "auto" };
       const message = `tool_choice asks for ${choice.type}, but the proxy runs no tools of its own.`;
       throw new TurnError("unsupported_parameter", message, "tool_choice");
     }

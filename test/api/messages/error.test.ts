@@ -28,7 +28,10 @@ test.each([
   ],
   [
     "one of Anthropic's own tools",
-    { tools: [{ type: "web_search_20250305", name: "web_search" }], tool_choice: { type: "tool", name: "web_search" } },
+    {
+      tools: [{ type: "web_search_20250305", name: "web_search" }, { name: "look" }],
+      tool_choice: { type: "tool", name: "web_search" },
+    },
   ],
   ["system[0].text: ", { system: [{ type: "text" }] }],
   ["max_tokens: ", { max_tokens: "many" }],
