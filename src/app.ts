@@ -13,6 +13,8 @@ import { type ErrorCode, TurnError } from "./turn/error.ts";
 
 /** SDKs retry any 5xx. These would fail again, and a broken turn has already cost several generations. */
 const FINAL: readonly ErrorCode[] = ["misconfigured", "broken_turn"];
+/** Seconds, for a 429 whose wait is not known. It is the shorter window of Cloudflare's rate limiter. */
+const DEFAULT_RETRY_AFTER = "10";
 
 /**
  * The whole proxy, as a Hono app.
@@ -52,7 +54,7 @@ async function refuse(thrown: unknown, c: AppContext): Promise<Response> {
   else logRequest(c, error.status, error);
   const headers = new Headers();
   if (FINAL.includes(error.code)) headers.set("x-should-retry", "false");
-  const retryAfter = error.retryAfter ?? (error.status === 429 ? "10" : undefined);
+  const retryAfter = error.retryAfter ?? (error.status === 429 ? DEFAULT_RETRY_AFTER : undefined);
   if (retryAfter) headers.set("retry-after", retryAfter);
   return Response.json(errorBodyFor(c, error), { status: error.status, headers });
 }

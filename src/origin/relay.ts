@@ -1,11 +1,17 @@
 import { TurnError } from "../turn/error.ts";
+import type { Usage } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { OriginClient, TraceIds } from "./client.ts";
 import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
+import { ReplyEnds, StreamProgress } from "./relayed-reply.ts";
 import { Watchdog } from "./watchdog.ts";
+
+type Writer = WritableStreamDefaultWriter<Uint8Array>;
+
+const encoder = new TextEncoder();
 
 /** One request whose reply goes to the client as the origin wrote it, within the time limits. */
 export class Relay {
@@ -13,6 +19,8 @@ export class Relay {
   readonly #abort = new AbortController();
   readonly #signal: AbortSignal;
   readonly #watchdog: Watchdog;
+  readonly #progress = new StreamProgress();
+  readonly #ends = new ReplyEnds();
 
   /** The clock starts here. */
   constructor(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal) {
@@ -29,30 +37,67 @@ export class Relay {
     });
   }
 
-  /** Copies the reply's body, and leaves `to` open. Throws a `TurnError` if the body stalls or breaks. */
-  async copy(response: Response, to: WritableStreamDefaultWriter<Uint8Array>): Promise<void> {
+  /** The reply's tokens, as far as it has been copied and has given them. */
+  get usage(): Usage | undefined {
+    return this.#progress.usage ?? this.#ends.usage;
+  }
+
+  /** Whether the stream had an error event of the origin's own, which the client has been given. */
+  get hasFailed(): boolean {
+    return this.#progress.hasFailed;
+  }
+
+  /** Copies the reply's body, and leaves `to` open. Throws a `TurnError` if the body stalls, breaks or ends early. */
+  async copy(response: Response, to: Writer): Promise<void> {
     const reader = new GatheredReader(response.body ?? new Blob([]).stream());
-    const lines = isEventStream(response) ? new EventLines(this.#origin.redact) : undefined;
-    if (!lines) reader.stopGathering();
     try {
-      for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
-        this.#watchdog.heard();
-        this.#watchdog.pause();
-        await to.write(lines?.push(bytes) ?? bytes.slice());
-        this.#watchdog.resume();
-        if (lines?.isDone) {
-          if (!(await reader.endsSoon())) this.#abort.abort();
-          return;
-        }
-      }
-      if (lines) await to.write(lines.end());
-    } catch {
-      const cause: unknown = this.#signal.reason;
+      await (isEventStream(response) ? this.#copyEvents(reader, to) : this.#copyBytes(reader, to));
+    } catch (thrown) {
+      const cause: unknown = this.#signal.reason ?? thrown;
       this.#abort.abort();
       throw cause instanceof TurnError ? cause : new OriginFailure("broken", "dropped the connection while replying.");
     } finally {
       this.#watchdog.stop();
     }
+  }
+
+  async #copyBytes(reader: GatheredReader, to: Writer): Promise<void> {
+    reader.stopGathering();
+    for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
+      this.#watchdog.heard();
+      this.#ends.push(bytes);
+      await this.#write(to, bytes.slice());
+    }
+  }
+
+  async #copyEvents(reader: GatheredReader, to: Writer): Promise<void> {
+    const lines = new WholeLines();
+    const progress = this.#progress;
+    for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
+      const text = lines.push(bytes);
+      if (progress.feed(text)) this.#watchdog.heard();
+      await this.#write(to, this.#print(text));
+      if (progress.isDone) {
+        if (!(await reader.endsSoon())) this.#abort.abort();
+        return;
+      }
+    }
+    // The last event may lack its blank line.
+    progress.feed(`${lines.unfinished}\n\n`);
+    if (!progress.hasEnded) throw new OriginFailure("broken", "ended its stream before the reply was finished.");
+    await this.#write(to, this.#print(lines.unfinished));
+  }
+
+  async #write(to: Writer, bytes: Uint8Array): Promise<void> {
+    this.#watchdog.pause();
+    await to.write(bytes);
+    this.#watchdog.resume();
+  }
+
+  /** An error event must not show the origin's key. */
+  #print(lines: string): Uint8Array {
+    const hide = (line: string): string => (line.includes('"error"') ? this.#origin.redact(line) : line);
+    return encoder.encode(lines.includes('"error"') ? lines.split("\n").map(hide).join("\n") : lines);
   }
 }
 
@@ -60,36 +105,16 @@ export function isEventStream({ headers }: Response): boolean {
   return headers.get("content-type")?.includes("event-stream") ?? false;
 }
 
-/** Passes a stream of events on in whole lines, so that an error can follow any of them and none shows the origin's key. */
-class EventLines {
-  /** The lines given so far end in `[DONE]` and its blank line. */
-  isDone = false;
-  readonly #redact: (text: string) => string;
+/** Gives a stream's text in whole lines, so that an error event can follow any of them. */
+class WholeLines {
+  unfinished = "";
   readonly #decoder = new TextDecoder();
-  readonly #encoder = new TextEncoder();
-  #unfinished = "";
-  #ending = "";
 
-  constructor(redact: (text: string) => string) {
-    this.#redact = redact;
-  }
-
-  push(bytes: Uint8Array): Uint8Array {
+  push(bytes: Uint8Array): string {
     const text = this.#decoder.decode(bytes, { stream: true });
-    const cut = this.#unfinished.length > LIMITS.originLine ? text.length : text.lastIndexOf("\n") + 1;
-    const lines = cut ? this.#unfinished + text.slice(0, cut) : "";
-    this.#unfinished = cut ? text.slice(cut) : this.#unfinished + text;
-    this.#ending = (this.#ending + lines.slice(-32)).slice(-32);
-    this.isDone = /(^|\n)data: ?\[DONE\]\r?\n\r?\n$/.test(this.#ending);
-    return this.#print(lines);
-  }
-
-  end(): Uint8Array {
-    return this.#print(this.#unfinished);
-  }
-
-  #print(lines: string): Uint8Array {
-    const hide = (line: string): string => (line.includes('"error"') ? this.#redact(line) : line);
-    return this.#encoder.encode(lines.includes('"error"') ? lines.split("\n").map(hide).join("\n") : lines);
+    const cut = this.unfinished.length > LIMITS.originLine ? text.length : text.lastIndexOf("\n") + 1;
+    const lines = cut ? this.unfinished + text.slice(0, cut) : "";
+    this.unfinished = cut ? text.slice(cut) : this.unfinished + text;
+    return lines;
   }
 }

@@ -1,4 +1,5 @@
 import { clientLeft, type TurnError } from "../turn/error.ts";
+import type { Usage } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
 import { Reservation } from "./reservation.ts";
 
@@ -11,6 +12,8 @@ export interface Served {
   origin: string;
   /** What the origin was sent as the request's id. */
   id?: string;
+  /** As the reply gave them, if it did. */
+  tokens?: Usage;
 }
 
 /** A request and its reply, from the first header until the reply has ended, however it ends. */

@@ -16,6 +16,7 @@ interface Line extends RequestLabels {
   model?: string;
   origin?: string;
   generation_ids?: string[];
+  tokens?: Usage;
 }
 
 export interface TurnLine extends Line {
@@ -24,7 +25,6 @@ export interface TurnLine extends Line {
   origin_route?: "chat" | "raw";
   first_token_ms?: number;
   duration_ms: number;
-  tokens?: Usage;
   wasted_tokens?: number;
   repairs: RepairName[];
   follow_ups: number;

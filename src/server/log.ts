@@ -8,6 +8,8 @@ import type { RequestLabels, RequestLine, TurnLine } from "./log-lines.ts";
 
 /** The most characters of anything that a client chose. */
 const MAX_TEXT = 200;
+/** JSON leaves these raw, as in the path `/x%E2%80%A8`, but Node's readline and other readers end a line at them. */
+const LINE_BREAKS = /[\u0085\u2028\u2029]/g;
 
 /** Passes a turn on, and writes its line when it ends. */
 export function logged(stream: TurnStream, c: AppContext, requestedModel: string): TurnStream {
@@ -36,6 +38,8 @@ export function logged(stream: TurnStream, c: AppContext, requestedModel: string
       throw error;
     } finally {
       const last = generations.at(-1);
+      // An API may answer a finish with an error. A client that leaves once its turn has finished changes nothing.
+      const failure = finish && error?.code === "client_left" ? undefined : error;
       write({
         event: "turn",
         ...labelsOf(c),
@@ -45,7 +49,7 @@ export function logged(stream: TurnStream, c: AppContext, requestedModel: string
         origin: last?.origin,
         origin_route: last?.route,
         generation_ids: generations.flatMap(({ id }) => id ?? []),
-        outcome: finish?.reason ?? error?.code ?? "internal_error",
+        outcome: failure?.code ?? finish?.reason ?? "internal_error",
         first_token_ms: firstToken,
         duration_ms: Date.now() - began,
         tokens: finish?.usage ?? spent?.usage,
@@ -73,6 +77,7 @@ export function logRequest(c: AppContext, status: number, refusal: TurnError | u
     origin: served?.origin,
     generation_ids: served?.id ? [served.id] : undefined,
     duration_ms: exchange && Date.now() - exchange.began,
+    tokens: served?.tokens,
   } satisfies RequestLine);
 }
 
@@ -92,7 +97,8 @@ export function logWarning(message: string): void {
 }
 
 function write(line: object, print = console.log): void {
-  print(JSON.stringify({ time: new Date().toISOString(), ...line }));
+  const json = JSON.stringify({ time: new Date().toISOString(), ...line });
+  print(json.replace(LINE_BREAKS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`));
 }
 
 /** A request may be refused before it has an id or a client. */

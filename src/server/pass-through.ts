@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { modelName } from "../api/field-types.ts";
 import { openAiError } from "../api/openai-error.ts";
 import { parseBody } from "../api/parse-body.ts";
 import type { Candidates } from "../origin/candidates.ts";
@@ -24,23 +25,29 @@ export const PASS_THROUGH_PATHS = [
 /** Time allowed for each token of a completion that is not streamed, of which nothing comes until it is whole. */
 const MS_PER_TOKEN = 100;
 
-const request = z.looseObject({ model: z.string().trim().min(1).optional() });
+const request = z.looseObject({ model: modelName.optional() });
+
+/** All that is kept of a request while an origin works on it. */
+interface HeldRequest {
+  name: string | undefined;
+  /** What picks the origin, so that prompts that begin alike share its cache. */
+  key: string | undefined;
+  timeouts: Timeouts;
+  /** The body as UTF-8, in case a second origin must be asked. Parsed, it can be ten times the size. */
+  json: Uint8Array;
+}
 
 /** Sends a request to an origin that has its model, and the reply back untouched, so that one base URL serves everything. */
 export async function passThrough(c: AppContext, path: string): Promise<Response> {
-  const { pool } = c.get("site");
+  const { pool, config } = c.get("site");
   const exchange = c.get("exchange");
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
-  const sent = await readBody(c);
-  const { model: name, prompt } = parseBody(request, sent);
-  const model = await (name ? pool.resolve(name, waitUntil) : pool.onlyModel(waitUntil));
-  const candidates = pool.candidatesFor(model, {
-    key: typeof prompt === "string" ? prompt.slice(0, 1024) : exchange.id,
-  });
+  const held = await readBody(c).then((sent) => hold(sent, config.timeouts));
+  const model = await (held.name ? pool.resolve(held.name, waitUntil) : pool.onlyModel(waitUntil));
+  const candidates = pool.candidatesFor(model, { key: held.key ?? exchange.id });
   const release = candidates.occupy();
   try {
-    // The body goes on with its nulls, which an origin may not read as it does an absent field.
-    const { relay, response } = await send(c, path, { ...(sent as JsonObject), model: model.id }, candidates);
+    const { relay, response } = await send(c, path, held, model.id, candidates);
     const { readable, writable } = new IdentityTransformStream();
     exchange.extend(copyReply(relay, response, writable.getWriter(), exchange).finally(release));
     const type = response.headers.get("content-type") ?? "application/json";
@@ -51,29 +58,45 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
   }
 }
 
+function hold(sent: unknown, timeouts: Timeouts): HeldRequest {
+  const body = parseBody(request, sent);
+  return {
+    name: body.model,
+    // A slice that is not copied keeps the whole prompt alive.
+    key: typeof body.prompt === "string" ? structuredClone(body.prompt.slice(0, 1024)) : undefined,
+    timeouts: timeoutsFor(body, timeouts),
+    // The body goes on with its nulls, which an origin may not read as it does an absent field.
+    json: new TextEncoder().encode(JSON.stringify(sent)),
+  };
+}
+
 /** Asks one origin after another, until one answers with a success. */
 async function send(
   c: AppContext,
   path: string,
-  body: JsonObject & { model: string },
+  held: HeldRequest,
+  model: string,
   candidates: Candidates,
 ): Promise<{ relay: Relay; response: Response }> {
-  const { timeouts, rescues } = c.get("site").config;
+  const { rescues } = c.get("site").config;
   const exchange = c.get("exchange");
   const { signal, traceparent } = exchange;
+  // A function of its own, since this one would keep the parsed body for as long as it waits.
+  const post = (relay: Relay, id: string): Promise<Response> =>
+    relay.send(path, { ...JSON.parse(new TextDecoder().decode(held.json)), model }, { id, traceparent });
   for (let attempt = 1; ; attempt++) {
     const member = candidates.best();
     const id = `${exchange.id}-${attempt}`;
-    exchange.served = { model: body.model, origin: member.client.name, id };
-    const relay = new Relay(member.client, timeoutsFor(body, timeouts), signal);
+    exchange.served = { model, origin: member.client.name, id };
+    const relay = new Relay(member.client, held.timeouts, signal);
     try {
-      return { relay, response: await relay.send(path, body, { id, traceparent }) };
+      return { relay, response: await post(relay, id) };
     } catch (error) {
       if (!(error instanceof OriginFailure) || signal.aborted) throw error;
       // An origin that has no reranker, say, is not the worse for it.
-      if (error.lacksRoute(body.model)) {
+      if (error.lacksRoute(model)) {
         if (candidates.ruleOut(member)) continue;
-        throw new TurnError("not_found", `No origin serves ${path} for the model ${body.model}.`);
+        throw new TurnError("not_found", `No origin serves ${path} for the model ${model}.`);
       }
       if (!(await candidates.failed(member, error, false, signal))) throw error;
       // With failover off, a kept connection that had been closed is still opened again.
@@ -96,11 +119,14 @@ async function copyReply(
 ): Promise<void> {
   try {
     await relay.copy(response, writer);
+    if (relay.hasFailed) exchange.refusal = new TurnError("origin_error", "The origin sent an error event.");
   } catch (thrown) {
     const error = TurnError.from(thrown);
     exchange.refusal = error;
     if (!isEventStream(response) || error.code === "client_left") return writer.abort(error.code);
     await writer.write(new TextEncoder().encode(`\ndata: ${JSON.stringify(openAiError(error))}\n\n`));
+  } finally {
+    if (exchange.served) exchange.served.tokens = relay.usage;
   }
   await writer.close();
 }

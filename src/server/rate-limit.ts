@@ -4,8 +4,6 @@ import type { AppContext } from "./env.ts";
 const MINUTE_MS = 60_000;
 /** Anonymous clients are told apart by address, of which there is no end. */
 const MAX_BUCKETS = 10_000;
-/** The binding does not say how long to wait, and its shorter window is this long. */
-const BINDING_WAIT_MS = 10_000;
 
 /** When each client will have its whole allowance again. It outlasts a reload of the settings. */
 const restedAt = new Map<string, number>();
@@ -18,7 +16,7 @@ export async function limitRate(c: AppContext): Promise<void> {
   const key = keys.length ? c.get("client").owner : addressOf(c);
   const waitMs = requestsPerMinute ? take(key, requestsPerMinute) : 0;
   if (waitMs) throw tooMany(waitMs);
-  if ((await c.env.RATE_LIMITER?.limit({ key }))?.success === false) throw tooMany(BINDING_WAIT_MS);
+  if ((await c.env.RATE_LIMITER?.limit({ key }))?.success === false) throw tooMany();
 }
 
 /** A token bucket that holds a minute's requests. Gives 0, or how long it is until there is a token. */
@@ -37,8 +35,9 @@ function addressOf(c: AppContext): string {
   return c.env.SERVE_HOST?.peer.replace(/:\d+$/, "") ?? c.req.header("cf-connecting-ip") ?? "";
 }
 
-function tooMany(waitMs: number): TurnError {
+/** The binding does not say how long to wait. */
+function tooMany(waitMs?: number): TurnError {
   const error = new TurnError("rate_limit_exceeded", "This key has made too many requests. Try again shortly.");
-  error.retryAfter = String(Math.ceil(waitMs / 1000));
+  if (waitMs) error.retryAfter = String(Math.ceil(waitMs / 1000));
   return error;
 }

@@ -1,13 +1,15 @@
-import { JsonNesting } from "../repair/json-text.ts";
 import { isDeeperThan } from "../turn/check-turn.ts";
 import { clientLeft, TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { withinTime } from "../turn/within-time.ts";
 import type { AppContext } from "./env.ts";
+import { countStructure } from "./json-structure.ts";
 import { COST } from "./reservation.ts";
 
 /** How long an unwanted body is read for, so that its sender can finish and hear the refusal. */
-const DISCARD_MS = 1000;
+const DISCARD_MS = 30_000;
+/** A sender that pauses for this long is not waited for. */
+const DISCARD_PAUSE_MS = 2000;
 /** A client whose network went away in mid-upload never closes, and would keep its share of the memory for ever. */
 const UPLOAD_SECONDS = 120;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
@@ -15,9 +17,7 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 /** The request's body as JSON, whatever its content type says. It goes round Hono, which would cache a copy. */
 export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyBytes): Promise<unknown> {
   const text = decode(await receive(c, maxBytes));
-  if (hasTooManyContainers(text)) {
-    throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
-  }
+  admitStructure(c, text);
   const body = parse(text);
   if (!isDeeperThan(body, LIMITS.bodyDepth)) return body;
   throw new TurnError("limit_exceeded", `The request is nested more than ${LIMITS.bodyDepth} levels deep.`);
@@ -26,7 +26,32 @@ export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyByte
 /** Reads and drops what is left of a body. Closing on a client that is still sending shows it a reset, not the error. */
 export async function discardBody({ body }: Request): Promise<void> {
   if (!body || body.locked) return;
-  await Promise.race([body.pipeTo(new WritableStream()).catch(() => {}), scheduler.wait(DISCARD_MS)]);
+  const deadline = Date.now() + DISCARD_MS;
+  let heardAt = Date.now();
+  const write = (): void => {
+    heardAt = Date.now();
+  };
+  const ended = body.pipeTo(new WritableStream({ write })).then(
+    () => true,
+    () => true,
+  );
+  for (let left = DISCARD_PAUSE_MS; left > 0; left = Math.min(deadline, heardAt + DISCARD_PAUSE_MS) - Date.now()) {
+    if (await Promise.race([ended, scheduler.wait(left)])) return;
+  }
+}
+
+/** Refuses a body that would take too much memory once parsed, such as `[{},{},…]`, before it is parsed. */
+function admitStructure(c: AppContext, text: string): void {
+  const { containers, commas } = countStructure(text);
+  if (containers > LIMITS.bodyContainers) {
+    throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
+  }
+  const { exchange, site }: Partial<AppContext["var"]> = c.var;
+  if (!exchange || !site) return;
+  // What was charged for each byte already allows for the structure of a usual request.
+  const allowed = exchange.bodyBytes * (COST.textByte - 1);
+  const excess = containers * COST.container + commas * COST.comma - allowed;
+  if (excess > 0) exchange.reservation.add(excess, site.config.memoryBudget);
 }
 
 /** Refuses a body that is over the limit, or that the memory budget has no room for, before it is held. */
@@ -79,23 +104,4 @@ function parse(text: string): unknown {
   } catch (error) {
     throw new TurnError("invalid_request", `The request body is not valid JSON: ${(error as Error).message}`);
   }
-}
-
-/** Each takes two characters, and counting brackets is quick. Only then is it worth telling those in strings apart. */
-function hasTooManyContainers(text: string): boolean {
-  if (text.length <= 2 * LIMITS.bodyContainers) return false;
-  if (occurrences(text, "{") + occurrences(text, "[") <= LIMITS.bodyContainers) return false;
-  const nesting = new JsonNesting();
-  let count = 0;
-  for (let at = 0; at < text.length && count <= LIMITS.bodyContainers; at++) {
-    const char = text.charAt(at);
-    if (nesting.step(char) && (char === "{" || char === "[")) count++;
-  }
-  return count > LIMITS.bodyContainers;
-}
-
-function occurrences(text: string, char: string): number {
-  let count = 0;
-  for (let at = text.indexOf(char); at >= 0; at = text.indexOf(char, at + 1)) count++;
-  return count;
 }

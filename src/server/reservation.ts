@@ -6,6 +6,10 @@ export const COST = {
   request: 32 * 1024,
   /** Bytes for each byte of a body or of stored history. */
   textByte: 1.35,
+  /** Bytes for each object or array in a body, once it is parsed. */
+  container: 48,
+  /** Bytes for each further member of one. */
+  comma: 24,
   /** Bytes for each byte of the body, for each choice after the first. */
   choiceByte: 1,
 } as const;

@@ -103,3 +103,79 @@ test("a client that leaves a stream stops the origin, and is logged", async () =
   await vi.waitFor(() => expect(isClosed).toBe(true), 10_000);
   await vi.waitFor(() => expect(JSON.stringify(proxy.logs)).toContain(response.headers.get("x-request-id")), 10_000);
 });
+
+const text = (index, finish_reason = null) => ({ choices: [{ index, text: "a", finish_reason }] });
+
+async function expectLogged(response, fields) {
+  const line = () => JSON.parse(proxy.logs.find((line) => line.includes(response.headers.get("x-request-id"))) ?? "{}");
+  await expect.poll(line, { timeout: 10_000 }).toMatchObject(fields);
+}
+
+test.each([
+  ["with no finish", [text(0)], "origin_error"],
+  ["with one of two choices finished", [text(0), text(1), text(0, "stop")], "origin_error"],
+  ["in the origin's own error", [text(0), { error: { code: "origin_error" } }], "origin_error"],
+  ["with a finish and no [DONE]", [text(0), text(0, "stop")], "ok"],
+])("a stream that ends %s", async (_, events, outcome) => {
+  server.handle = (_, response) => sendEvents(response, events);
+  const response = await complete();
+  const errors = eventsOf(await response.text()).flatMap(({ error }) => error?.code ?? []);
+  expect(errors).toEqual(outcome === "ok" ? [] : [outcome]);
+  await expectLogged(response, { outcome });
+});
+
+test("comments and events with no text do not hold off the stall limit", async () => {
+  server.handle = (request, response) => {
+    leaveOpen(`data: ${JSON.stringify(text(0))}\n\n`)(request, response);
+    const timer = setInterval(() => response.write(': ping\n\ndata: {"choices":[{"text":""}]}\n\n'), 100);
+    response.once("close", () => clearInterval(timer));
+  };
+  expect(await (await complete()).text()).toContain("stalled for 1 s");
+});
+
+const usage = { prompt_tokens: 9, prompt_tokens_details: { cached_tokens: 4 }, completion_tokens: 2 };
+const tokens = { input: 9, cached: 4, output: 2 };
+const data = Array(100_000).fill(0.5);
+
+test.each([
+  ["after its data", { data, usage, text: '"usage":{"prompt_tokens":1}' }, tokens],
+  ["before its data", { usage: { total_tokens: 5 }, data }, { input: 5, output: 0 }],
+])("tokens are logged from a reply with usage %s", async (_, reply, tokens) => {
+  server.handle = (_, response) => response.end(JSON.stringify(reply));
+  const response = await proxy.post("/v1/embeddings", { model: QWEN });
+  expect(await response.json()).toEqual(reply);
+  await expectLogged(response, { tokens });
+});
+
+test("tokens are logged from a stream, even one that breaks", async () => {
+  server.handle = (_, response) => sendEvents(response, [{ ...text(0), usage }]);
+  const response = await complete();
+  await response.text();
+  await expectLogged(response, { tokens, outcome: "origin_error" });
+});
+
+test("an event too large to read still reaches the client", async () => {
+  const events = [{ choices: [{ text: "a".repeat(9 * 2 ** 20) }] }, text(0, "stop")];
+  server.handle = (_, response) => sendEvents(response, events);
+  expect(eventsOf(await (await complete()).text()).map(({ choices }) => choices[0].text.length)).toEqual([
+    9 * 2 ** 20,
+    1,
+  ]);
+});
+
+test.each(["/v1/embeddings", "/v1/chat/completions", "/v1/responses", "/v1/messages"])(
+  "%s passes on an origin's Retry-After, and has its own for a 429 with none",
+  async (path) => {
+    const ask = async (headers) => {
+      server.handle = (_, response) => response.writeHead(429, headers).end("{}");
+      const response = await proxy.post(path, {
+        model: QWEN,
+        input: "Hi",
+        messages: [{ role: "user", content: "Hi" }],
+      });
+      return [response.status, response.headers.get("retry-after")];
+    };
+    expect(await ask({ "retry-after": "42" })).toEqual([429, "42"]);
+    expect(await ask({})).toEqual([429, "10"]);
+  },
+);

@@ -97,6 +97,30 @@ describe("with a budget that holds one large request", () => {
     await response.text();
   });
 
+  test.each(["/v1/embeddings", "/v1/messages/count_tokens", "/v1/responses/input_tokens", "/v1/chat/completions"])(
+    "%s charges for a body's structure, but not for brackets in its text",
+    async (path) => {
+      edge.origin.play({ content: "Hi." });
+      const send = async (extra) =>
+        (await edge.post(path, { model: QWEN, messages: HELLO, input: "Hi", extra })).text();
+      const objects = Array(30_000).fill({});
+      expect(await send(objects)).toContain("memory budget");
+      expect(await send(Array(60_000).fill(0))).toContain("memory budget");
+      expect(await send(JSON.stringify(objects))).not.toContain("memory budget");
+    },
+  );
+
+  test("a refusal waits for an upload that is slow but moving", async () => {
+    const part = Buffer.alloc(BUDGET / 8, " ");
+    const headers = { "x-api-key": KEY, "content-length": 10 * part.length };
+    const upload = request(`${edge.url}/v1/chat/completions`, { method: "POST", headers });
+    let sent = 0;
+    const answered = once(upload, "response").then(([response]) => [response.resume().statusCode, sent]);
+    for (; sent < 9; sent++) await sleep(300).then(() => upload.write(part));
+    upload.end(part);
+    expect(await answered).toEqual([400, 9]);
+  });
+
   test("stored history counts", async () => {
     edge.origin.play({ content: "Hi." });
     const { id } = await (await edge.post("/v1/responses", { model: QWEN, input: TEXT })).json();

@@ -32,19 +32,36 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  /** Takes a line of workerd's output, which may also be its own words. */
+  /** Takes a line of workerd's output, which may also be its own words, or two writes that ran together. */
   count(text: string): void {
-    if (!text.startsWith('{"time":') || !text.endsWith("}")) return;
-    const line = JSON.parse(text) as Line;
+    if (!text.startsWith('{"time":')) return;
+    try {
+      this.#countLine(JSON.parse(text) as Line);
+    } catch {
+      // The line is still printed. Failing to count it must not end the server.
+    }
+  }
+
+  #countLine(line: Line): void {
     if (line.event === "turn") this.#countTurn(line);
-    else if (line.event === "request") this.#requests.inc({ ...whoOf(line), outcome: line.outcome });
+    else if (line.event === "request") this.#countRequest(line);
     else if (line.event === "storage_failure") this.#storageFailures.inc({ cause: line.cause });
+  }
+
+  #countRequest(line: RequestLine): void {
+    this.#requests.inc({ ...whoOf(line), outcome: line.outcome });
+    this.#countTokens(line);
+  }
+
+  #countTokens(line: TurnLine | RequestLine): void {
+    const who = whoOf(line);
+    for (const [kind, count] of Object.entries(line.tokens ?? {})) this.#tokens.inc({ ...who, kind }, amount(count));
   }
 
   #countTurn(line: TurnLine): void {
     const who = whoOf(line);
     this.#turns.inc({ ...who, outcome: line.outcome });
-    for (const [kind, count] of Object.entries(line.tokens ?? {})) this.#tokens.inc({ ...who, kind }, amount(count));
+    this.#countTokens(line);
     this.#wasted.inc(who, amount(line.wasted_tokens));
     if (line.first_token_ms !== undefined) this.#firstToken.observe(who, line.first_token_ms / 1000);
     for (const name of line.repairs) {
