@@ -36,7 +36,8 @@ async function runJob(edge, sandbox, client, { url = edge.url, key = KEY, model 
   });
   edge.origin.play(first, weather.play);
   const args = [join(HERE, "python/jobs.py"), client, url, key, model];
-  assert.equal(await sandbox.run(join(pythonTools("sdks"), "python"), args, QUIET), DONE);
+  const env = url === edge.url ? QUIET : { ...QUIET, THROUGH_GATEWAY: "1" };
+  assert.equal(await sandbox.run(join(pythonTools("sdks"), "python"), args, env), DONE);
   assert.match(weather.verify(edge.origin.asks).at(-1), /Sleet in Oslo.*Sleet in Bergen/s);
 }
 

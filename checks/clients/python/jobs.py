@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 
 client_name, url, key, model = sys.argv[1:]
@@ -55,6 +56,8 @@ async def openai_responses():
 async def anthropic_messages():
     from anthropic import Anthropic, beta_tool
 
+    # LiteLLM drops `thread` in silence, so the runner would go on to send a tool's result without its history.
+    options = {"thread": False} if os.environ.get("THROUGH_GATEWAY") else {}
     runner = Anthropic(base_url=url, api_key=key).beta.messages.tool_runner(
         model=model,
         max_tokens=4096,
@@ -62,6 +65,7 @@ async def anthropic_messages():
         tools=[beta_tool(get_weather)],
         messages=QUESTION,
         stream=True,
+        **options,
     )
     return runner.until_done().content[-1].text
 
