@@ -22,7 +22,7 @@ describe("a request", () => {
     [{ logprobs: false, top_logprobs: 2 }, "top_logprobs"],
     [{ logprobs: true, top_logprobs: 21 }, "top_logprobs"],
     [{ functions: [WEATHER.function] }, "functions"],
-    [{ guided_regex: "a+" }, "guided_regex"],
+    [{ stop_token_ids: [7] }, "stop_token_ids"],
   ])("with %j is refused by name, before any generation", async (request, param) => {
     edge.origin.play({ text: answer("x") });
     expect(await chat(edge, request)).toMatchObject({ status: 400, error: { param, type: "invalid_request_error" } });
