@@ -69,7 +69,7 @@ async function checkTokenize(origin: Endpoint, { id, dialect }: Model): Promise<
     const loss =
       dialect === "harmony"
         ? "the proxy estimates a prompt's length, and breaks up text that spells a control token"
-        : "the proxy cannot tell whether the chat template leaves a <think> open";
+        : "the proxy cannot see the chat template, so a follow-up starts the turn again";
     return warn(
       "tokenize",
       "/tokenize does not answer as vLLM's does.",
@@ -78,8 +78,8 @@ async function checkTokenize(origin: Endpoint, { id, dialect }: Model): Promise<
   }
   const isHarmony = tokens.map(spellingOf).join("") === CALL;
   if (isHarmony === (dialect === "harmony")) return ok("tokenize", "/tokenize answers.");
-  const setting = origin.quote(JSON.stringify({ [id]: { dialect: isHarmony ? "harmony" : "chat" } }));
-  const detail = `The tokenizer ${isHarmony ? "is" : "is not"} gpt-oss's, but the model is served in the ${dialect} dialect.`;
+  const setting = origin.quote(JSON.stringify({ [id]: { format: isHarmony ? "harmony" : "generic" } }));
+  const detail = `The tokenizer ${isHarmony ? "is" : "is not"} gpt-oss's, but the model's name or MODELS says otherwise.`;
   return warn("tokenize", detail, `Set MODELS to ${setting}`);
 }
 
@@ -124,7 +124,7 @@ async function checkTools(origin: Endpoint, { id, dialect }: Model): Promise<Fin
   const reason =
     dialect === "harmony"
       ? "The proxy does not need them for gpt-oss, but a comparison does."
-      : "The proxy needs them too.";
+      : "For a known family the proxy can do without them, at one more request a turn, but a comparison cannot.";
   return warn("tools", detail, `Start the server with the flags that it names. ${reason}`);
 }
 

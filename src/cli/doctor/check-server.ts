@@ -95,15 +95,16 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
   const ids = new Set(served.map(({ id }) => id.toLowerCase()));
   const settings = new Map([...wanted.settings].filter(([name, { model }]) => !model || !ids.has(name)));
   const models = served.flatMap(({ id }) => findModel(id, served, settings) ?? []);
-  const names = models.map(({ id, dialect }) => `${origin.quote(id)} (${dialect})`).join(", ") || "no models";
+  const names = models.map(({ id, format }) => `${origin.quote(id)} (${format.name})`).join(", ") || "no models";
   const model = wanted.name ? findModel(wanted.name.trim(), served, settings) : models[0];
   if (!model || model.isStandIn) {
     const advice = models.length ? "Give --model one of those names." : "Start it with a model.";
     return stopAt(key, fail("models", `The server lists ${names}.`, advice));
   }
   const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
-  const { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
+  const { format, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
   const reasoningBudget = typeof budget === "object" ? `${budget.share * 100}%` : budget;
+  const route = model.setting.dialect === "chat" ? "chat" : model.setting.route;
   const setting = { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget };
   return {
     findings: [reachable, key, ok("models", `${names}.${choice}`)],

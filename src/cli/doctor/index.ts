@@ -47,7 +47,10 @@ async function measure(origin: Endpoint, { id, dialect, ...setting }: Model, opt
   const settings = {
     ...options.settings,
     API_KEYS: key,
-    MODELS: JSON.stringify({ [id]: { ...setting, dialect: setting.route ? undefined : dialect } }),
+    // `dialect: "chat"` would rule out the raw route, which the follow-ups of other models take too.
+    MODELS: JSON.stringify({
+      [id]: { ...setting, dialect: dialect === "harmony" && !setting.route ? dialect : undefined },
+    }),
   };
   const worker = await startWorker({ bundle: BUNDLE, settings, log: () => {} });
   try {

@@ -189,6 +189,13 @@ describe("the comparison", () => {
     expect(comparison.cautions).toEqual([expect.stringContaining("lack of a flag")]);
   });
 
+  test("measures the proxy with its raw follow-ups", async () => {
+    const thinksOnly = (ask) => (ask.body.messages ? taskOf(ask) && { reasoning: "Hm." } : { text: "Yes." });
+    const origin = await originWith(thinksOnly, { ownedBy: "vllm" });
+    await doctor(origin.named, ["--model", QWEN]);
+    expect(origin.asks.filter(({ prompt }) => prompt.includes("Hm.\n</think>")).length).toBeGreaterThan(10);
+  });
+
   test("shows a gain where the origin leaves calls in the content, and says that its parser is off", async () => {
     const origin = await originWith((ask) => {
       const [call] = ableModel(ask).calls ?? [];
