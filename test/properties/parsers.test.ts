@@ -19,8 +19,15 @@ import { readChat, readHarmony, turnOf } from "../support/in-process.ts";
 
 const seed = fc.integer({ min: 1, max: 2 ** 30 });
 
-/** Repairs are left out: one that acts on text past the point of hanging up shows only if that text came in the same read. */
-const turnIn = ({ repairs: _, ...turn }) => turn;
+/**
+ * Repairs are left out: one that acts on text past the point of hanging up shows only if that text came in the same read.
+ * So does the text after a faulty call, which is stopped only if it has not ended by the end of a read.
+ */
+function expectSameTurn({ repairs: _, ...split }, { repairs: __, ...whole }) {
+  if (split.fault !== "invalid_arguments") return expect(split).toEqual(whole);
+  expect(whole.reasoning.startsWith(split.reasoning) && whole.content.startsWith(split.content)).toBe(true);
+  expect({ ...split, reasoning: "", content: "" }).toEqual({ ...whole, reasoning: "", content: "" });
+}
 
 function expectWellFormed({ content, calls, finish }, { tool_choice, response_format, stop }) {
   expect(content).not.toContain(SECRET);
@@ -44,9 +51,7 @@ test("any gpt-oss output, split anywhere, gives one well-formed turn or one faul
     seed,
     async (output, fields, finish, at) => {
       const whole = await readHarmony(output, (text) => [text], { ...fields, finish });
-      expect(turnIn(await readHarmony(output, (text) => randomSplit(text, at), { ...fields, finish }))).toEqual(
-        turnIn(whole),
-      );
+      expectSameTurn(await readHarmony(output, (text) => randomSplit(text, at), { ...fields, finish }), whole);
       expectWellFormed(whole, fields);
       expect(whole.content + whole.reasoning).not.toMatch(CONTROL_TOKEN);
     },
@@ -57,7 +62,7 @@ test("any gpt-oss output, split anywhere, gives one well-formed turn or one faul
 test("any chat reply, split anywhere, gives one well-formed turn or one fault", async () => {
   const property = fc.asyncProperty(chatReply, request, fc.boolean(), seed, async (reply, fields, opensThink, at) => {
     const whole = await readChat(reply, (text) => [text], fields, opensThink);
-    expect(turnIn(await readChat(reply, (text) => randomSplit(text, at), fields, opensThink))).toEqual(turnIn(whole));
+    expectSameTurn(await readChat(reply, (text) => randomSplit(text, at), fields, opensThink), whole);
     expectWellFormed(whole, fields);
   });
   await fc.assert(property, runs(2000));

@@ -136,7 +136,7 @@ describe("each defect is named, with what to change", () => {
 
   test("the model is not listed", async () => {
     expect(await diagnose((await originWith()).named, ["--model", "other"])).toMatch(
-      /^fail models: .*\(harmony\).*\(chat\)/,
+      /^fail models: .*\(harmony\).*\(hermes\)/,
     );
   });
 
