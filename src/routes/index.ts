@@ -89,6 +89,8 @@ export class Routes {
     if (this.#template.isThinkingOff || this.#context.turn.prefill) return;
     if (route === "chat" && hasGrammar && !hasThought) noteSkippedThinking(member, id);
     else noteThinking(member, id, hasThought);
+    // Finding this out again would cost some client's turn its thinking, so it is believed for as long as it is of use.
+    if (route === "raw" && hasThought && this.#thinksOnlyRaw(member)) noteSkippedThinking(member, id);
   }
 
   /** The length of the turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */

@@ -1,10 +1,10 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { isControl } from "../../src/cli/scripted/tokenizer.ts";
 import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { chat } from "../support/chat.ts";
 import { useEdge } from "../support/edge.ts";
 import { WEATHER } from "../support/harmony.ts";
-import { runTurn } from "../support/in-process.ts";
+import { poolOf, runTurn } from "../support/in-process.ts";
 import {
   appendedTo,
   continuing,
@@ -190,6 +190,22 @@ describe("where a turn starts", () => {
     await ask({ ...request, reasoning_effort: "none" });
     await ask({ model: "skips" });
     expect(paths()).toEqual(["chat/completions", "chat/completions"]);
+  });
+
+  test("raw for as long as forced turns keep coming", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const routes = [];
+    const script = ({ body }) => {
+      routes.push(body.messages ? "chat" : "raw");
+      return { calls: [OSLO], text: HM + hermesCall("get_weather", OSLO.arguments) };
+    };
+    const pool = poolOf({ ...templateOrigin({ m: HERMES }), script });
+    for (const minutes of [0, 6, 6, 11]) {
+      vi.setSystemTime(Date.now() + minutes * 60_000);
+      await runTurn({ model: "m", tools: [WEATHER], tool_choice: "required" }, undefined, { pool });
+    }
+    expect(routes).toEqual(["chat", "raw", "raw", "chat"]);
   });
 
   test("on the chat route for a model that has been seen not to think at all", async () => {

@@ -40,7 +40,9 @@ function* untilFault(events, { fault }) {
   }
 }
 
-function poolOn(vllm) {
+/** A pool of one scripted vLLM with these options. */
+export function poolOf(origin) {
+  const vllm = new ScriptedVllm(origin);
   const fetch = async (path, { method, headers, body }) => {
     const reply = await vllm.answer({ method, path, headers, raw: body, receivedAt: 0 });
     if ("status" in reply) return Response.json(reply.body, { status: reply.status });
@@ -69,9 +71,9 @@ function summaryOf(events) {
  * `origin` takes the scripted vLLM's options, of which only `script` is needed. Holds and delays take a socket.
  *
  * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
- * `off` lists the rescues to turn off.
+ * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that learn from each other.
  */
-export async function runTurn(request, origin, { stopsAtFault = false, off = [] } = {}) {
+export async function runTurn(request, origin, { stopsAtFault = false, off = [], pool } = {}) {
   const turn = turnOf(request);
   const stopper = new AbortController();
   const events = [];
@@ -81,7 +83,7 @@ export async function runTurn(request, origin, { stopsAtFault = false, off = [] 
     return stopper.signal.aborted ? { status: 499, body: {} } : origin.script(ask);
   };
   const options = {
-    pool: poolOn(new ScriptedVllm({ ...origin, script })),
+    pool: pool ?? poolOf({ ...origin, script }),
     rescues: { off: new Set(off), followUps: LIMITS.followUps },
     timeouts: TIMEOUTS,
     signal: stopper.signal,
