@@ -85,3 +85,4 @@ for (const directory of directories) {
 }
 console.table(rows);
 if ((rows.All?.bytes ?? 0) < MIN_BYTES) throw new Error(`Less than ${MIN_BYTES} bytes of text were found.`);
+if (["filler cuts", "loop cuts", "call cuts"].some((finding) => rows.All[finding] > 0)) process.exit(1);

@@ -5,11 +5,16 @@ const PROBE = 32;
 const MAX_CANDIDATES = 8;
 
 const MIN_REPEATS = 8;
-const MIN_SPAN = 2048;
 /** Rows of zeros, empty cells and padding in base64 repeat for much longer than prose does, and mean it. */
 const MIN_REPEATS_OF_DATA = 512;
-const MIN_SPAN_OF_DATA = 65_536;
-const WINDOW = Math.max(MAX_PERIOD * MIN_REPEATS, MIN_SPAN_OF_DATA);
+
+/** The fewest characters that the repeats of a passage must fill. */
+export interface LoopSpans {
+  prose: number;
+  data: number;
+}
+
+const REASONING_SPANS: LoopSpans = { prose: 2048, data: 65_536 };
 
 const WORD = /\p{Ll}{2}|\p{Lo}/u;
 
@@ -17,13 +22,12 @@ const WORD = /\p{Ll}{2}|\p{Lo}/u;
 export class LoopDetector {
   /** Once a loop is found: how many characters at the end only repeat what came before them. */
   repeated = 0;
-  readonly #minSpan: number;
+  readonly #spans: LoopSpans;
   #tail = "";
   #untilCheck = CHECK_EVERY;
 
-  /** @param minSpan The fewest characters that the repeats of a passage of prose must fill. */
-  constructor(minSpan = MIN_SPAN) {
-    this.#minSpan = minSpan;
+  constructor(spans = REASONING_SPANS) {
+    this.#spans = spans;
   }
 
   /** Gives the text up to the point where a loop is certain. Checks fall at fixed offsets, however text is split. */
@@ -42,8 +46,8 @@ export class LoopDetector {
 
   #check(): void {
     this.#untilCheck = CHECK_EVERY;
-    this.#tail = this.#tail.slice(-WINDOW);
-    if (this.#tail.length < this.#minSpan) return;
+    this.#tail = this.#tail.slice(-this.#spans.data);
+    if (this.#tail.length < this.#spans.prose) return;
     const recent = this.#tail.slice(-(MAX_PERIOD + PROBE));
     const probe = recent.slice(-PROBE);
     let found = recent.length - PROBE;
@@ -56,8 +60,8 @@ export class LoopDetector {
   #repeatedWith(period: number): number {
     const tail = this.#tail;
     const span = isData(tail.slice(-Math.max(period, PROBE)))
-      ? Math.max(period * MIN_REPEATS_OF_DATA, MIN_SPAN_OF_DATA)
-      : Math.max(period * MIN_REPEATS, this.#minSpan);
+      ? Math.max(period * MIN_REPEATS_OF_DATA, this.#spans.data)
+      : Math.max(period * MIN_REPEATS, this.#spans.prose);
     const repeats = tail.length >= span && tail.slice(period - span) === tail.slice(-span, -period);
     return repeats ? span - period : 0;
   }

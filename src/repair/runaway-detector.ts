@@ -1,14 +1,14 @@
 import { DECAY_LENGTH_IN_LAYOUT } from "./filler.ts";
 import { LoopDetector } from "./loop-detector.ts";
 
-/** A file may repeat a line hundreds of times and mean it, so a call is given far more room than reasoning is. */
-const MIN_LOOP_SPAN = 16_384;
+/** A file may repeat a line and mean it, so a call gets more room than reasoning. One of Faker's has a line 5,070 times. */
+const LOOP_SPANS = { prose: 16_384, data: 131_072 };
 
 /** Notices when the JSON text of one call's arguments runs on without end. The result is the same at any split. */
 export class RunawayDetector {
   /** What the call runs on in. A grammar allows white space without end, and a model can get lost in it. */
   found: "white_space" | "repetition" | undefined;
-  readonly #loops = new LoopDetector(MIN_LOOP_SPAN);
+  readonly #loops = new LoopDetector(LOOP_SPANS);
   /** The white space at the end, where an escaped line break or tab counts as one character. */
   #blanks = 0;
   #isEscaped = false;

@@ -19,7 +19,7 @@ test.each([
   ["one line", writing("import os\n".repeat(1600)), "repetition"],
   ["one member", `{${'"again":true,'.repeat(1400)}`, "repetition"],
   ["one mark", writing("!".repeat(17_000)), "repetition"],
-  ["zeros", `{"a":[${"0,".repeat(34_000)}`, "repetition"],
+  ["zeros", `{"a":[${"0,".repeat(67_000)}`, "repetition"],
 ])("a call that runs on in %s is found", (_, text, kind) => {
   expect(found(text)).toBe(kind);
 });
@@ -27,6 +27,7 @@ test.each([
 test.each([
   ["a line said 500 times", "I will not talk in class.\n".repeat(500)],
   ["a table of zeros", `${"0,".repeat(99)}0\n`.repeat(200)],
+  ["a table of placeholders", `    "[?] ",\n`.repeat(5070)],
   ["base64 padding", "A".repeat(50_000)],
   ["escapes that are text", String.raw`\n`.repeat(3000)],
 ])("a file with %s is not", (_, text) => {
