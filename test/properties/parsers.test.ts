@@ -26,6 +26,8 @@ const seed = fc.integer({ min: 1, max: 2 ** 30 });
 function expectSameTurn({ repairs: _, ...split }, { repairs: __, ...whole }) {
   if (split.fault !== "invalid_arguments") return expect(split).toEqual(whole);
   expect(whole.reasoning.startsWith(split.reasoning) && whole.content.startsWith(split.content)).toBe(true);
+  // A call that was stopped never came to the limit that cuts it in the whole reply.
+  if (whole.finish === "length") return expect(split.calls).toEqual([]);
   expect({ ...split, reasoning: "", content: "" }).toEqual({ ...whole, reasoning: "", content: "" });
 }
 
