@@ -10,7 +10,7 @@ const TOKENS = 500;
 const TOOLS = toolsOf(10);
 const BUSY = { streams: 40, rate: 200, tokens: TOKENS };
 const SINGLE = { streams: 1, rate: 30, tokens: TOKENS };
-const WARM_UP = { streams: 20, rate: 1000, tokens: TOKENS };
+const WARM_UP = { streams: 40, rate: 2000, tokens: TOKENS };
 /** The proxy chooses its interval from the pace that it has seen. A reply of this length shows it a new one. */
 const PACE_TOKENS = 128;
 const MAX_DELAY_MS = 60;
@@ -23,7 +23,7 @@ const ignored = (arm) => ({ ...arm, isIntervalIgnored: true });
 /** CPU per token and each token's delay, with 40 streams at 200 tokens/s. */
 export async function busy({ passthrough, asking, portkey, ours }, rounds) {
   const [wholes, ignoreds] = [ours.map(whole), ours.map(ignored)];
-  await interleave([passthrough, asking, portkey, ...ours, ...ignoreds], 1, (arm) => measure(arm, WARM_UP));
+  await interleave([passthrough, asking, portkey, ...ours, ...wholes, ...ignoreds], 1, (arm) => measure(arm, WARM_UP));
   const peers = [passthrough, await askingAsOurs(asking, ours, BUSY), portkey];
   const figures = await interleave([...peers, ...ours, ...wholes, ...ignoreds], rounds, (arm) => measure(arm, BUSY));
 
