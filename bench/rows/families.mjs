@@ -51,7 +51,11 @@ export async function families({ parseOnly, dist }, rounds) {
     await row(`Text, and a call, ${SMALL_TOKENS} to ${10 * SMALL_TOKENS} tokens`, MAX_GROWTH, growthOf),
   ];
   await Promise.all([server.close(), origin.close()]);
-  printTable(`Each of ${arms.length} formats, on Chat`, ["", "median", "worst", ""], rows);
+  printTable(
+    `Each of ${arms.length} formats, on Chat`,
+    ["", "median of short looks", "dearest, measured again", ""],
+    rows,
+  );
 }
 
 function ranking(figures) {

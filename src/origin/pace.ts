@@ -1,5 +1,5 @@
 /** The longest that a token may wait at the origin for the others of its event. */
-const MAX_DELAY_MS = 45;
+const MAX_DELAY_MS = 52;
 const MAX_INTERVAL = 16;
 /** A pace says little about a server whose load has had this long to change. */
 const FRESH_MS = 60_000;

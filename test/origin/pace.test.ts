@@ -12,7 +12,7 @@ function paceOf(...msPerToken) {
 test.each([
   [10, 1],
   [30, 2],
-  [200, 10],
+  [200, 11],
   [2000, 16],
   [Number.POSITIVE_INFINITY, 16],
 ])("at %d tokens a second, an event has %i", (rate, interval) => {
@@ -24,8 +24,8 @@ test("one model's pace says nothing of another's", () => {
 });
 
 test("slowing down is believed at once, and speeding up is not", () => {
-  expect(paceOf(5, 50).interval("m", true, STALL_MS)).toBe(1);
-  expect(paceOf(50, 5).interval("m", true, STALL_MS)).toBe(2);
+  expect(paceOf(5, 60).interval("m", true, STALL_MS)).toBe(1);
+  expect(paceOf(60, 5).interval("m", true, STALL_MS)).toBe(2);
 });
 
 test("a whole reply gets the largest interval that cannot look like a stall", () => {
