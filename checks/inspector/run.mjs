@@ -29,16 +29,17 @@ function pageTest(title, { url, ...options }, use) {
     const page = await context.newPage();
     const problems = [];
     const own = ["", "/", "/v1/models"].map((path) => url + path);
-    await context.route("**", (route) => {
-      const asked = route.request().url();
-      if (own.includes(asked) || asked.startsWith(`${url}/inspector/`)) return route.continue();
-      problems.push(`a request to ${asked}`);
-      return route.abort();
+    context.on("request", (request) => {
+      const asked = request.url();
+      if (!own.includes(asked) && !asked.startsWith(`${url}/inspector/`)) problems.push(`a request to ${asked}`);
     });
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("dialog", (dialog) => problems.push("a dialog") && dialog.dismiss());
     page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && problems.push(line.text()));
-    await page.goto(url, { waitUntil: "networkidle" });
+    // On a busy machine the network can be idle before the page has set itself up, which ends with the list of models.
+    const listed = page.waitForEvent("requestfinished", (request) => request.url().endsWith("/v1/models"));
+    await Promise.all([listed, page.goto(url, { waitUntil: "networkidle" })]);
+    await page.evaluate(() => new Promise((resolve) => requestIdleCallback(() => resolve())));
     await use(page);
     assert.deepEqual(problems, []);
   });

@@ -22,7 +22,11 @@ const MOUNTED = `
   export default new Hono().route("/tools/llm", app);`;
 
 const QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"];
-const OFFLINE = ["--disable-background-networking", "--disable-component-update"];
+const OFFLINE = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
 
 async function bundle(name, contents, options) {
   const outfile = join(CACHE, name);
