@@ -1,5 +1,5 @@
 import type { Logprob, SampledToken } from "../turn/events.ts";
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import type { Finish, RawWishes } from "./engine.ts";
 
 /** How many of a prompt's last tokens are turned back into text. */
@@ -68,8 +68,4 @@ function logprobOf({ token, logprob, bytes }: JsonObject): Logprob {
     logprob: typeof logprob === "number" ? logprob : LEAST_LOGPROB,
     bytes: Array.isArray(bytes) ? bytes : [...encoder.encode(text)],
   };
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
 }

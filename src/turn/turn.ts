@@ -8,6 +8,11 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The items of a parsed JSON value, or none if it is not an array. */
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
 /** A piece of a message. Media keeps its Chat Completions form, which is what an origin's chat route reads. */
 export type Part =
   { type: "text"; text: string } | { type: "media"; kind: "image" | "audio" | "file"; part: JsonObject };

@@ -1,5 +1,5 @@
 import { resolveRef } from "../../schema/pointer.ts";
-import { isObject, type JsonObject } from "../../turn/turn.ts";
+import { isObject, type JsonObject, listOf } from "../../turn/turn.ts";
 
 /** Thrown when a type grows past the size that it was given. */
 export class TypeTooLarge extends Error {}
@@ -178,10 +178,6 @@ export class SchemaPrinter {
     this.size += characters;
     if (this.size > this.#maxSize) throw new TypeTooLarge();
   }
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
 }
 
 function union(types: string[]): string {
