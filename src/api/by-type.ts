@@ -22,7 +22,7 @@ export function byType<const Variants extends readonly [Variant, ...Variant[]]>(
     if (!isObject(value)) return value;
     const type = typeOf(typeof value.type === "string" ? value.type.trim().toLowerCase() : undefined, value);
     if (type === value.type) return value;
-    checkFieldCount(value);
+    checkFieldCount(Object.keys(value).length);
     return { ...value, type, sentType: value.type };
   }, union);
 }

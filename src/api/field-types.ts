@@ -1,10 +1,10 @@
 // The types of a request's fields, each as lenient as vLLM's own.
 import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
+import { rounded } from "../turn/exact-integer.ts";
+import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 
-/** No API has a tenth as many in one object, and each field that is copied costs far more than its few bytes. */
-const MAX_FIELDS = 1000;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const FLAGS = new Map([
   ["true", true],
@@ -29,7 +29,7 @@ export const flag = z.preprocess(
 /** A number, or one sent as text, such as `"max_tokens": "500"`. Zod's own coercion would also take "", true and []. */
 export function numeric(schema: z.ZodNumber = z.number()): z.ZodType<number> {
   return z.preprocess(
-    (value) => (typeof value === "string" && DECIMAL.test(value.trim()) ? Number(value) : value),
+    (value) => (typeof value === "string" && DECIMAL.test(value.trim()) ? Number(value) : rounded(value)),
     schema,
   );
 }
@@ -50,14 +50,13 @@ export function word<const Words extends readonly [string, ...string[]]>(words: 
 /** An object whose every field is visited, and which is therefore refused at once if it has too many. */
 export function withFewFields<Schema extends z.ZodType>(schema: Schema, limit?: number): z.ZodType<z.output<Schema>> {
   return z.preprocess((value) => {
-    if (isObject(value)) checkFieldCount(value, limit);
+    if (isObject(value)) checkFieldCount(Object.keys(value).length, limit);
     return value;
   }, schema);
 }
 
 /** Refuses an object that has too many fields to copy. */
-export function checkFieldCount(value: JsonObject, limit = MAX_FIELDS): void {
-  const count = Object.keys(value).length;
+export function checkFieldCount(count: number, limit: number = LIMITS.fields): void {
   if (count <= limit) return;
   throw new TurnError("limit_exceeded", `An object in the request has ${count} fields; the limit is ${limit}.`);
 }

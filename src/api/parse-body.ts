@@ -19,7 +19,7 @@ export function requestSchema<Shape extends z.ZodRawShape>(shape: Shape): z.ZodO
 /** Parses a request body, in which null means absent. A failure names the field and what is wrong with it. */
 export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   if (!isObject(body)) throw new TurnError("invalid_request", "The request body must be a JSON object.");
-  checkFieldCount(body);
+  checkFieldCount(Object.keys(body).length);
   const fields = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
   const result = schema.safeParse(fields, FIRST_ISSUE);
   if (result.success) return result.data;

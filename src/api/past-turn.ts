@@ -1,7 +1,6 @@
 // Responses and Messages send an assistant's turn as a run of items or blocks. These gather it into one message.
 import type { PastTurn } from "../turn/store.ts";
 import type { Message } from "../turn/turn.ts";
-import { openReasoningToken } from "./reasoning-token.ts";
 
 /** The assistant's turn at the end of `messages`, which is begun if someone else spoke last. */
 export function currentTurn(messages: Message[]): PastTurn {
@@ -17,9 +16,8 @@ export function addText(turn: PastTurn, text: string): void {
   turn.content = joinLines(turn.content, text);
 }
 
-/** Adds reasoning: what the proxy's own token holds or, failing that, the text beside the token. */
-export function addReasoning(turn: PastTurn, text: string, token: string | null | undefined): void {
-  const carried = openReasoningToken(token);
+/** Adds reasoning: what the proxy's own token carried or, failing that, the text beside the token. */
+export function addReasoning(turn: PastTurn, text: string, carried: string | undefined): void {
   turn.reasoning = joinLines(turn.reasoning, carried ?? text);
   turn.isReasoningWhole = carried !== undefined && turn.isReasoningWhole !== false;
 }

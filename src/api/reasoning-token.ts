@@ -1,24 +1,47 @@
 /// <reference lib="es2026.typedarrays" />
+import { xchacha20poly1305 } from "@noble/ciphers/chacha.js";
+import { managedNonce } from "@noble/ciphers/utils.js";
 
+/** Each is followed by the reasoning as a JSON string, in base64. Version 1 has it in the clear, and is only read. */
 const VERSION_1 = "he1.";
+const VERSION_2 = "he2.";
 
 /**
  * Reasoning in the opaque form that clients hand back: Responses' `encrypted_content` and Messages' `signature`.
- * It is encoded, not encrypted or signed. A client can write any history it likes, so there is nothing to forge.
+ * An app may show these to its own users, so they are sealed. WebCrypto would make every encoder of events asynchronous.
  */
-export function reasoningToken(reasoning: string): string {
-  // As a JSON string, so that a token that was cut short does not open.
-  return VERSION_1 + new TextEncoder().encode(JSON.stringify(reasoning)).toBase64();
-}
+export class ReasoningTokens {
+  readonly #key: Uint8Array;
 
-/** The reasoning in a token, or undefined if the token is damaged or another server's. */
-export function openReasoningToken(token: string | null | undefined): string | undefined {
-  if (!token?.startsWith(VERSION_1)) return undefined;
-  try {
-    const bytes = Uint8Array.fromBase64(token.slice(VERSION_1.length));
-    const reasoning: unknown = JSON.parse(new TextDecoder().decode(bytes));
-    return typeof reasoning === "string" ? reasoning : undefined;
-  } catch {
-    return undefined;
+  /** @param key 32 bytes that are derived from the client's key, so that every instance has them. */
+  constructor(key: Uint8Array) {
+    this.#key = key;
+  }
+
+  seal(reasoning: string): string {
+    // JSON keeps half a surrogate pair, which UTF-8 would not.
+    return (
+      VERSION_2 +
+      this.#cipher()
+        .encrypt(new TextEncoder().encode(JSON.stringify(reasoning)))
+        .toBase64()
+    );
+  }
+
+  /** The reasoning in a token, or undefined if the token is damaged, another key's or another server's. */
+  open(token: string | null | undefined): string | undefined {
+    const isSealed = token?.startsWith(VERSION_2);
+    if (!token || !(isSealed || token.startsWith(VERSION_1))) return undefined;
+    try {
+      const bytes = Uint8Array.fromBase64(token.slice(VERSION_1.length));
+      const reasoning: unknown = JSON.parse(new TextDecoder().decode(isSealed ? this.#cipher().decrypt(bytes) : bytes));
+      return typeof reasoning === "string" ? reasoning : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  #cipher(): { encrypt(bytes: Uint8Array): Uint8Array; decrypt(bytes: Uint8Array): Uint8Array } {
+    return managedNonce(xchacha20poly1305)(this.#key);
   }
 }

@@ -2,6 +2,7 @@ import type { TurnError } from "../turn/error.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
+import type { ReasoningTokens } from "./reasoning-token.ts";
 
 /** What an API is handed for one request. It knows nothing else of models, origins or storage. */
 export interface Services {
@@ -15,6 +16,8 @@ export interface Services {
   countTokens(turn: Turn): Promise<number>;
   /** The records of the client's key. Absent when storage is off. */
   store?: Store;
+  /** Seals reasoning for the client's key, and opens it. */
+  tokens: ReasoningTokens;
   /** Keeps the Worker alive for work that outlasts the handler. */
   waitUntil(work: Promise<unknown>): void;
 }

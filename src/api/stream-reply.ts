@@ -1,7 +1,8 @@
-import { clientLeft, TurnError } from "../turn/error.ts";
+import { clientLeft, type TurnError } from "../turn/error.ts";
 import type { TurnEvent } from "../turn/events.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Services } from "./services.ts";
+import { streamError } from "./stream-error.ts";
 import { type WireEvent, wireEvents } from "./wire-events.ts";
 
 /** Clients and the proxies in between give up on a silent stream, and a client that left is noticed only at a write. */
@@ -75,7 +76,7 @@ export function streamReply(
       try {
         await stream(take);
       } catch (thrown) {
-        if (client) await send(encoder.fail(TurnError.from(thrown)));
+        if (client) await send(encoder.fail(streamError(thrown)));
         else refuse(thrown);
       } finally {
         clearTimeout(timer);

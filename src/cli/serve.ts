@@ -44,8 +44,8 @@ export async function serve(args: string[]): Promise<void> {
   const adopt = supervise();
   const flags = readFlags(args, FLAGS);
   const name = flags.host.replace(/[[\]\s]/g, "").toLowerCase();
-  const sources = { file: flags.settings, origins: flags.origin, isOpenByDefault: LOOPBACK.test(name) };
-  const { settings, config, hasInspector } = readServeSettings(sources);
+  const sources = { file: flags.settings, origins: flags.origin, isLoopback: LOOPBACK.test(name) };
+  const { settings, config, hasInspector, isOpenToLocal } = readServeSettings(sources);
   const drainSeconds = readInteger("drain-seconds", flags["drain-seconds"], [0, 86_400]);
   const { address, port, family } = await findPort(name, readInteger("port", flags.port, [0, 65535]));
 
@@ -53,7 +53,9 @@ export async function serve(args: string[]): Promise<void> {
   const demo = isDemo ? { ORIGINS: (await startDemoOrigin()).url } : {};
   const dataDirectory = config.storage && (await claimDataDirectory(flags["data-dir"], port));
   const metrics = new Metrics();
-  const host = await startHost({ ...settings, ...demo }, metrics, () => departedClients(port, family === "IPv6"));
+  const host = await startHost({ settings: { ...settings, ...demo }, isOpenToLocal, isDemo }, metrics, () =>
+    departedClients(port, family === "IPv6"),
+  );
   const workerd = await spawnWorkerd({
     listen: { host: address, port },
     host,
@@ -70,7 +72,9 @@ export async function serve(args: string[]): Promise<void> {
     const next = readServeSettings(sources);
     checkReload(config, next.config, current);
     current = next.config;
-    host.update({ settings: { ...next.settings, ...(next.config.origins.length ? {} : demo) } });
+    const isStillDemo = next.config.origins.length === 0;
+    const nextSettings = { ...next.settings, ...(isStillDemo && demo) };
+    host.update({ settings: nextSettings, isOpenToLocal: next.isOpenToLocal, isDemo: isStillDemo });
   }
 
   adopt({ workerd, host, drainSeconds, reload });

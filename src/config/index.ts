@@ -5,11 +5,13 @@ import { type ClientKey, readKeys } from "./keys.ts";
 import { readModels } from "./models.ts";
 import type { SettingName, Settings } from "./names.ts";
 import { readOrigins } from "./origins.ts";
-import { readFlag, readList, readNumber, wrongSetting } from "./values.ts";
+import { readFlag, readList, readNumber, readText, wrongSetting } from "./values.ts";
 
 export interface Config {
   origins: Origin[];
   keys: ClientKey[];
+  /** These open all that a client's key does, and what shows other clients' usage. */
+  operatorKeys: ClientKey[];
   allowAnonymous: boolean;
   /** By name or pattern, in lower case. */
   models: Map<string, ModelSetting>;
@@ -22,8 +24,6 @@ export interface Config {
   requestsPerMinute: number;
   /** Bytes that an isolate's requests may be taken to hold at once. */
   memoryBudget: number;
-  /** What works, but is probably not what was meant. */
-  warnings: string[];
 }
 
 const DAY_SECONDS = 86_400;
@@ -35,7 +35,8 @@ export function readConfig(settings: Settings): Config {
   const ttlSeconds = readNumber(settings, "STORAGE_TTL_SECONDS", DAY_SECONDS, [1, 365 * DAY_SECONDS]);
   return {
     origins: readOrigins(settings),
-    ...readKeys(settings),
+    keys: readKeys(settings, "API_KEYS"),
+    operatorKeys: readKeys(settings, "OPERATOR_KEYS"),
     allowAnonymous: readFlag(settings, "ALLOW_ANONYMOUS", false),
     models: readModels(settings),
     rescues: {
@@ -48,6 +49,10 @@ export function readConfig(settings: Settings): Config {
     timeouts: {
       firstEventMs: 1000 * readNumber(settings, "FIRST_EVENT_TIMEOUT_SECONDS", 120, [0.1, 3600]),
       stallMs: 1000 * readNumber(settings, "STALL_TIMEOUT_SECONDS", 60, [0.1, 3600]),
+      isDefault: {
+        firstEvent: !readText(settings, "FIRST_EVENT_TIMEOUT_SECONDS"),
+        stall: !readText(settings, "STALL_TIMEOUT_SECONDS"),
+      },
     },
     storage: readFlag(settings, "STORAGE", true) ? { ttlSeconds } : undefined,
     corsOrigins: readCorsOrigins(settings),

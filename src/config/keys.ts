@@ -10,23 +10,23 @@ export interface ClientKey {
 
 const FORM = 'List keys with commas between them, or give labels as JSON: {"ci": "the-key"}.';
 /** A piece of JSON, of a label as in `ci: KEY`, or of a whole assignment. */
-const SYNTAX = /[[\]{}"']|^[#=]|:$|^API_KEYS/;
+const SYNTAX = /[[\]{}"']|^[#=]|:$|^(?:API|OPERATOR)_KEYS/;
 /** What opens a remark, as in `KEY // for the ci` or `KEY (ci)`. A key in base64 may open with `//`, but is longer. */
 const REMARK = /^(?:\/[/*]|--|[;(<]).{0,15}$|^[^\p{L}\p{N}]+$/u;
 const WORD = /^\p{L}{1,15}[.!?)]?$/u;
 
-/** Reads `API_KEYS`. A stray word of a label or a remark must not become a key that anyone can guess. */
-export function readKeys(settings: Settings): { keys: ClientKey[]; warnings: string[] } {
-  if (readText(settings, "API_KEYS").startsWith("{")) return { keys: readLabelled(settings), warnings: [] };
-  const entries = readList(settings, "API_KEYS").filter((entry) => entry.toLowerCase() !== "bearer");
-  const stray = entries.findIndex((entry, index) => isStray(entry, entries[index + 1] ?? ""));
-  if (stray >= 0) throw wrongSetting("API_KEYS", `has something other than a key as entry ${stray + 1}. ${FORM}`);
+type KeySetting = "API_KEYS" | "OPERATOR_KEYS";
 
-  const keys = entries.map((key, index) => ({ label: `key-${index + 1}`, key }));
-  // `alice bob` may be two keys, so words with nothing to mark them as a remark cannot be refused.
-  const words = keys.filter(({ key }) => keys.length > 1 && WORD.test(key)).map(({ label }) => label);
-  const warning = `API_KEYS has plain words, and each is a key that anyone can guess: ${words.join(", ")}. ${FORM}`;
-  return { keys, warnings: words.length ? [warning] : [] };
+/** Reads a setting that holds keys. A stray word of a label or a remark must not become a key that anyone can guess. */
+export function readKeys(settings: Settings, name: KeySetting): ClientKey[] {
+  if (readText(settings, name).startsWith("{")) return readLabelled(settings, name);
+  const entries = readList(settings, name).filter((entry) => entry.toLowerCase() !== "bearer");
+  const stray = entries.findIndex((entry, index) => isStray(entry, entries[index + 1] ?? ""));
+  if (stray >= 0) throw wrongSetting(name, `has something other than a key as entry ${stray + 1}. ${FORM}`);
+  // As in `alice 3f9a…`. A word that stands alone, or under a label, is plainly meant as a key.
+  const word = entries.length > 1 ? entries.findIndex((entry) => WORD.test(entry)) : -1;
+  if (word >= 0) throw wrongSetting(name, `has a plain word as entry ${word + 1}, which may be a name. ${FORM}`);
+  return entries.map((key, index) => ({ label: `${name === "API_KEYS" ? "key" : "operator"}-${index + 1}`, key }));
 }
 
 function isStray(entry: string, next: string): boolean {
@@ -35,11 +35,11 @@ function isStray(entry: string, next: string): boolean {
   return SYNTAX.test(entry) || REMARK.test(entry) || endsInRemark;
 }
 
-function readLabelled(settings: Settings): ClientKey[] {
+function readLabelled(settings: Settings, name: KeySetting): ClientKey[] {
   // Zod's own message would name the entry, and so show a key that was typed where its label belongs.
-  const labelled = Object.entries(readJson(settings, "API_KEYS", z.record(z.string(), z.unknown())));
+  const labelled = Object.entries(readJson(settings, name, z.record(z.string(), z.unknown())));
   return labelled.map(([label, key]) => {
     if (typeof key === "string" && key.trim()) return { label, key: key.trim().replace(/^Bearer\s+/i, "") };
-    throw wrongSetting("API_KEYS", `has a label with no key. ${FORM}`);
+    throw wrongSetting(name, `has a label with no key. ${FORM}`);
   });
 }

@@ -43,7 +43,6 @@ const SAMPLING = {
 
 const FIELDS = {
   model: z.string().trim().min(1),
-  dialect: oneOf(["harmony", "chat"]),
   format: oneOf(FORMATS.map(({ name }) => name)),
   route: oneOf(["chat", "raw"]),
   opensThink: flag,
@@ -80,17 +79,7 @@ function tidy(value: unknown): unknown {
   return { ...Object.fromEntries(members.filter((member) => !loose.includes(member))), sampling };
 }
 
-const entry = z.preprocess(
-  tidy,
-  z
-    .strictObject(FIELDS)
-    .partial()
-    .refine(
-      ({ dialect, format = "harmony", route }) =>
-        dialect === "harmony" ? format === "harmony" && route !== "chat" : !(dialect && route === "raw"),
-      "dialect says otherwise than format or route. Leave dialect out",
-    ),
-);
+const entry = z.preprocess(tidy, z.strictObject(FIELDS).partial());
 
 /** Reads `MODELS`, by name or pattern in lower case. */
 export function readModels(settings: Settings): Map<string, ModelSetting> {

@@ -3,6 +3,7 @@ export const SETTING_NAMES = [
   "ORIGINS",
   "ORIGIN_API_KEY",
   "API_KEYS",
+  "OPERATOR_KEYS",
   "ALLOW_ANONYMOUS",
   "MODELS",
   "RESCUES_OFF",

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { numeric } from "../api/field-types.ts";
+import { modelName, numeric } from "../api/field-types.ts";
 import type { Origin } from "../origin/origin.ts";
 import type { Settings } from "./names.ts";
 import { readFlag, readJson, readList, readText, wrongSetting } from "./values.ts";
@@ -9,6 +9,9 @@ const entry = z.strictObject({
   apiKey: z.string().trim().optional(),
   headers: z.record(z.string(), z.string()).optional(),
   binding: z.string().trim().optional(),
+  models: z
+    .preprocess((value) => (typeof value === "string" ? value.match(/[^\s,]+/g) : value), z.array(modelName).min(1))
+    .optional(),
   weight: numeric(z.number().positive()).optional(),
 });
 
@@ -22,23 +25,17 @@ export function readOrigins(settings: Settings): Origin[] {
   const listed: z.output<typeof entries> = readText(settings, "ORIGINS").includes("{")
     ? readJson(settings, "ORIGINS", entries)
     : readList(settings, "ORIGINS").map((url) => ({ url }));
-  const allowsInterval = readAllowsInterval(settings);
-  const origins = listed.map(({ url, apiKey, headers, binding, weight }, index): Origin => {
+  const allowsInterval = readFlag(settings, "STREAM_INTERVAL", true);
+  const origins = listed.map(({ url, apiKey, headers, binding, models, weight }, index): Origin => {
     const base = baseUrl(url ?? (binding ? "http://localhost" : ""));
     if (!base) {
       const form = "an http:// or https:// URL with no password or query, such as https://gpu.example.com";
       throw wrongSetting("ORIGINS", `has a wrong entry, number ${index + 1}. Each needs ${form}.`);
     }
     const sent = originHeaders(apiKey ?? readText(settings, "ORIGIN_API_KEY"), headers);
-    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, weight, allowsInterval };
+    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, models, weight, allowsInterval };
   });
   return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
-}
-
-/** vLLM's option of this name is a number of tokens, in which 1 means that none are gathered. */
-function readAllowsInterval(settings: Settings): boolean {
-  const text = readText(settings, "STREAM_INTERVAL");
-  return /^\d+$/.test(text) ? Number(text) > 1 : readFlag(settings, "STREAM_INTERVAL", true);
 }
 
 /** The root of a server, from its URL as people paste it: with a trailing slash, `/v1` or a whole route. */

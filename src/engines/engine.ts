@@ -1,14 +1,31 @@
 import type { SampledToken } from "../turn/events.ts";
 import type { JsonObject } from "../turn/turn.ts";
 
-/** Posts JSON to one of a server's small routes. Gives undefined if that fails in any way, since callers have another. */
+/** Posts JSON to one of a server's small routes. It throws if the server refuses or fails. */
 export type Post = (path: string, body: JsonObject) => Promise<unknown>;
 
-/** A prompt as the server's own chat template makes it, up to where the model begins to write. */
-export interface RenderedPrompt {
+export interface Tokenized {
   ids: number[];
+  /** The model's context, if the server gave it. A router may leave it out of the list of models. */
+  contextLength?: number;
+}
+
+/** A prompt as the server's own chat template makes it, up to where the model begins to write. */
+export interface RenderedPrompt extends Tokenized {
   /** Its last thousand tokens or so as text, with special tokens spelled out. A short prompt is all there. */
   ending: string;
+  /** The same tokens one by one, if the server spelled them. */
+  spellings?: string[];
+}
+
+/** Releases whose tool parser spoils some good turns. Any later release is trusted. */
+export interface ParserFault {
+  from?: string;
+  through: string;
+  /** The turns with tools that it spoils: all, or those that also ask for a JSON answer. */
+  spoils: "calls" | "calls-beside-format";
+  /** The families whose parser has it, if not all have. */
+  families?: readonly string[];
 }
 
 /** What a raw generation needs, in words that no server uses. */
@@ -22,7 +39,6 @@ export interface RawWishes {
   specialTokens: readonly string[];
   /** A JSON schema that is safe as a grammar. */
   grammar?: JsonObject;
-  returnsIds: boolean;
   /** Asks for log probabilities, with this many alternatives. */
   logprobs?: number;
   /** The turn's sampling values and other fields, under vLLM's names. The engine takes those that it can. */
@@ -55,14 +71,19 @@ export interface Engine {
   idsOf(choice: JsonObject): number[] | undefined;
   /** Absent where a prompt cannot be sent as it is. */
   rawRequest?(wishes: RawWishes): { path: string; body: JsonObject };
-  /** The fields to add to a chat request so that these special tokens show in its content. */
-  keepSpecialTokens(tokens: readonly string[]): JsonObject;
-  /** The ids of a text in which special tokens are matched, with no start token added. */
-  tokenize?(post: Post, model: string, text: string): Promise<number[] | undefined>;
-  /** @param request A chat request's `model`, `messages`, `tools`, `chat_template_kwargs` and `reasoning_effort`. */
+  /** The fields that make special tokens show in a chat reply's content. */
+  keepsSpecialTokens: JsonObject;
+  /** The fields that make a chat reply give its tokens' ids. */
+  returnsIds?: JsonObject;
+  /** The ids of a text, with no start token added. Undefined, here and for `render`, if the answer has no ids. */
+  tokenize?(post: Post, model: string, text: string): Promise<Tokenized | undefined>;
+  /** @param request The fields of a chat request that a template reads. */
   render?(post: Post, request: JsonObject): Promise<RenderedPrompt | undefined>;
   /** Whether what `render` gives is known to be fit to generate from. Otherwise it serves only to count and to probe. */
   continuesRendered: boolean;
+  /** Whether it parses the calls of any request whose tools it takes. */
+  parsesCalls: boolean;
+  parserFaults?: readonly ParserFault[];
   /** Whether a refusal says that the server was started with no parser for tool calls. */
   lacksToolParser(message: string): boolean;
   /** Whether a refusal says that the prompt and its `max_tokens` do not fit the context. */

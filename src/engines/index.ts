@@ -1,4 +1,5 @@
 import type { JsonObject } from "../turn/turn.ts";
+import { DYNAMO } from "./dynamo.ts";
 import type { Engine } from "./engine.ts";
 import { LLAMA_CPP } from "./llama-cpp.ts";
 import { OLLAMA } from "./ollama.ts";
@@ -8,7 +9,7 @@ import { UNNAMED } from "./unnamed.ts";
 import { VLLM } from "./vllm.ts";
 
 /** The first that recognizes an entry is its engine. */
-export const ENGINES: readonly Engine[] = [VLLM, SGLANG, LLAMA_CPP, OLLAMA, OPENAI, UNNAMED];
+export const ENGINES: readonly Engine[] = [VLLM, SGLANG, LLAMA_CPP, OLLAMA, DYNAMO, OPENAI, UNNAMED];
 
 /** The server that gave these entries of `/v1/models`. Entries of several kinds come from a gateway. */
 export function engineOf(entries: readonly JsonObject[]): Engine {

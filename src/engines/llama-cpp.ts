@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { Engine } from "./engine.ts";
-import { ENDING_TOKENS, FINAL_USAGE, FINISHES, idsIn, idsOf, logprobsOf } from "./wire.ts";
+import { ENDING_TOKENS, FINAL_USAGE, FINISHES, idsIn, idsOf, logprobsOf, tokenizedIn } from "./wire.ts";
 
 const ENDING_CHARACTERS = 4 * ENDING_TOKENS;
 
@@ -15,7 +15,7 @@ export const LLAMA_CPP: Engine = {
   logprobsOf,
   idsOf,
   // It stops at every token that the checkpoint marks as an end, and takes no other ids.
-  rawRequest({ prompt, maxTokens, specialTokens, grammar, returnsIds, logprobs, fields }) {
+  rawRequest({ prompt, maxTokens, specialTokens, grammar, logprobs, fields }) {
     const { repetition_penalty, ...rest } = fields;
     const body = {
       ...rest,
@@ -24,15 +24,16 @@ export const LLAMA_CPP: Engine = {
       max_tokens: maxTokens,
       preserved_tokens: specialTokens,
       json_schema: grammar,
-      ...(returnsIds && { verbose: true }),
+      // Only this gives the ids of the tokens.
+      verbose: true,
       // Here 0 means none at all, not the sampled token's alone.
       ...(logprobs !== undefined && { logprobs: Math.max(1, logprobs) }),
     };
     return { path: "/v1/completions", body };
   },
   // Its chat route discards a request's `preserved_tokens`, and keeps those that it finds in the template.
-  keepSpecialTokens: () => ({}),
-  tokenize: async (post, model, content) => idsIn(await post("/tokenize", { model, content }), "tokens"),
+  keepsSpecialTokens: {},
+  tokenize: async (post, model, content) => tokenizedIn(await post("/tokenize", { model, content })),
   async render(post, request) {
     const answer = await post("/apply-template", request);
     if (!isObject(answer) || typeof answer.prompt !== "string") return undefined;
@@ -42,6 +43,7 @@ export const LLAMA_CPP: Engine = {
     return ids && { ids, ending: answer.prompt.slice(-ENDING_CHARACTERS) };
   },
   continuesRendered: true,
+  parsesCalls: true,
   // Without `--jinja` it cannot render tools either, so the raw route would not help.
   lacksToolParser: () => false,
   isOverflow: (message) => /exceeds the available context|larger than the max context size/i.test(message),

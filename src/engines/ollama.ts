@@ -14,8 +14,9 @@ export const OLLAMA: Engine = {
   finishes: FINISHES,
   logprobsOf,
   idsOf,
-  keepSpecialTokens: () => ({}),
+  keepsSpecialTokens: {},
   continuesRendered: false,
+  parsesCalls: true,
   lacksToolParser: () => false,
   isOverflow: (message) => /exceeds (the |maximum )?context length|longer than the context length/i.test(message),
 };

@@ -17,9 +17,12 @@ export const OPENAI: Engine = {
   rawRequest(wishes) {
     const { grammar: schema } = wishes;
     const response_format = schema && { type: "json_schema", json_schema: { name: "output", schema } };
-    return { path: "/v1/completions", body: { ...completionBody(wishes), response_format } };
+    return {
+      path: "/v1/completions",
+      body: { ...completionBody(wishes), return_token_ids: undefined, response_format },
+    };
   },
-  keepSpecialTokens: () => ({}),
+  keepsSpecialTokens: {},
   isOverflow: (message) =>
     UNNAMED.isOverflow(message) ||
     /context[ _]length[ _]exceeded|exceeds the context window|max_seq_len/i.test(message),

@@ -1,6 +1,6 @@
 import { isObject } from "../turn/turn.ts";
 import type { Engine } from "./engine.ts";
-import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
 
 export const SGLANG: Engine = {
   name: "SGLang",
@@ -11,7 +11,7 @@ export const SGLANG: Engine = {
   logprobsOf,
   idsOf,
   rawRequest(wishes) {
-    const { prompt, maxTokens, grammar, returnsIds, logprobs, fields } = wishes;
+    const { prompt, maxTokens, grammar, logprobs, fields } = wishes;
     const body = {
       ...fields,
       prompt,
@@ -19,24 +19,25 @@ export const SGLANG: Engine = {
       skip_special_tokens: false,
       no_stop_trim: true,
       ...stopTokenIds(wishes),
-      ...(returnsIds && { return_token_ids: true }),
+      return_token_ids: true,
       ...(grammar && { json_schema: JSON.stringify(grammar) }),
       logprobs,
     };
     return { path: "/v1/completions", body };
   },
-  keepSpecialTokens: (tokens) => (tokens.length ? { skip_special_tokens: false } : {}),
+  keepsSpecialTokens: { skip_special_tokens: false },
   tokenize: async (post, model, prompt) =>
-    idsIn(await post("/tokenize", { model, prompt, add_special_tokens: false }), "tokens"),
+    tokenizedIn(await post("/tokenize", { model, prompt, add_special_tokens: false })),
   async render(post, request) {
-    const ids = idsIn(await post("/tokenize", request), "tokens");
-    if (!ids) return undefined;
-    const tokens = ids.slice(-ENDING_TOKENS);
+    const prompt = tokenizedIn(await post("/tokenize", request));
+    if (!prompt) return undefined;
+    const tokens = prompt.ids.slice(-ENDING_TOKENS);
     const answer = await post("/detokenize", { model: request.model, tokens, skip_special_tokens: false });
-    return isObject(answer) && typeof answer.text === "string" ? { ids, ending: answer.text } : undefined;
+    return isObject(answer) && typeof answer.text === "string" ? { ...prompt, ending: answer.text } : undefined;
   },
   continuesRendered: true,
   // With no parser it takes the request, and leaves the calls in the content.
+  parsesCalls: false,
   lacksToolParser: () => false,
   isOverflow: (message) => /model's (maximum )?context length|the maximum allowed length/i.test(message),
 };

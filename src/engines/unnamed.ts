@@ -13,5 +13,8 @@ export const UNNAMED: Engine = {
   versionPath: undefined,
   streamInterval: undefined,
   continuesRendered: false,
+  returnsIds: undefined,
+  parsesCalls: false,
+  parserFaults: undefined,
   isOverflow: (message) => [VLLM, SGLANG, LLAMA_CPP, OLLAMA].some((engine) => engine.isOverflow(message)),
 };

@@ -1,14 +1,17 @@
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { TurnError } from "../turn/error.ts";
+import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import type { Engine, Post, RawWishes, RenderedPrompt } from "./engine.ts";
 import { textOfTokens } from "./token-text.ts";
-import { ENDING_TOKENS, FINISHES, idsIn, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
 
 /** The wording has changed three times between 0.10 and 0.35. */
 const OVERFLOW = /maximum context length|context length is only|max_model_len|maximum model length/i;
+/** The spellings of all a prompt's tokens take more than twice the room of their ids. Past this, a round trip is cheaper. */
+const MAX_SPELLED_CHARACTERS = 1_000_000;
 
 export const VLLM: Engine = {
   name: "vLLM",
-  recognizes: ({ owned_by }) => owned_by === "vllm",
+  recognizes: ({ owned_by }) => owned_by === "vllm" || owned_by === "vllm-frontend-rs",
   contextLength: ({ max_model_len }) => max_model_len,
   versionPath: "/version",
   streaming: RUNNING_USAGE,
@@ -23,44 +26,59 @@ export const VLLM: Engine = {
     const constraint = grammar && { guided_json: grammar, structured_outputs: { json: grammar } };
     return { path: "/v1/completions", body: { ...completionBody(wishes), ...constraint } };
   },
-  keepSpecialTokens: (tokens) =>
-    tokens.length ? { skip_special_tokens: false, spaces_between_special_tokens: false } : {},
+  keepsSpecialTokens: { skip_special_tokens: false, spaces_between_special_tokens: false },
+  returnsIds: { return_token_ids: true },
   tokenize: async (post, model, prompt) =>
-    idsIn(await post("/tokenize", { model, prompt, add_special_tokens: false }), "tokens"),
+    tokenizedIn(await post("/tokenize", { model, prompt, add_special_tokens: false })),
   render,
   continuesRendered: true,
-  lacksToolParser: (message) => /--enable-auto-tool-choice|--tool-call-parser/.test(message),
+  parsesCalls: true,
+  parserFaults: [
+    // White space is trimmed off every string, so an edit loses its indent (vllm#48753).
+    { from: "0.24", through: "0.25", spoils: "calls" },
+    // The grammar of `response_format` forbids every call (vllm#39929).
+    { through: "0.29", spoils: "calls-beside-format" },
+    // A call that the answer only mentions is reported, and the answer ends there (vllm#56482).
+    { through: "0.29", spoils: "calls", families: ["deepseek-v3.2", "deepseek-v4", "deepseek-v4.1"] },
+  ],
+  // The last is how the Rust front end says it.
+  lacksToolParser: (message) =>
+    /--enable-auto-tool-choice|--tool-call-parser|tool parsing is (?:not available|disabled)/.test(message),
   isOverflow: (message) => OVERFLOW.test(message),
   // Release 0.10 labels even a dead engine as a bad request.
   isOwnFailure: (message) => /EngineCore encountered|EngineDeadError/.test(message),
 };
 
-/** A request for the model's text exactly as it wrote it, with no grammar. */
+/** A request for the model's text exactly as it wrote it, in the fields that all of vLLM's imitators know. */
+export function plainCompletionBody(wishes: RawWishes): JsonObject {
+  const { prompt, maxTokens, logprobs, fields } = wishes;
+  const showsTokens = { skip_special_tokens: false, include_stop_str_in_output: true };
+  return { ...fields, prompt, max_tokens: maxTokens, ...showsTokens, ...stopTokenIds(wishes), logprobs };
+}
+
+/** The same with vLLM's own fields. Only the ids tell a real control token from one that the model has spelled. */
 export function completionBody(wishes: RawWishes): JsonObject {
-  const { prompt, maxTokens, returnsIds, logprobs, fields } = wishes;
-  return {
-    ...fields,
-    prompt,
-    max_tokens: maxTokens,
-    add_special_tokens: false,
-    skip_special_tokens: false,
-    spaces_between_special_tokens: false,
-    include_stop_str_in_output: true,
-    ...stopTokenIds(wishes),
-    ...(returnsIds && { return_token_ids: true }),
-    logprobs,
-  };
+  const own = { add_special_tokens: false, spaces_between_special_tokens: false, return_token_ids: true };
+  return { ...plainCompletionBody(wishes), ...own };
 }
 
 async function render(post: Post, request: JsonObject): Promise<RenderedPrompt | undefined> {
   const { reasoning_effort, chat_template_kwargs: options } = request;
+  const lengths = listOf(request.messages).map((message) => (isObject(message) ? String(message.content).length : 0));
+  const isSpelled = lengths.reduce((sum, length) => sum + length, 0) < MAX_SPELLED_CHARACTERS;
   const ask = (fields?: JsonObject): Promise<unknown> =>
-    post("/tokenize", { ...request, ...fields, return_token_strs: true });
+    post("/tokenize", { ...request, ...fields, return_token_strs: isSpelled });
   // Until 0.30 this route shows the template an effort only among its options, which Mistral's tokenizer refuses.
   const withEffort = { chat_template_kwargs: { reasoning_effort, ...(isObject(options) && options) } };
-  const answer = reasoning_effort === undefined ? await ask() : ((await ask(withEffort)) ?? (await ask()));
-  const ids = idsIn(answer, "tokens");
-  if (!ids || !isObject(answer)) return undefined;
-  const spellings: unknown[] = Array.isArray(answer.token_strs) ? answer.token_strs : [];
-  return { ids, ending: textOfTokens(spellings.slice(-ENDING_TOKENS).map(String)) };
+  const askWithout = (error: unknown): Promise<unknown> =>
+    error instanceof TurnError && error.status === 400 ? ask() : Promise.reject(error);
+  const answer = await (reasoning_effort === undefined ? ask() : ask(withEffort).catch(askWithout));
+  const prompt = tokenizedIn(answer);
+  if (!prompt || !isObject(answer)) return undefined;
+  if (Array.isArray(answer.token_strs)) {
+    const spellings = answer.token_strs.slice(-ENDING_TOKENS).map(String);
+    return { ...prompt, spellings, ending: textOfTokens(spellings) };
+  }
+  const ending = await post("/detokenize", { model: request.model, tokens: prompt.ids.slice(-ENDING_TOKENS) });
+  return isObject(ending) && typeof ending.prompt === "string" ? { ...prompt, ending: ending.prompt } : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Logprob, SampledToken } from "../turn/events.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
-import type { Finish, RawWishes } from "./engine.ts";
+import type { Finish, RawWishes, Tokenized } from "./engine.ts";
 
 /** How many of a prompt's last tokens are turned back into text. */
 export const ENDING_TOKENS = 1024;
@@ -24,6 +24,13 @@ export const RUNNING_USAGE = { stream: true, stream_options: { include_usage: tr
 export function idsIn(answer: unknown, key: string): number[] | undefined {
   const ids = isObject(answer) ? answer[key] : undefined;
   return Array.isArray(ids) && ids.every(Number.isInteger) ? ids : undefined;
+}
+
+/** The answer of a `/tokenize` route. */
+export function tokenizedIn(answer: unknown): Tokenized | undefined {
+  const ids = idsIn(answer, "tokens");
+  const length = isObject(answer) ? answer.max_model_len : undefined;
+  return ids && { ids, contextLength: typeof length === "number" && length > 0 ? length : undefined };
 }
 
 /** `stop_token_ids`: those that the format needs, and any that the client sent. */

@@ -40,6 +40,10 @@ export interface Format {
   /** Markers that a server drops unless it is asked to keep them. */
   specialTokens: readonly string[];
   stopTokens: readonly string[];
+  /** The markers of its turns and roles, or how they begin. In a client's text they are kept from becoming tokens. */
+  turnMarkers: readonly string[];
+  /** It ends its turn at a call. So where it wrote on after one, it was taking that call back. */
+  makesOneCall?: boolean;
   /** Its control tokens that have no bar in them, as `<|im_end|>` has, and are not among its markers. */
   controlTokens?: RegExp;
   /** The ways in which it writes calls, the usual one first. */

@@ -12,24 +12,17 @@ export function formatNamed(name: string): Format | undefined {
 }
 
 /**
- * The format that a checkpoint's names suggest. A name is only a hint: it is ambiguous if it fits families whose
- * templates differ, or says that one model was distilled from another.
+ * The format that a checkpoint's names suggest. A name is only a hint, which the template's own print overrules.
  *
  * @param names The most telling first: a LoRA's base checkpoint, then `root`, then the id.
  */
-export function formatOfCheckpoint(names: readonly string[]): { format: Format; isAmbiguous: boolean } {
+export function formatOfCheckpoint(names: readonly string[]): Format {
   // The end of a path says most: `/srv/qwen/models/gpt-oss-20b` is gpt-oss.
   for (const part of names.flatMap((name) => name.split(/[/\\]/).reverse())) {
-    const [format, ...others] = FORMATS.filter(({ checkpoints }) => checkpoints?.test(part));
-    if (!format) continue;
-    // `Qwen3.5` fits Qwen's older family too, but only by the same word.
-    const isAlsoNamed = (other: Format): boolean => {
-      const [own = ""] = format.checkpoints?.exec(part) ?? [];
-      return other.family !== format.family && other.checkpoints?.test(part.replace(own, " ")) === true;
-    };
-    return { format, isAmbiguous: /distil/i.test(part) || others.some(isAlsoNamed) };
+    const format = FORMATS.find(({ checkpoints }) => checkpoints?.test(part));
+    if (format) return format;
   }
-  return { format: GENERIC, isAmbiguous: false };
+  return GENERIC;
 }
 
 /**

@@ -4,5 +4,4 @@ export { FORMATS } from "./families/index.ts";
 export type { Format } from "./format.ts";
 export { formatNamed, formatOfCheckpoint, formatOfTemplate } from "./identify.ts";
 export { type ReaderOptions, type ReplyDelta, ReplyReader } from "./reader/reply-reader.ts";
-export { opensOrEndsWithDelimiter, opensThink, spellsControlToken } from "./spellings.ts";
 export type { BegunCall } from "./syntax/syntax.ts";

@@ -1,17 +1,20 @@
+// The spellings of a family's markers, and what they say of a text that has them.
 import { COMMON, GENERIC } from "./families/generic.ts";
 import { FORMATS } from "./families/index.ts";
 import type { Format } from "./format.ts";
 
 /** Tokens with a bar at either end, such as `<|im_end|>`, `<｜User｜>` and `<turn|>`. */
-const BARRED_TOKEN = /<[|｜][^\s<>]{1,60}>|<[^\s<>]{1,60}[|｜]>/;
+const BARRED_TOKEN = /<[|｜][^\s<>]{1,60}>|<[^\s<>]{1,60}[|｜]>/g;
+/** Such as `<s>`, which is a marker in one family and HTML in all others. */
+const PLAIN_TAG = /^<\/?[a-z]+>$/;
 
 /** The families whose markers a model may write. An unknown model may be of any. */
-function familiesOf(format: Format): readonly Format[] {
+export function familiesOf(format: Format): readonly Format[] {
   return format === GENERIC ? FORMATS : [format];
 }
 
 /** Makes a format's list once. */
-function listOf(markersOf: (format: Format) => (string | undefined)[]): (format: Format) => string[] {
+function listOf(markersOf: (format: Format) => readonly (string | undefined)[]): (format: Format) => string[] {
   const lists = new Map<Format, string[]>();
   return (format) => {
     const list = lists.get(format) ?? [...new Set(familiesOf(format).flatMap(markersOf))].flatMap((one) => one ?? []);
@@ -21,36 +24,54 @@ function listOf(markersOf: (format: Format) => (string | undefined)[]): (format:
 }
 
 const thinkOpenersOf = listOf(({ think }) => [COMMON.think.open, think?.open, think?.alsoOpens]);
+const thinkClosersOf = listOf(({ think }) => [COMMON.think.close, think?.close]);
+const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
-const markersOf = listOf(({ think, calls, specialTokens, stopTokens }) => [
+/** The markers that a model writes inside its turn. */
+const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
   think?.open,
   think?.close,
+  answer?.open,
+  answer?.close,
   COMMON.result,
   COMMON.result.replace("<", "</"),
   ...specialTokens,
-  ...stopTokens,
   ...calls.flatMap(({ openers, closers, delimiters }) => [...openers, ...closers, ...delimiters]),
 ]);
 
-const delimitersOf = listOf(({ calls }) => [...calls, ...COMMON.calls].flatMap(({ delimiters }) => delimiters));
+/** How a prompt leaves the model: inside a thought, after one that is closed, or free to begin one. */
+export type ThoughtState = "open" | "closed" | "free";
 
-/** Whether a prompt that ends so leaves the reasoning open. */
-export function opensThink(format: Format, promptEnding: string): boolean {
-  const ending = promptEnding.trimEnd();
-  return thinkOpenersOf(format).some((open) => ending.endsWith(open));
+export function thoughtAfter(format: Format, promptEnding: string): ThoughtState {
+  const endsInOneOf = (markers: string[]): boolean => markers.some((marker) => promptEnding.trimEnd().endsWith(marker));
+  if (endsInOneOf(thinkOpenersOf(format))) return "open";
+  const answerOpener = format.answer ? [format.answer.open] : [];
+  return endsInOneOf([...thinkClosersOf(format), ...answerOpener]) ? "closed" : "free";
 }
 
-/** Whether text spells something that this family's tokenizer may take for a control token. It errs towards yes. */
-export function spellsControlToken(format: Format, text: string): boolean {
-  return (
-    BARRED_TOKEN.test(text) ||
-    markersOf(format).some((marker) => text.includes(marker)) ||
-    familiesOf(format).some(({ controlTokens }) => controlTokens?.test(text))
-  );
+/** Whether a reply's first token is a marker that opens a thought, or the start of one. */
+export function beginsThought(format: Format, token: string): boolean {
+  const text = token.trim();
+  return text.length > 1 && thinkOpenersOf(format).some((open) => open.startsWith(text) || text.startsWith(open));
 }
 
-/** Whether a string begins or ends with a token that bounds values in a call, as when a server's parser slips. */
-export function opensOrEndsWithDelimiter(format: Format, value: string): boolean {
-  const text = value.trim();
-  return delimitersOf(format).some((delimiter) => text.startsWith(delimiter) || text.endsWith(delimiter));
+export function turnMarkersOf(format: Format): string[] {
+  return allTurnMarkersOf(format).filter((marker) => format !== GENERIC || !PLAIN_TAG.test(marker));
+}
+
+/** The markers of turns and roles in what a template prints for a conversation that has no calls. */
+export function turnMarkersIn(format: Format, rendered: string): string[] {
+  const tokens = [
+    ...(rendered.match(BARRED_TOKEN) ?? []),
+    ...format.stopTokens.filter((stop) => rendered.includes(stop)),
+  ];
+  return [...new Set(tokens)].filter((token) => !replyMarkersOf(format).some((marker) => marker.includes(token)));
+}
+
+/** All that this family's tokenizer may take for a control token in a text. It errs towards too many. */
+export function controlTokensIn(format: Format, text: string): string[] {
+  const patterns = [BARRED_TOKEN, ...familiesOf(format).flatMap(({ controlTokens }) => controlTokens ?? [])];
+  const known = [...replyMarkersOf(format), ...allTurnMarkersOf(format), ...format.stopTokens];
+  const matches = patterns.flatMap((pattern) => text.match(new RegExp(pattern, "g")) ?? []);
+  return [...new Set([...known.filter((marker) => text.includes(marker)), ...matches])];
 }

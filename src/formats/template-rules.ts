@@ -19,8 +19,16 @@ export type AdaptationName =
   | "no-reasoning-field"
   /** `chat_template_kwargs` is not sent. */
   | "no-template-options"
-  /** Images, audio and files become a note that they were left out. No family has this: it is true of a checkpoint. */
-  | "text-only";
+  /** Past calls and their results are both written as text, for a template that has no tool role. */
+  | "results-in-text"
+  /** Past calls get ids of nine letters and digits. */
+  | "short-call-ids"
+  /** The server is not asked to keep special tokens. */
+  | "no-special-tokens"
+  /** Images, audio and files, or one kind of them, become a note that they were left out. */
+  | "text-only"
+  | "no-audio"
+  | "no-files";
 
 /** What a family's chat template takes. */
 export interface TemplateRules {
@@ -30,6 +38,8 @@ export interface TemplateRules {
   efforts?: readonly EffortLevel[];
   /** The `chat_template_kwargs` that turn thinking off and on, if the template has such a switch. */
   thinkingSwitch?: { off: JsonObject; on?: JsonObject };
+  /** It tells the model the request's `tool_choice`, so the model obeys `none`. */
+  printsToolChoice?: boolean;
   /** The id under which the template must see a past call. `index` counts calls over the whole conversation. */
   callId?(call: { id: string; name: string }, index: number): string;
 }

@@ -2,12 +2,6 @@ import { argumentsBegunBy, type Plan, type TurnMessage } from "../turn/plan.ts";
 import type { Format } from "./format.ts";
 import type { BegunCall } from "./syntax/syntax.ts";
 
-/** A stretch of a prompt. `written` is the part of it that a model or a client wrote, as against the family's markers. */
-export interface Segment {
-  text: string;
-  written?: string;
-}
-
 /**
  * Ends a thought that was cut, in the prompt alone. After a closing marker in mid-sentence, SmolLM3 often finishes the
  * sentence and thinks on, in what is then its answer.
@@ -28,19 +22,19 @@ export interface TurnStart {
  * The turn so far and then the opening, as a model of this family writes them after its template's prompt. Gives
  * undefined if the family has no way to write some of it.
  */
-export function writeTurn(format: Format, plan: Plan, start: TurnStart): Segment[] | undefined {
+export function writeTurn(format: Format, plan: Plan, start: TurnStart): string | undefined {
   const { messages, opening } = plan;
   const { think, answer } = format;
   if (!format.writeCalls || (!think && (start.isInThink || messages.some(isReasoning)))) return undefined;
-  const out: Segment[] = [];
-  const mark = (text = ""): number => out.push({ text });
+  const out: string[] = [];
+  const mark = (text = ""): number => out.push(text);
   let inside = (start.isInThink ? "think" : undefined) as Part;
 
   function enter(part: Part): void {
     if (part === inside) return;
     if (inside === "think" && think) {
       // Templates print the same white space on both sides of a thought, and servers' parsers trim it.
-      const last = out.at(-1)?.text;
+      const last = out.at(-1);
       mark((last?.endsWith(think.afterOpen) === false ? think.afterOpen : "") + think.close + think.afterClose);
     } else if (inside === "answer") mark(answer?.close);
     if (part === "think" && think) mark(think.open + think.afterOpen);
@@ -58,20 +52,18 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): Segment
     const part = isReasoning(message) ? "think" : "answer";
     if (part === inside && index > 0) mark("\n");
     enter(part);
-    const text = part === "think" ? message.text.replace(/^\n+/, "") : message.text;
-    out.push({ text, written: text });
+    out.push(part === "think" ? message.text.replace(/^\n+/, "") : message.text);
     if (message.isCut) mark(WRAP_UP);
   }
 
   const calls = callsOf(plan);
   if (calls.length) {
-    if (inside === "answer" && !answer && !/\s$/.test(out.at(-1)?.text ?? "")) mark("\n");
+    if (inside === "answer" && !answer && !/\s$/.test(out.at(-1) ?? "")) mark("\n");
     enter(undefined);
-    const text = format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false });
-    out.push({ text, written: calls.map((call) => call.arguments).join("") });
+    out.push(format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false }));
   } else if (opening.at === "answer") enter("answer");
   else if (opening.at === "message" || prose.at(-1)?.isOpen === false) enter(undefined);
-  return out;
+  return out.join("");
 }
 
 /**

@@ -9,15 +9,14 @@ import type { Outbox } from "./outbox.ts";
 
 /** The text that the user sees, across all of a turn's generations: less filler, only JSON if asked, up to a stop string. */
 export class Answer {
-  readonly filler: FillerFilter;
+  readonly filler = new FillerFilter();
   readonly stops: StopStrings;
   readonly json: JsonAnswer | undefined;
   readonly #format: AnswerFormat | undefined;
   readonly #outbox: Outbox;
   #hasText = false;
 
-  constructor(turn: Turn, outbox: Outbox, cutsFiller: boolean) {
-    this.filler = new FillerFilter(cutsFiller);
+  constructor(turn: Turn, outbox: Outbox) {
     this.stops = new StopStrings(turn.stop);
     this.json = turn.format && new JsonAnswer();
     this.json?.push(turn.prefill ?? "");

@@ -30,7 +30,7 @@ export async function runAttempt(attempt: Attempt): Promise<Ending | TurnError> 
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();
-      read ??= await request.openReader(chunks);
+      read ??= request.openReader();
       const cause = logprobs
         ? await takeWithLogprobs(chunks, read, logprobs, attempt)
         : draft.take(await read(chunks), watch);

@@ -2,19 +2,15 @@ import { Echo } from "../repair/echo.ts";
 import { members } from "../repair/json-text.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { WrittenCall } from "../turn/piece.ts";
-import { allowedTools, type Tool } from "../turn/turn.ts";
+import type { Sequel } from "../turn/plan.ts";
+import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
 import { IdenticalCalls } from "./identical-calls.ts";
+import { beginsMisread, clearedOrFirst, doubted } from "./misread-call.ts";
 import { type GoodText, OpenCall } from "./open-call.ts";
 import type { Outbox } from "./outbox.ts";
-import {
-  type CallRules,
-  type CheckedCall,
-  hasValueOpeningWithDelimiter,
-  type Review,
-  reviewCall,
-} from "./review-call.ts";
+import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
 
 /** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
 const MIN_STREAMED_CHARACTERS = 1024;
@@ -33,6 +29,12 @@ export interface CallState {
   good?: GoodText;
   /** The model wrote its header and no more. */
   isEmpty?: boolean;
+  /** A server's parser reported it with none of the arguments that it needs, as some do when a call is only mentioned. */
+  mayBeMention?: boolean;
+  /** The model ends its turn at a call that it means, so it takes this one back by writing it again. */
+  isRetractable?: boolean;
+  /** As the model first wrote it, it had a fault or needed a repair. */
+  isBotched?: boolean;
   /** Some of it has gone to the client, so it can only be finished: never dropped, and never written anew. */
   isStreaming?: boolean;
   /** All of it has gone to the client. */
@@ -41,6 +43,8 @@ export interface CallState {
 
 interface Entry extends CallState {
   sender?: CallSender;
+  /** The valid call that a server's parser gave, which is being asked for again. */
+  misread?: CheckedCall;
 }
 
 /** The call that the model is writing now. */
@@ -73,6 +77,7 @@ export class Calls {
   /** Faulty calls that a call of this generation replaces, if it is to the same tool. */
   #replaceable: Entry[] = [];
   #mending: Mending | undefined;
+  #sequel: Sequel | undefined;
   #nextId = 0;
   #hasValidCallNow = false;
   #identical = new IdenticalCalls();
@@ -87,11 +92,17 @@ export class Calls {
     return this.#entries;
   }
 
+  /** The id of the call that is being written, if it has one yet. */
+  get writingId(): number | undefined {
+    return this.#writing?.entry?.id;
+  }
+
   /** @param mayRecur Whether the generation may write a given call again, which is then not delivered twice. */
-  beginGeneration(mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
+  beginGeneration(sequel: Sequel, mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
     // The model is put where it wrote the faulty call, so it may write the later ones again too.
     const isAskedFor = ({ id, call }: Entry): boolean => !call && id >= (mending?.id ?? Number.POSITIVE_INFINITY);
     this.#replaceable = this.#entries.filter((entry) => entry.isStreaming || isAskedFor(entry));
+    this.#sequel = sequel;
     this.#mending = mending;
     this.#identical = new IdenticalCalls();
     this.#hasValidCallNow = false;
@@ -131,19 +142,29 @@ export class Calls {
   }
 
   /** Takes a call that the model has ended, and says how it stands. */
-  close(written: WrittenCall): CallState {
+  close(written: WrittenCall, wasRepaired: boolean): CallState {
     const writing = this.#writing;
     this.#writing = undefined;
     const tool = allowedTools(this.#rules.turn).find(({ name }) => written.declared && name === written.name);
     const earlier = writing?.call.tool === tool ? writing?.entry : this.#toReplace(tool);
-    // A delimiter token is asked about once. If it comes back, or has gone out, it stays.
-    const review = reviewCall(written, this.#rules, earlier !== undefined);
+    const checked = reviewCall(written, this.#rules);
+    const parser = this.#sequel?.serverParser;
+    // A parser is doubted once. What comes back the same, or has gone out, stays.
+    const doubt = "call" in checked && parser && !earlier ? doubted(checked.call, parser) : undefined;
+    const cleared = "call" in checked && earlier?.misread && { call: clearedOrFirst(checked.call, earlier.misread) };
+    const review = doubt || cleared || checked;
     const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
     if (recurring) return recurring;
 
     const entry = earlier ?? this.#add(tool);
     this.#replaceable = this.#replaceable.filter((other) => other !== entry);
     entry.isEmpty ??= writing !== undefined && !writing.call.written.trim();
+    if (doubt && "call" in checked) entry.misread = checked.call;
+    if (!earlier) {
+      entry.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
+      entry.isRetractable = this.#sequel?.makesOneCall;
+      entry.mayBeMention = parser && "fault" in review && written.arguments === "{}" && !mustCall(this.#rules.turn);
+    }
     // A fault that only the whole call shows may lie anywhere in it, so then none of its text is known to be good.
     const hasGoodText = writing?.call.hasStopped || written.arguments === undefined;
     this.#record(entry, review, hasGoodText ? writing?.call.good : undefined);
@@ -259,7 +280,8 @@ export class Calls {
 
   /** Calls go out in their order, one at a time, and only if nothing in them so far is to be asked about. */
   #mayStream({ call, entry }: Writing): boolean {
-    if (!this.#streams(call.tool) || (!entry && hasValueOpeningWithDelimiter(call.checked, this.#rules))) return false;
+    const parser = this.#sequel?.serverParser;
+    if (!this.#streams(call.tool) || (!entry && parser && beginsMisread(call.checked, parser))) return false;
     const others = this.#entries.filter((other) => other !== entry);
     return this.#rules.turn.parallelCalls ? others.every((other) => other.call) : !others.length;
   }

@@ -103,16 +103,17 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
   const { turn, progress } = state;
   const faulty = callsToMend(state);
   for (const call of faulty) {
-    const mending = mend(state, call) ?? finishStoppedCall(state, call);
+    const mending = call.mayBeMention
+      ? chooseAgain(state, call)
+      : (mend(state, call) ?? finishStoppedCall(state, call));
     if (mending) return mending;
   }
   if (deliverable(state).length) return finish(state, "tool_calls");
   if (faulty[0]?.fault) return giveUp(state, faulty[0].fault);
 
   if (cause === "filler" && progress.isInMessage) {
-    const hasAnswer = !turn.format && !mustCall(turn);
     const fault = turnFault("filler");
-    return rescue(state, fault) ?? (hasAnswer ? finish(state, "stop", ["filler"]) : giveUp(state, fault));
+    return rescue(state, fault) ?? giveUp(state, fault);
   }
   if (progress.hasStopString && !mustCall(turn)) return finish(state, "stop");
   if (mustCall(turn) || !(turn.format ? progress.json : progress.hasAnswer)) {
@@ -146,10 +147,25 @@ function callsToMend({ turn, progress }: TurnState): CallState[] {
   return streaming.length || calls.some(({ call }) => call) ? streaming : faulty.slice(0, 1);
 }
 
-/** A bare header beside a valid call to the same tool was a false start, and no call of its own. */
+/** The calls, less the false starts: those that the model gave up on, and wrote again. */
 function meantCalls({ calls }: Progress): CallState[] {
-  const called = new Set(calls.flatMap(({ call, tool }) => (call ? [tool] : [])));
-  return calls.filter(({ call, isEmpty, tool }) => call || !isEmpty || !called.has(tool));
+  const isWrittenAgain = ({ id, tool, call, isEmpty, isRetractable, isBotched }: CallState): boolean =>
+    ((isEmpty && !call) || isRetractable === true) &&
+    calls.some((other) => {
+      if (!other.call || other.tool !== tool) return false;
+      return (isEmpty && !call) || (other.id > id && (isBotched || other.call.arguments === call?.arguments));
+    });
+  return calls.filter((call) => call.isStreaming || call.isSent || !isWrittenAgain(call));
+}
+
+/** Forcing the arguments of such a call would run a tool that the model only named. So it is asked once, and freely. */
+function chooseAgain(state: TurnState, { fault }: CallState): Retrying | undefined {
+  const { retries, progress } = state;
+  const isAlone = progress.calls.every(({ mayBeMention }) => mayBeMention);
+  if (!isAlone || retries.some(({ choosesAgain }) => choosesAgain) || !nextStep(state, "invalid_arguments"))
+    return undefined;
+  const opening: Opening = { at: progress.hasProse ? "resume" : "message" };
+  return { type: "retry", fault, retry: { rescue: "invalid_arguments", opening, choosesAgain: true } };
 }
 
 function mend(state: TurnState, call: CallState): Retrying | undefined {

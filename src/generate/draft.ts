@@ -1,3 +1,4 @@
+import { parseJson } from "../repair/json-text.ts";
 import { LoopDetector } from "../repair/loop-detector.ts";
 import { readCall } from "../repair/read-call.ts";
 import { RunawayDetector } from "../repair/runaway-detector.ts";
@@ -5,7 +6,6 @@ import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
 import type { Sequel, TurnMessage } from "../turn/plan.ts";
-import type { RescuePolicy } from "../turn/repairs.ts";
 import { mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
 import type { CallState, Calls, Mending } from "./calls.ts";
@@ -18,6 +18,10 @@ export interface Watch {
   reasoningBudget: number;
   /** Hang up where the answer opens, to ask for it under a grammar. */
   constrainsAnswer: boolean;
+  cutsLoops: boolean;
+  cutsFiller: boolean;
+  /** Whether the call with this id, or a new call, may be cut where it runs on. Absent if none is looked at. */
+  cutsRunaway: ((call: number | undefined) => boolean) | undefined;
 }
 
 interface DraftMessage extends TurnMessage {
@@ -37,22 +41,24 @@ export class Draft {
   readonly #turn: Turn;
   readonly #outbox: Outbox;
   readonly #calls: Calls;
-  readonly #policy: RescuePolicy;
   #messages: DraftMessage[] = [];
   /** How many messages there were when this generation began. */
   #messagesBefore = 0;
   #loops = new LoopDetector();
   #runaway: RunawayDetector | undefined;
+  /** What was cut once and comes again is taken to be meant, and runs to its end. */
+  #hasCut = { filler: false, repetition: false };
+  /** The open call has needed a repair. */
+  #isCallMended = false;
   #hasSentReasoning = false;
   #characters = 0;
   #wastedCharacters = 0;
 
-  constructor(turn: Turn, outbox: Outbox, calls: Calls, policy: RescuePolicy) {
+  constructor(turn: Turn, outbox: Outbox, calls: Calls) {
     this.#turn = turn;
     this.#outbox = outbox;
     this.#calls = calls;
-    this.#policy = policy;
-    this.answer = new Answer(turn, outbox, !policy.off.has("filler"));
+    this.answer = new Answer(turn, outbox);
     if (turn.prefill) this.#messages.push({ kind: "answer", text: turn.prefill, isOpen: true });
   }
 
@@ -103,7 +109,8 @@ export class Draft {
   }
 
   /** Marks where a generation begins, and lets go of what it will write again. */
-  begin({ within, startsOver, mendsCall }: Sequel, mending: Mending | undefined): void {
+  begin(sequel: Sequel, mending: Mending | undefined): void {
+    const { within, startsOver, mendsCall } = sequel;
     // A prompt leaves faulty calls out, so the model writes anew those with which the last generation broke off.
     const lastKept = this.#messages.findLastIndex(({ call }) => !call?.fault);
     const isRewritten = (message: DraftMessage, index: number): boolean => {
@@ -120,7 +127,7 @@ export class Draft {
     }
     if (rewritten.length) this.#calls.forget((call) => calls.has(call));
     if (within && within.kind !== "call") within.isOpen = true;
-    this.#calls.beginGeneration(mending, (call) => mendsCall || startsOver || calls.has(call));
+    this.#calls.beginGeneration(sequel, mending, (call) => mendsCall || startsOver || calls.has(call));
     this.#messagesBefore = this.#messages.length;
     this.hasEnded = false;
     this.hasCutCall = false;
@@ -154,6 +161,14 @@ export class Draft {
     if (this.open?.text === "") this.#messages.pop();
   }
 
+  /** Forgets the calls with which the turn ends, and opens the text before them again. */
+  returnToText(): void {
+    this.#messages = this.#messages.filter(({ kind, rejection }) => kind !== "call" || rejection);
+    this.#calls.forget(() => true);
+    const last = this.#messages.at(-1);
+    if (last?.kind === "commentary" || last?.kind === "answer") last.isOpen = true;
+  }
+
   /** Sets aside the calls to tools that do not exist or may not be used, for the model to be told of them. */
   rejectCalls(): void {
     // Claude Code names its deferred tools only in a message, and declares one placeholder for them all.
@@ -177,9 +192,9 @@ export class Draft {
       case "reasoning":
         return this.#onReasoning(piece.text, watch);
       case "text":
-        return this.#onText(piece.text);
+        return this.#onText(piece.text, watch);
       case "arguments":
-        return this.#onArguments(piece.text);
+        return this.#onArguments(piece.text, watch);
       case "call":
         return this.#onCall(piece.call);
       case "close":
@@ -190,6 +205,7 @@ export class Draft {
         return undefined;
       case "repair":
         this.#outbox.repair(piece.name);
+        this.#isCallMended = true;
         this.hasCutCall ||= piece.name === "call_cut";
         // After the end of a turn, all that is left to repair is a model that writes on.
         return this.hasEnded ? "complete" : undefined;
@@ -213,7 +229,8 @@ export class Draft {
     this.hasThought ||= kind === "reasoning";
     if (kind === "call") {
       this.#calls.open(name ?? "");
-      this.#runaway = this.#policy.off.has("filler") ? undefined : new RunawayDetector();
+      this.#isCallMended = false;
+      this.#runaway = watch.cutsRunaway && new RunawayDetector({ seesRepetition: !this.#hasCut.repetition });
     }
     this.#messages.push({ kind, name, text: "", isOpen: true });
     return undefined;
@@ -224,7 +241,7 @@ export class Draft {
     if (!message) return undefined;
     message.isCut = this.reasoningTokens >= watch.reasoningBudget;
     if (message.isCut) return "reasoning_budget";
-    const text = this.#policy.off.has("reasoning_loop") ? piece : this.#loops.push(piece);
+    const text = watch.cutsLoops ? this.#loops.push(piece) : piece;
     this.#outbox.write("reasoning", this.#hasSentReasoning && !message.text ? `\n${text}` : text);
     this.#hasSentReasoning = true;
     this.#calls.noteText(text);
@@ -238,7 +255,7 @@ export class Draft {
     return "reasoning_loop";
   }
 
-  #onText(text: string): Interruption | undefined {
+  #onText(text: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
     this.#calls.noteText(text);
@@ -247,19 +264,26 @@ export class Draft {
       return undefined;
     }
     const { answer } = this;
+    answer.filler.cutsDecay = watch.cutsFiller && !this.#hasCut.filler;
     answer.push(message, text);
     if (answer.stops.found !== undefined) return "complete";
     if (!answer.filler.hasDecayed) return undefined;
+    this.#hasCut.filler = true;
     return answer.json?.isClosed ? "complete" : "filler";
   }
 
-  #onArguments(text: string): Interruption | undefined {
+  #onArguments(text: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
     message.text += text;
     this.#calls.push(text);
     if (!this.#runaway?.push(text)) return undefined;
-    // A grammar allows white space without end, and a model can get lost in it. The call is judged as it stands.
+    // A grammar allows white space without end, and a model can get lost in it. A whole call loses nothing by a cut.
+    if (parseJson(message.text) === undefined && !watch.cutsRunaway?.(this.#calls.writingId)) {
+      this.#runaway = undefined;
+      return undefined;
+    }
+    this.#hasCut.repetition ||= this.#runaway.found === "repetition";
     const raw = { name: message.name ?? "", text: message.text.trim() || undefined, isEnded: false };
     const tools = this.#turn.tools.map(({ name }) => name);
     this.#outbox.repair("filler");
@@ -270,7 +294,7 @@ export class Draft {
   #onCall(written: WrittenCall): Interruption | undefined {
     const message: DraftMessage | undefined = this.open;
     if (!message) return undefined;
-    const state = this.#calls.close(written);
+    const state = this.#calls.close(written, this.#isCallMended);
     // A follow-up is shown each call once, as the client will get it.
     this.#forgetEarlier(state);
     message.call = state;

@@ -1,6 +1,7 @@
 import { conversationKey } from "../origin/affinity.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import type { Pool, WaitUntil } from "../origin/pool.ts";
+import type { ProfileSource } from "../profile/profile.ts";
 import { Routes } from "../routes/index.ts";
 import { checkTurn } from "../turn/check-turn.ts";
 import type { TurnStream } from "../turn/events.ts";
@@ -11,6 +12,7 @@ import { type RunSetup, TurnRun } from "./turn-run.ts";
 
 export interface GenerateOptions {
   pool: Pool;
+  profiles: ProfileSource;
   rescues: RescuePolicy;
   timeouts: Timeouts;
   /** Stops the turn, which then throws the signal's reason: a `TurnError`. */
@@ -32,14 +34,14 @@ export async function countTokens(turn: Turn, options: GenerateOptions): Promise
 }
 
 async function setUp(requested: Turn, options: GenerateOptions): Promise<RunSetup> {
-  const { pool, rescues, timeouts, signal, waitUntil, traceparent } = options;
+  const { pool, profiles, rescues, timeouts, signal, waitUntil, traceparent } = options;
   checkTurn(requested);
   const model = await pool.resolve(requested.model, waitUntil);
   const turn = withDefaults(requested, model);
   return {
     turn,
     model,
-    routes: new Routes({ turn, model, signal, waitUntil }),
+    routes: new Routes({ turn, model, signal, profiles }),
     candidates: pool.candidatesFor(model, conversationKey(turn)),
     policy: policyFor(turn, model.setting, rescues),
     timeouts,

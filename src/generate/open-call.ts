@@ -1,4 +1,5 @@
 import { ArgumentStream } from "../schema/argument-stream.ts";
+import { schemaOf } from "../schema/tool-schema.ts";
 import type { MissingMembers } from "../turn/plan.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
 import type { Tool } from "../turn/turn.ts";
@@ -35,7 +36,7 @@ export class OpenCall {
 
   constructor(tool: Tool, policy: RescuePolicy) {
     this.tool = tool;
-    this.#stream = new ArgumentStream(tool.parameters, mendingFor(tool, policy));
+    this.#stream = new ArgumentStream(schemaOf(tool), mendingFor(tool, policy));
   }
 
   /** A fault that no ending could mend, once the call has run on well past it. */

@@ -10,6 +10,8 @@ export interface Retry {
   rescue?: RescueName;
   /** The id of the call that it was to mend or to finish. */
   call?: number;
+  /** The model was put back to before a call that it may never have meant. */
+  choosesAgain?: boolean;
 }
 
 /** What decides whether a turn may be asked again. */

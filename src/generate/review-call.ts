@@ -1,11 +1,11 @@
-import { type Format, opensOrEndsWithDelimiter } from "../formats/index.ts";
 import { compact } from "../repair/json-text.ts";
 import { mendArguments } from "../schema/argument-stream.ts";
 import { checkSchema } from "../schema/check.ts";
+import { schemaOf } from "../schema/tool-schema.ts";
 import { unwrapArguments } from "../schema/wrapped-arguments.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { RepairName, RescuePolicy } from "../turn/repairs.ts";
-import { allowedTools, isObject, type Tool, type Turn } from "../turn/turn.ts";
+import { allowedTools, type Tool, type Turn } from "../turn/turn.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
 
 /** A call that can go to the client, with the repairs that this took. */
@@ -21,8 +21,6 @@ export type Review = { call: CheckedCall } | { fault: Fault; fallback?: CheckedC
 /** What a call is judged by. */
 export interface CallRules {
   turn: Pick<Turn, "tools" | "toolChoice" | "parallelCalls">;
-  /** The model's format, as far as it is known by now. Undefined if its markup is not to be looked for. */
-  formatOf(): Format | undefined;
   policy: RescuePolicy;
 }
 
@@ -34,12 +32,8 @@ export function mendingFor(
   return { strict, convertsTypes: !off.has("argument_type"), dropsNulls: !off.has("null_argument") };
 }
 
-/**
- * Mends what can be mended in a whole call, and checks the result.
- *
- * @param allowsDelimiters A delimiter token at the edge of a value is taken to be meant.
- */
-export function reviewCall(written: WrittenCall, rules: CallRules, allowsDelimiters: boolean): Review {
+/** Mends what can be mended in a whole call, and checks the result. */
+export function reviewCall(written: WrittenCall, rules: CallRules): Review {
   const { name } = written;
   if (!written.declared) {
     const shown = name.slice(0, 200) || "a tool with no name";
@@ -52,43 +46,19 @@ export function reviewCall(written: WrittenCall, rules: CallRules, allowsDelimit
   if (!written.arguments) return { fault: argumentsFault(name, "are not a JSON object.") };
 
   const call = mend(written.arguments, tool, rules.policy);
-  const result = checkSchema(call.arguments, tool.parameters, tool.strict);
+  const result = checkSchema(call.arguments, schemaOf(tool), tool.strict);
   if (result.status === "invalid") {
     const fallback = tool.strict ? undefined : { ...call, repairs: [...call.repairs, "schema_mismatch" as const] };
     return { fault: argumentsFault(name, `break its schema at ${result.problem}`), fallback };
   }
   if (result.status === "unchecked" && tool.strict) call.repairs.push("schema_unchecked");
-  const format = allowsDelimiters ? undefined : rules.formatOf();
-  if (!format || !hasDelimiter(call.arguments, format)) return { call };
-  return {
-    fault: argumentsFault(name, "have a token of the call's own markup at the edge of a value."),
-    fallback: call,
-  };
-}
-
-/** Whether the start of some arguments has a value that `reviewCall` will ask about. */
-export function hasValueOpeningWithDelimiter(begun: string, rules: CallRules): boolean {
-  const format = rules.formatOf();
-  // The added letter keeps a value's first characters from being taken for its last.
-  const openings = begun.split(/[:,[]"/).map((value) => `${value.slice(0, 64).replaceAll('\\"', '"')}x`);
-  return format !== undefined && openings.some((opening) => opensOrEndsWithDelimiter(format, opening));
+  return { call };
 }
 
 function mend(written: string, tool: Tool, policy: RescuePolicy): CheckedCall {
-  const unwrapped = unwrapArguments(written, tool.parameters);
+  const unwrapped = unwrapArguments(written, schemaOf(tool));
   const json = unwrapped === undefined ? written : compact(unwrapped);
-  const mended = mendArguments(json, tool.parameters, mendingFor(tool, policy));
+  const mended = mendArguments(json, schemaOf(tool), mendingFor(tool, policy));
   const repairs: RepairName[] = unwrapped === undefined ? [] : ["wrapped_arguments"];
   return { name: tool.name, arguments: mended.json, repairs: [...repairs, ...mended.repairs] };
-}
-
-/** A server's parser that misreads a call leaves such tokens behind, as in `{"query": "log rotation<|\"|>"}`. */
-function hasDelimiter(json: string, format: Format): boolean {
-  const values: unknown[] = [JSON.parse(json)];
-  for (const value of values) {
-    if (typeof value === "string" && opensOrEndsWithDelimiter(format, value)) return true;
-    if (Array.isArray(value)) for (const item of value) values.push(item);
-    else if (isObject(value)) for (const member of Object.entries(value)) values.push(...member);
-  }
-  return false;
 }

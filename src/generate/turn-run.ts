@@ -34,6 +34,7 @@ export interface RunSetup {
 
 /** About what a token holds of a call's arguments. */
 const CHARACTERS_PER_TOKEN = 3;
+const ROOM_FACTOR = 4;
 /** A server keeps a token or two of its context for itself. */
 const CONTEXT_SLACK = 8;
 
@@ -52,13 +53,12 @@ export class TurnRun {
   #isContextFull = false;
 
   constructor(setup: RunSetup, sink: Sink) {
-    const { turn, model, routes, policy } = setup;
+    const { turn, model, policy } = setup;
     const outbox = new Outbox(sink);
-    const rules = { turn, policy, formatOf: () => (model.setting.repairs === false ? undefined : routes.format) };
     this.#setup = setup;
     this.#outbox = outbox;
-    this.#calls = new Calls(rules, outbox, (tool) => streamsCallsTo(tool, turn, model.setting));
-    this.#draft = new Draft(turn, outbox, this.#calls, policy);
+    this.#calls = new Calls({ turn, policy }, outbox, (tool) => streamsCallsTo(tool, turn, model.setting));
+    this.#draft = new Draft(turn, outbox, this.#calls);
     this.#meter = new Meter(turn.maxTokens);
     this.#history = { policy, retries: [] };
     this.#logprobs = turn.logprobs === undefined ? undefined : new AnswerLogprobs();
@@ -109,7 +109,13 @@ export class TurnRun {
     const id = newId("gen_");
     // Some of vLLM's parsers send nothing until a parameter is whole.
     const isInCall = (): boolean => draft.open?.kind === "call";
-    const request = await routes.prepare(this.#plan(), { member, id, traceparent, isInCall });
+    const request = await routes
+      .prepare(this.#plan(), { member, id, traceparent, isInCall })
+      .catch((error: unknown) => {
+        if (error instanceof OriginFailure) return error;
+        throw error;
+      });
+    if (request instanceof OriginFailure) return this.#failed(request, member, { hadTokens: false, hadGrammar: false });
     const { route, trace } = request;
     outbox.add({
       type: "generation",
@@ -127,16 +133,13 @@ export class TurnRun {
     );
     await outbox.send();
 
-    const isFirst = this.#meter.usage.output === 0;
     const attempt = { member, request, timeouts, signal, draft, outbox, logprobs: this.#logprobs };
     const stopFaultyCall = (): boolean =>
       this.#calls.stopFaultyCall((call, written) => this.#isWorthStopping(call, written, request));
     const ending = await runAttempt({ ...attempt, watch: this.#watch(request), stopFaultyCall }).finally(() =>
       this.#count(request, member),
     );
-    if (ending instanceof TurnError) return this.#endingOf(ending, request, member);
-    if (isFirst && (draft.hasThought || ending.type !== "length")) routes.observe(request, member, draft.hasThought);
-    return ending;
+    return ending instanceof TurnError ? this.#endingOf(ending, request, member) : ending;
   }
 
   #plan(): Plan {
@@ -150,8 +153,9 @@ export class TurnRun {
     };
   }
 
-  /** The proxy hangs up on a model that is merely slow or unconstrained only if a follow-up can do better. */
-  #watch({ route, wantsAnswerGrammar }: PreparedRequest): Watch {
+  /** The proxy hangs up on a model that may yet write a good turn only if a follow-up remains. A last try runs to its end. */
+  #watch(request: PreparedRequest): Watch {
+    const { route, wantsAnswerGrammar } = request;
     const history = this.#history;
     // A chat model that still thinks after being told not to cannot be stopped, so it is left to finish.
     const canStopThinking = route === "raw" || !followUpsOf(history, "reasoning_budget");
@@ -161,6 +165,9 @@ export class TurnRun {
     return {
       reasoningBudget: budget ?? Number.POSITIVE_INFINITY,
       constrainsAnswer: wantsAnswerGrammar && canConstrain && history.retries.at(-1)?.opening.at !== "answer",
+      cutsLoops: nextStep(history, "reasoning_loop") !== undefined,
+      cutsFiller: nextStep(history, "filler") !== undefined,
+      cutsRunaway: history.policy.off.has("filler") ? undefined : (call) => this.#hasRoomToRewrite(call, request),
     };
   }
 
@@ -169,6 +176,14 @@ export class TurnRun {
     const tokensLeft = (this.#meter.tokensLeft ?? Number.POSITIVE_INFINITY) - generation.usage.output;
     const hasStep = nextStep(this.#history, "invalid_arguments", call ?? -1) !== undefined;
     return hasStep && !isFinishing(this.#history, call ?? -1) && tokensLeft * CHARACTERS_PER_TOKEN > written.length;
+  }
+
+  /** A call that seems to run on may only be long. So what is left of the limit must hold several times what it took. */
+  #hasRoomToRewrite(call: number | undefined, { generation: { usage } }: PreparedRequest): boolean {
+    const tokensLeft = (this.#meter.tokensLeft ?? Number.POSITIVE_INFINITY) - usage.output;
+    return (
+      nextStep(this.#history, "invalid_arguments", call ?? -1) !== undefined && tokensLeft >= ROOM_FACTOR * usage.output
+    );
   }
 
   #count({ generation: { usage } }: PreparedRequest, member: Member): void {
@@ -181,18 +196,24 @@ export class TurnRun {
 
   /** Tells the routes and the pool of an error, and says what they make of it. */
   async #endingOf(error: TurnError, request: PreparedRequest, member: Member): Promise<Ending> {
-    const { routes, candidates, signal } = this.#setup;
-    const { hasGrammar, generation } = request;
-    const isAdapted = !generation.hasTokens && routes.adaptTo(error, request, member);
-    if (isAdapted || !(error instanceof OriginFailure))
-      return { type: "refused", error, isAdapted, hadGrammar: hasGrammar };
-    const hadTokens = generation.hasTokens;
+    const { hasGrammar: hadGrammar, generation } = request;
+    const isAdapted = !generation.hasTokens && this.#setup.routes.adaptTo(error, request, member);
+    if (isAdapted || !(error instanceof OriginFailure)) return { type: "refused", error, isAdapted, hadGrammar };
+    return this.#failed(error, member, { hadTokens: generation.hasTokens, hadGrammar });
+  }
+
+  async #failed(
+    error: OriginFailure,
+    member: Member,
+    { hadTokens, hadGrammar }: { hadTokens: boolean; hadGrammar: boolean },
+  ): Promise<Ending> {
+    const { candidates, signal } = this.#setup;
     const hasOrigin = await candidates.failed(member, error, hadTokens, signal);
     // A kept connection that was closed just as it was used again is no failure of the origin's.
     if (error.isUnreached && hasOrigin && candidates.best() === member) return { type: "paused" };
     // A grammar can crash an engine, and must not be given the chance to crash the next one too.
     const mayBeCause = error.kind === "broken" || error.kind === "silent" || this.#outbox.hasStarted;
-    return { type: "failed", error, hadTokens, hasOrigin, blamesGrammar: hasGrammar && !hadTokens && mayBeCause };
+    return { type: "failed", error, hadTokens, hasOrigin, blamesGrammar: hadGrammar && !hadTokens && mayBeCause };
   }
 
   #retry({ retry, fault, dropsGrammar }: Retrying): void {
@@ -200,7 +221,8 @@ export class TurnRun {
     this.#rescue = fault?.rescue;
     if (fault) this.#outbox.repair(fault.rescue, fault.problem);
     if (dropsGrammar) this.#allowsGrammar = false;
-    if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();
+    if (retry.choosesAgain) this.#draft.returnToText();
+    else if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();
   }
 
   /** A client that knows the context is full can make room, where any other error would only have it try again. */

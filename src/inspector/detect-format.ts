@@ -75,6 +75,6 @@ function piecesOf(format: Format, text: string): Piece[] {
   // Calls are read only if some tool is declared, and those with no marker only if their own tool is.
   const names = [SAMPLE_TOOL, ...[...new Set(text.match(MAY_BE_NAME))].slice(0, MAX_NAMES)];
   const turn = { tools: names.map((name) => ({ name, strict: false })), toolChoice: "auto" as const };
-  const reader = new ReplyReader({ format, turn, startsInThink: startsInThink(format, text) });
+  const reader = new ReplyReader({ format, turn, provenance: "unparsed", startsInThink: startsInThink(format, text) });
   return reader.read([{ reasoning: "", content: text, toolCalls: [], tokens: 0, finish: "stop" }]);
 }

@@ -1,6 +1,6 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
-import { readFlag } from "../config/values.ts";
+import { readFlag, readText } from "../config/values.ts";
 import type { AppContext, AppEnv } from "../server/env.ts";
 import { EXAMPLES } from "./examples.ts";
 import { page, pageFile } from "./page-files.ts";
@@ -13,12 +13,13 @@ import { runRequest } from "./run.ts";
  * @param guards What a request must pass before it may reach an origin.
  */
 export function inspector(...guards: MiddlewareHandler<AppEnv>[]): Hono<AppEnv> {
+  const guarded = every(...guards);
   return new Hono<AppEnv>()
     .get("/", (c, next) => (isOn(c) ? page(c.req.url) : next()))
     .use("/inspector/*", async (c, next) => (isOn(c) ? next() : c.notFound()))
     .get("/inspector/:file", (c) => serveFile(c, c.req.param("file")))
-    .post("/inspector/run", every(...guards), runRequest)
-    .post("/inspector/replay", limitReplay, replayOutput);
+    .post("/inspector/run", guarded, runRequest)
+    .post("/inspector/replay", (c, next) => (needsNoKey(c) ? limitReplay(c, next) : guarded(c, next)), replayOutput);
 }
 
 /** One route serves them all: beside a fixed name, a parameter makes Hono use its slower router for the whole app. */
@@ -29,4 +30,9 @@ function serveFile(c: AppContext, name: string): Response | Promise<Response> {
 /** Reads this one setting, so that the page still loads, and can show the error, when another is wrong. */
 function isOn(c: AppContext): boolean {
   return readFlag(c.env, "INSPECTOR", true);
+}
+
+/** A replay reaches no origin, so it works even on a Worker that has yet to be given any setting. */
+function needsNoKey(c: AppContext): boolean {
+  return !readText(c.env, "API_KEYS") && !c.env.SERVE_HOST;
 }

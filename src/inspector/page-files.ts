@@ -3,6 +3,7 @@ import dom from "./page/dom.js" with { type: "bytes" };
 import exampleList from "./page/example-list.js" with { type: "bytes" };
 import html from "./page/index.html";
 import jsonText from "./page/json-text.js" with { type: "bytes" };
+import key from "./page/key.js" with { type: "bytes" };
 import main from "./page/main.js" with { type: "bytes" };
 import markedText from "./page/marked-text.js" with { type: "bytes" };
 import outputForm from "./page/output-form.js" with { type: "bytes" };
@@ -23,6 +24,7 @@ const FILES = new Map([
   ["replay-view.js", replayView],
   ["request-form.js", requestForm],
   ["run-view.js", runView],
+  ["key.js", key],
   ["server.js", server],
   ["style.css", style],
   ["trace-view.js", traceView],

@@ -15,10 +15,8 @@ const CHOICES = ["auto", "none", "required"];
 const form = z.object({
   text: z.string().refine((text) => text.trim(), "paste what the model wrote."),
   reading: word(READING_NAMES).optional(),
-  verbatim: z.boolean().default(false),
   format: z.string().trim().default(""),
   route: word(["chat", "raw"]).optional(),
-  dialect: word(["harmony", "chat"]).optional(),
   tools: z.string().trim().default(""),
   tool_choice: z.string().trim().default(""),
   finish: word(["stop", "length"]).optional(),
@@ -48,15 +46,11 @@ export interface PastedOutput {
 export function readPastedOutput(body: unknown): PastedOutput {
   const given = parseBody(form, body);
   const readings = readingsOf(given.text);
-  const {
-    name: reading,
-    text,
-    finish,
-  } = chooseReading(readings, given.reading ?? (given.verbatim ? "verbatim" : undefined));
+  const { name: reading, text, finish } = chooseReading(readings, given.reading);
   const others = readings.filter((other, at) => other.text !== text && other.text !== readings[at - 1]?.text);
 
   const written = namedFormat(given) ?? detectFormat(text);
-  const route = given.route ?? (written === HARMONY && given.dialect !== "chat" ? "raw" : "chat");
+  const route = given.route ?? (written === HARMONY ? "raw" : "chat");
   // gpt-oss is always asked raw, so its tokens on the chat route have leaked from a model that was taken for another.
   const format = written === HARMONY && route === "chat" ? GENERIC : written;
   const notes = given.format ? [] : [`Parsed in the ${format.name} format (${format.title}).`];
@@ -80,8 +74,8 @@ export function readPastedOutput(body: unknown): PastedOutput {
   };
 }
 
-function namedFormat({ format: name, dialect }: Form): Format | undefined {
-  if (!name) return dialect === "harmony" ? HARMONY : undefined;
+function namedFormat({ format: name }: Form): Format | undefined {
+  if (!name) return undefined;
   const format = formatNamed(name);
   if (format) return format;
   const names = FORMATS.map((known) => known.name).join(", ");

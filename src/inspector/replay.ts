@@ -13,7 +13,7 @@ const MAX_BYTES = 64 * 1024;
 /** Nothing is waited for, so these only have to be there. */
 const TIMEOUTS = { firstEventMs: 10_000, stallMs: 10_000 };
 
-/** A replay needs no key, so it is kept small, and counts against the rate limit by the caller's address. */
+/** A replay that needs no key counts against the rate limit by the caller's address. */
 export async function limitReplay(c: AppContext, next: Next): Promise<void> {
   const allowed = await c.env.RATE_LIMITER?.limit({ key: c.req.header("cf-connecting-ip") ?? "" });
   if (allowed?.success === false) {
@@ -33,6 +33,8 @@ export async function replayOutput(c: AppContext): Promise<Response> {
     { ...turn, trace: true },
     {
       pool: replayPool(pasted),
+      // Nothing is known of the server, so the text is searched as if no parser had read it.
+      profiles: { profileOf: async () => ({ format: pasted.format.name }), doubt: () => {} },
       rescues: { off: new Set(), followUps: 1 },
       timeouts: TIMEOUTS,
       signal: stopper.signal,

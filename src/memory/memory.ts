@@ -69,6 +69,12 @@ export class Memory extends DurableObject<unknown> {
     return true;
   }
 
+  /** The old record is not erased, so this is only for what holds no client's text. */
+  async replace(record: PackedRecord, ttlSeconds: number): Promise<void> {
+    this.#sql.exec("DELETE FROM records WHERE id = ?", record.id);
+    await this.write([record], ttlSeconds);
+  }
+
   /** SQLite leaves a deleted row's bytes in its file, and workerd refuses `PRAGMA secure_delete`. So zeros go first. */
   delete(ids: string[]): void {
     for (const id of ids) {

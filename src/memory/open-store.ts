@@ -79,6 +79,7 @@ export function openStore({ namespace, owner, ttlSeconds, waitUntil, reserve, on
       if (await ask("write", (memory) => memory.write(records.map(pack), ttlSeconds))) return;
       throw new TurnError("previous_response_not_found", "The history that this goes on from is no longer stored.");
     },
+    replace: (record) => ask("replace", (memory) => memory.replace(pack(record), ttlSeconds)),
     delete: (ids) => ask("delete", (memory) => memory.delete(ids)),
   };
 }

@@ -3,7 +3,7 @@ import { UNNAMED } from "../engines/unnamed.ts";
 import { parseJson } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import { errorForResponse, OriginFailure } from "./failure.ts";
+import { errorForResponse, isMissingRoute, OriginFailure } from "./failure.ts";
 import { readModelList } from "./model-list.ts";
 import type { ListedModel, Origin } from "./origin.ts";
 import { Pace } from "./pace.ts";
@@ -12,14 +12,14 @@ import { redactor } from "./redact.ts";
 
 const LIST_TIMEOUT_MS = 5000;
 const HELPER_TIMEOUT_MS = 10_000;
-/** How long a helper's route is left alone once it has proved missing, or has hung. */
-const NO_ROUTE_MS = 5 * 60_000;
-const HUGE_PROMPT = 256 * 1024;
+/** Tokenizing takes about a second for each million characters, and longer on a busy server. */
+const HELPER_MS_PER_CHARACTER = 0.01;
+const HEALTH_TIMEOUT_MS = 10_000;
 const ERROR_BYTES = 64 * 1024;
 /** An error's status has said enough, so its body is not waited for long. */
 const ERROR_BODY_MS = 2000;
 const LIST_BYTES = 4 * 1024 * 1024;
-/** Room for the ids and spellings of a million tokens. */
+/** Room for the ids of two million tokens, or for the ids and spellings of half a million. */
 const HELPER_BYTES = 16 * 1024 * 1024;
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -36,6 +36,8 @@ export class OriginClient {
   /** The same at every edge location, and whatever the origin's place in the list. */
   readonly identity: string;
   readonly weight: number;
+  /** The models that the operator says it serves. */
+  readonly namedModels: string[] | undefined;
   readonly allowsInterval: boolean;
   /** It has no address, as when the inspector replays a text. Its bytes come only when read, so none can be gathered. */
   readonly isInMemory: boolean;
@@ -47,13 +49,12 @@ export class OriginClient {
   version: string | undefined;
   readonly #origin: Origin;
   readonly #fetch: Fetch;
-  /** By path: the time until which it is not asked. */
-  readonly #missing = new Map<string, number>();
 
   constructor(origin: Origin, fetch: Fetch) {
     this.name = origin.name;
     this.identity = `${origin.binding ?? ""} ${origin.url}`;
     this.weight = origin.weight ?? 1;
+    this.namedModels = origin.models;
     this.allowsInterval = origin.allowsInterval ?? true;
     this.isInMemory = !origin.url;
     this.redact = redactor(origin.headers);
@@ -84,36 +85,46 @@ export class OriginClient {
     return list.models;
   }
 
-  /** Asks for the server's version, if its kind has a route for that. Never rejects. */
-  async learnVersion(): Promise<void> {
+  /** Asks for the server's version, if its kind has a route for that. Says whether that is now known, or none is. */
+  async learnVersion(): Promise<boolean> {
     const path = this.engine.versionPath;
-    if (!path) return;
-    const response = await this.#ask(path, undefined, AbortSignal.timeout(LIST_TIMEOUT_MS)).catch(() => undefined);
-    const answer = response && parseJson(await readText(response, ERROR_BYTES));
-    this.version = isObject(answer) && typeof answer.version === "string" ? answer.version : undefined;
+    if (!path) return true;
+    try {
+      const answer = parseJson(await readText(await this.#get(path, LIST_TIMEOUT_MS), ERROR_BYTES));
+      this.version = isObject(answer) && typeof answer.version === "string" ? answer.version : undefined;
+      return true;
+    } catch (error) {
+      return isMissingRoute(error, "");
+    }
   }
 
-  /** The way for an engine to tokenize and render. A gateway may not route those, so a failure is never an error. */
+  /** Whether the server says that it is well. Where a gateway does not route `/health`, its list of models will do. */
+  async isAlive(): Promise<boolean> {
+    const check = async (path: string): Promise<void> => (await this.#get(path, HEALTH_TIMEOUT_MS)).body?.cancel();
+    try {
+      await check("/health").catch((error) =>
+        isMissingRoute(error, "") ? check("/v1/models") : Promise.reject(error),
+      );
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The way for an engine to tokenize and render. */
   helper(signal: AbortSignal): Post {
     return async (path, body) => {
-      if (Date.now() < (this.#missing.get(path) ?? 0)) return undefined;
-      const timeout = AbortSignal.timeout(HELPER_TIMEOUT_MS);
       const text = serialize(body);
-      let isMissing: boolean;
-      try {
-        const response = await this.#ask(path, text, AbortSignal.any([signal, timeout]));
-        const answer = parseJson(await readText(response, HELPER_BYTES));
-        // LM Studio answers a route that it lacks with 200 and an error.
-        if (isObject(answer) && !answer.error) return answer;
-        isMissing = isObject(answer);
-      } catch (error) {
-        isMissing = saysNoRoute(error, body);
-      }
-      // One client's huge prompt may only have been slow, and must not take the route from the others.
-      const hasHung = timeout.aborted && text.length < HUGE_PROMPT;
-      if (isMissing || hasHung) this.#missing.set(path, Date.now() + NO_ROUTE_MS);
-      return undefined;
+      const timeout = AbortSignal.timeout(Math.ceil(HELPER_TIMEOUT_MS + text.length * HELPER_MS_PER_CHARACTER));
+      const response = await this.#ask(path, text, AbortSignal.any([signal, timeout]));
+      const answer = parseJson(await readText(response, HELPER_BYTES));
+      if (answer === undefined) throw new OriginFailure("broken", `answered ${path} with something other than JSON.`);
+      return answer;
     };
+  }
+
+  #get(path: string, timeoutMs: number): Promise<Response> {
+    return this.#ask(path, undefined, AbortSignal.timeout(timeoutMs));
   }
 
   /** A request that generates nothing, and so can be sent again if its kept connection is closed as it is used. */
@@ -143,12 +154,6 @@ export class OriginClient {
     if (response.ok) return response;
     throw errorForResponse(response, await readText(response, ERROR_BYTES, ERROR_BODY_MS), this);
   }
-}
-
-/** A gateway may refuse a route that it does not know as if the key were wrong. */
-function saysNoRoute(error: unknown, { model }: JsonObject): boolean {
-  if (!(error instanceof OriginFailure)) return false;
-  return error.originStatus === 401 || error.originStatus === 403 || error.lacksRoute(String(model));
 }
 
 /** A client that cuts text in the middle of an emoji leaves half a character, which tokenizers refuse. */

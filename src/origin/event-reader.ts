@@ -1,9 +1,10 @@
-import { createParser } from "eventsource-parser";
+import { createParser, type EventSourceParser } from "eventsource-parser";
 import type { Finish } from "../engines/engine.ts";
+import type { ReplyDelta } from "../formats/index.ts";
 import { parseJson } from "../repair/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import { type ErrorSource, errorForEvent, OriginFailure } from "./failure.ts";
 
 /** One event of an origin's stream. */
@@ -11,6 +12,32 @@ export interface Chunk {
   choice: JsonObject;
   tokens: number;
   finish?: Finish;
+}
+
+/** To a reader, a reply that a filter ended is one that was cut short. */
+export function finishOf({ finish }: Chunk): ReplyDelta["finish"] {
+  return finish === "content_filter" ? "length" : finish;
+}
+
+/** What a chunk of the raw route holds. */
+export function textOf({ choice }: Chunk): string {
+  return stringOf(choice.text);
+}
+
+/** What a chunk of the chat route holds. */
+export function deltaOf(chunk: Chunk): ReplyDelta {
+  const delta: JsonObject = isObject(chunk.choice.delta) ? chunk.choice.delta : {};
+  return {
+    reasoning: stringOf(delta.reasoning) || stringOf(delta.reasoning_content),
+    content: stringOf(delta.content),
+    toolCalls: listOf(delta.tool_calls),
+    tokens: chunk.tokens,
+    finish: finishOf(chunk),
+  };
+}
+
+function stringOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
 }
 
 export interface TokenCounts {
@@ -22,9 +49,15 @@ export interface TokenCounts {
 export interface OutputLimits {
   /** A `max_tokens` that is only the proxy's guess at the room left. Reaching it pauses the reply. */
   guessedLimit?: number;
+  /** How many of the prompt's token ids the first event may echo. */
+  echoedIds?: number;
   /** Whether a reply of this many tokens has run into a limit. Some servers say `tool_calls` even then. */
   isAtLimit?(usage: { input: number; output: number }): boolean;
 }
+
+/** A token's id with its comma and a space. */
+const ID_CHARACTERS = 8;
+const ECHO = '"prompt_token_ids":[';
 
 /** Turns a generation's stream into chunks, and keeps count. It does no I/O. */
 export class EventReader {
@@ -39,14 +72,7 @@ export class EventReader {
   readonly #usage: TokenCounts;
   readonly #limits: OutputLimits;
   readonly #source: ErrorSource;
-  readonly #parser = createParser({
-    maxBufferSize: LIMITS.originLine,
-    onEvent: ({ data }) => this.#onEvent(data),
-    onError: ({ type }) => {
-      if (type !== "max-buffer-size-exceeded") return;
-      this.error ??= new OriginFailure("broken", `sent an event of more than ${LIMITS.originLine} characters.`);
-    },
-  });
+  readonly #parser: EventSourceParser;
   readonly #decoder = new TextDecoder();
   #hasNewText = false;
 
@@ -54,6 +80,15 @@ export class EventReader {
     this.#usage = usage;
     this.#limits = limits;
     this.#source = source;
+    const maxBufferSize = LIMITS.originLine + ID_CHARACTERS * (limits.echoedIds ?? 0);
+    this.#parser = createParser({
+      maxBufferSize,
+      onEvent: ({ data }) => this.#onEvent(data),
+      onError: ({ type }) => {
+        if (type !== "max-buffer-size-exceeded") return;
+        this.error ??= new OriginFailure("broken", `sent an event of more than ${maxBufferSize} characters.`);
+      },
+    });
   }
 
   /** Says whether the bytes brought progress. A stuck server can send empty events for ever. */
@@ -67,7 +102,7 @@ export class EventReader {
   #onEvent(data: string): void {
     this.isDone ||= data === "[DONE]";
     if (this.error || this.isDone || !data) return;
-    const event = parseJson(data);
+    const event = parseJson(this.#usage.output ? data : withoutEcho(data));
     if (!isObject(event)) this.error = new OriginFailure("broken", "sent an event that is not a JSON object.");
     else if (event.error || event.object === "error") {
       this.error = errorForEvent(event, this.#usage.output > 0, this.#source);
@@ -121,4 +156,11 @@ function bringsCall({ delta }: JsonObject): boolean {
 
 function addsToCall(call: unknown): boolean {
   return isObject(call) && isObject(call.function) && Boolean(call.function.name || call.function.arguments);
+}
+
+/** A server that gives a reply's token ids first gives all the prompt's, which are of no use and dear to parse. */
+function withoutEcho(data: string): string {
+  const start = data.indexOf(ECHO);
+  const end = start < 0 ? -1 : data.indexOf("]", start);
+  return end < 0 ? data : data.slice(0, start + ECHO.length) + data.slice(end);
 }

@@ -42,7 +42,7 @@ export class OriginFailure extends TurnError {
 
   /** Whether the origin has no such route. A 404 that names the model is about the model. */
   lacksRoute(model: string): boolean {
-    return [404, 405, 501].includes(this.originStatus ?? 0) && !this.said.includes(model);
+    return [404, 405, 501].includes(this.originStatus ?? 0) && !(model && this.said.includes(model));
   }
 }
 
@@ -55,6 +55,18 @@ export class RequestRefused extends TurnError {
     super("invalid_request", `The origin refused the request${reasonOf(said)}`);
     this.said = said;
   }
+}
+
+/** Whether a small route is not there. A gateway may refuse one that it does not know as if the key were wrong. */
+export function isMissingRoute(error: unknown, model: string): boolean {
+  if (!(error instanceof OriginFailure)) return false;
+  return error.originStatus === 401 || error.originStatus === 403 || error.lacksRoute(model);
+}
+
+/** What an origin said against a request itself. llama.cpp gives a template's refusal as a 500. */
+export function wordsOfRefusal(error: unknown): string | undefined {
+  const isRefusal = error instanceof RequestRefused || (error instanceof OriginFailure && error.originStatus === 500);
+  return isRefusal ? error.said : undefined;
 }
 
 /** What is needed to read one origin's errors. */

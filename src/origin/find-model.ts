@@ -1,5 +1,5 @@
-import { type Format, formatNamed, formatOfCheckpoint, GENERIC, HARMONY } from "../formats/index.ts";
-import type { DialectName, ListedModel, ModelSetting } from "./origin.ts";
+import { type Format, formatNamed, formatOfCheckpoint, GENERIC } from "../formats/index.ts";
+import type { ListedModel, ModelSetting } from "./origin.ts";
 
 /** A model as the origins know it, with the operator's settings applied. */
 export interface Model extends ListedModel {
@@ -7,11 +7,8 @@ export interface Model extends ListedModel {
   setting: ModelSetting;
   /** What `MODELS` says, or else the best guess from its names. */
   format: Format;
-  /** Its names point to more than one family, and `MODELS` does not say. */
-  isFormatAmbiguous: boolean;
-  dialect: DialectName;
-  /** It serves the name only because `*` or another pattern in `MODELS` says so. */
-  isStandIn: boolean;
+  /** The pattern in `MODELS` by which it serves a name that no origin lists: `*`, or one that is narrower. */
+  standsInFor: "any name" | "a pattern" | undefined;
 }
 
 type Settings = ReadonlyMap<string, ModelSetting>;
@@ -31,15 +28,8 @@ export function findModel(name: string, listed: readonly ListedModel[], settings
   const about = [...spelled, ...entriesFor(model.id, settings)].filter((entry) => !entry.model);
   const own = entries.filter((entry) => (entry.model ? match(entry.model, listed) === model : !about.includes(entry)));
   const setting = [...own, ...about].reduceRight(override, general ?? {});
-  const { format, isAmbiguous } = formatOf(model, setting);
-  return {
-    ...model,
-    setting,
-    format,
-    isFormatAmbiguous: isAmbiguous,
-    dialect: format === HARMONY && setting.dialect !== "chat" && setting.route !== "chat" ? "harmony" : "chat",
-    isStandIn: !direct,
-  };
+  const pattern = entries.some((entry) => entry.model) ? "a pattern" : "any name";
+  return { ...model, setting, format: formatOf(model, setting), standsInFor: direct ? undefined : pattern };
 }
 
 export function isPattern(name: string): boolean {
@@ -72,21 +62,12 @@ function fitsPattern(name: string, pattern: string): boolean {
   return name.startsWith(first) && name.endsWith(last) && from <= name.length - last.length;
 }
 
-/** `dialect` says what `format` and `route` say, so an entry that has either kind sets aside the other kind below it. */
 function override(below: ModelSetting, entry: ModelSetting): ModelSetting {
-  return {
-    ...below,
-    ...((entry.format || entry.route) && { dialect: undefined }),
-    ...(entry.dialect && { route: undefined }),
-    ...(entry.dialect === "harmony" && { format: undefined }),
-    ...entry,
-    ...(entry.sampling && { sampling: { ...below.sampling, ...entry.sampling } }),
-  };
+  return { ...below, ...entry, ...(entry.sampling && { sampling: { ...below.sampling, ...entry.sampling } }) };
 }
 
-function formatOf({ id, root, base = [] }: ListedModel, setting: ModelSetting): ReturnType<typeof formatOfCheckpoint> {
-  if (setting.format) return { format: formatNamed(setting.format) ?? GENERIC, isAmbiguous: false };
-  if (setting.dialect === "harmony") return { format: HARMONY, isAmbiguous: false };
+function formatOf({ id, root, base = [] }: ListedModel, setting: ModelSetting): Format {
+  if (setting.format) return formatNamed(setting.format) ?? GENERIC;
   return formatOfCheckpoint([...base, ...(root ? [root] : []), id]);
 }
 

@@ -7,13 +7,13 @@ import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
 import { Watchdog } from "./watchdog.ts";
 
-export type { Chunk } from "./event-reader.ts";
+export { type Chunk, deltaOf, finishOf, textOf } from "./event-reader.ts";
 
 /** Its functions live as long as the generation, so they must not close over the body. */
 export interface GenerationRequest extends OutputLimits, TraceIds {
   path: string;
   body: JsonObject;
-  /** While this is true, the origin may be silent for ten times the stall limit. Only for a request that has tools. */
+  /** Only where a tool parser at the origin may hold tokens back. While it is true, the stall limit is ten times as long. */
   isInCall?(): boolean;
   /** Present where the origin may be asked to send several tokens in each event. */
   interval?: { isStreamed: boolean };
@@ -63,7 +63,12 @@ export class Generation {
     const events = new EventReader(this.usage, this.#request, origin);
     this.#events = events;
     const isInCall = (): boolean => !events.finish && (events.hasBegunCall || this.#request.isInCall?.() === true);
-    const watchdog = new Watchdog(timeouts, (failure) => this.#onSilence(failure, origin, timeouts), isInCall);
+    const watchdog = new Watchdog(timeouts, {
+      isAlive: () => origin.isAlive(),
+      onSilence: (failure) => this.#onSilence(failure, origin, timeouts),
+      isInCall,
+      mayHoldTokens: this.#request.isInCall !== undefined,
+    });
     let isDrained = false;
     try {
       const response = await this.#send(origin, timeouts);

@@ -20,8 +20,8 @@ export class Member {
   readonly client: OriginClient;
   /** Its last good list. It is kept when the origin fails, so that its models stay known. */
   models: ListedModel[] | undefined;
-  /** Changes when its list or its kind of server does, which outdates what was learnt of its models. */
-  listVersion = 0;
+  /** When it last failed to give a list. It may have been started again since, with other flags. */
+  downAt = Number.NEGATIVE_INFINITY;
   /** When a list was last asked for. */
   askedAt = Number.NEGATIVE_INFINITY;
   listError: TurnError | undefined;
@@ -31,7 +31,6 @@ export class Member {
   readonly #open = new Set<OpenRequest>();
   /** The failures for which it is skipped. */
   #marks: { until: number }[] = [];
-  #listText = "";
 
   constructor(client: OriginClient) {
     this.client = client;
@@ -57,6 +56,11 @@ export class Member {
     return this.#open;
   }
 
+  /** Its models: those that it has listed or, until it has, those that `ORIGINS` names. Undefined if nobody can tell. */
+  get knownModels(): ListedModel[] | undefined {
+    return this.models?.length ? this.models : this.client.namedModels?.map((id) => ({ id }));
+  }
+
   /** Its own entry for a model, whose context may differ from other origins'. */
   listed(model: string | { id: string }): ListedModel | undefined {
     const wanted = typeof model === "string" ? model : model.id;
@@ -67,12 +71,11 @@ export class Member {
   async refresh(timeoutMs?: number): Promise<void> {
     this.askedAt = Date.now();
     try {
-      this.models = await this.client.listModels(timeoutMs);
+      const listed = await this.client.listModels(timeoutMs);
+      this.models = listed.filter(({ id }) => this.client.namedModels?.some((name) => isSameName(name, id)) ?? true);
       this.listError = undefined;
-      const listText = JSON.stringify([this.engine.name, this.models]);
-      if (listText !== this.#listText) this.listVersion++;
-      this.#listText = listText;
     } catch (thrown) {
+      this.downAt = Date.now();
       this.listError = TurnError.from(thrown);
       this.markFailed(this.listError);
     }
@@ -94,4 +97,9 @@ export class Member {
     this.failure = undefined;
     this.#marks = [];
   }
+}
+
+/** As in a request, letter case and the publisher are forgiven. */
+function isSameName(named: string, id: string): boolean {
+  return `/${id.toLowerCase()}`.endsWith(`/${named.toLowerCase()}`);
 }

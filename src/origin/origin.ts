@@ -13,6 +13,8 @@ export interface Origin {
   binding?: string;
   /** Its share of the traffic, against the other origins' weights. The default is 1. */
   weight?: number;
+  /** The models that it serves. Without this, they are those that it lists. */
+  models?: string[];
   /** False if it must not be asked to send several tokens in each event. */
   allowsInterval?: boolean;
 }
@@ -20,15 +22,14 @@ export interface Origin {
 export interface Timeouts {
   firstEventMs: number;
   stallMs: number;
+  /** The limits that the operator has not set. Past one of these, an origin is waited for as long as it is alive. */
+  isDefault?: { firstEvent: boolean; stall: boolean };
 }
-
-export type DialectName = "harmony" | "chat";
 
 /** An entry of `MODELS`. docs/settings.md explains each field. */
 export interface ModelSetting {
   /** The model that the entry's name stands for. */
   model?: string;
-  dialect?: DialectName;
   /** The name of a `Format`. */
   format?: string;
   route?: "chat" | "raw";

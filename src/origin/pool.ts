@@ -11,8 +11,8 @@ const LIST_FRESH_MS = 60_000;
 const LIST_RETRY_MS = 5000;
 /** Once one origin has given what is needed, how long the others are waited for. */
 const GRACE_MS = 100;
-/** Longer before `*` stands in for a name, since a slower origin may serve that very model. */
-const WILDCARD_GRACE_MS = 1000;
+/** Longer before a narrow pattern stands in for a name, since a slower origin may serve that very model. */
+const PATTERN_GRACE_MS = 1000;
 
 export type WaitUntil = (work: Promise<unknown>) => void;
 
@@ -28,9 +28,10 @@ export class Pool {
 
   /** Every model that clients can name, the operator's aliases included. */
   async list(waitUntil: WaitUntil): Promise<Model[]> {
-    if (this.#listed().length) this.#refresh(this.members.filter(isStale), waitUntil);
-    else await this.#learn(() => (this.#listed().length ? GRACE_MS : undefined), waitUntil);
-    if (!this.members.some(({ models }) => models)) throw this.#noList();
+    const isComplete = (): boolean => this.members.every((member) => member.knownModels ?? member.listError);
+    if (this.#listed().length && isComplete()) this.#refresh(this.members.filter(isStale), waitUntil);
+    else await this.#learn(() => (isComplete() ? GRACE_MS : undefined), waitUntil);
+    if (!this.members.some((member) => member.models ?? member.knownModels)) throw unlisted(this.members);
     const aliases = [...this.#settings].filter(([name, { model }]) => model && !isPattern(name)).map(([name]) => name);
     const names = new Set([...this.#listed().map(({ id }) => id), ...aliases]);
     return [...names].flatMap((name) => {
@@ -41,24 +42,29 @@ export class Pool {
 
   /** The model that a client means by a name. */
   async resolve(name: string, waitUntil: WaitUntil): Promise<Model> {
-    const atHand = this.#find(name);
+    const atHand = this.#findServed(name);
     if (atHand) {
       this.#refresh(this.members.filter(isStale), waitUntil);
       return atHand;
     }
     const grace = (): number | undefined => {
-      const found = this.#find(name);
-      return found && (found.isStandIn ? WILDCARD_GRACE_MS : GRACE_MS);
+      const found = this.#findServed(name);
+      return found && (found.standsInFor === "a pattern" ? PATTERN_GRACE_MS : GRACE_MS);
     };
     await this.#learn(grace, waitUntil);
-    const model = this.#find(name);
+    const model = this.#findServed(name);
     if (model) return model;
-    if (!this.members.some(({ models }) => models)) throw this.#noList();
+
+    const wanted = this.#find(name);
+    const mayServe = this.members.filter(
+      ({ models, knownModels }) =>
+        (wanted || !models) && (knownModels?.some(({ id }) => id === wanted?.id && !models?.length) ?? true),
+    );
+    if (mayServe.length) throw unlisted(mayServe, name);
     const known = [...new Set(this.#listed().map(({ id }) => id))].slice(0, 20).join(", ") || "none";
-    const caveat = this.members.some(({ models }) => !models) ? " An origin that did not answer may have it." : "";
     const mapped = entriesFor(name, this.#settings).find(({ model }) => model)?.model;
     const named = name.slice(0, 200) + (mapped ? ` (${mapped} in MODELS)` : "");
-    throw new TurnError("model_not_found", `No origin serves the model ${named}. Served: ${known}.${caveat}`, "model");
+    throw new TurnError("model_not_found", `No origin serves the model ${named}. Served: ${known}.`, "model");
   }
 
   /** The model that a request which names none must mean. */
@@ -84,6 +90,11 @@ export class Pool {
     };
     await Promise.race([all, ...refreshes.map(untilReady)]);
     return isAnyReady(this.members);
+  }
+
+  /** The models that one origin has listed, each under its own name. */
+  modelsOf({ models = [] }: Member): Model[] {
+    return models.flatMap(({ id }) => findModel(id, models, this.#settings) ?? []);
   }
 
   candidatesFor(model: Model, affinity: Affinity): Candidates {
@@ -128,20 +139,30 @@ export class Pool {
   }
 
   #listed(): ListedModel[] {
-    return this.members.flatMap(({ models }) => models ?? []);
+    return this.members.flatMap(({ knownModels }) => knownModels ?? []);
   }
 
   #find(name: string): Model | undefined {
     return findModel(name, this.#listed(), this.#settings);
   }
 
-  #noList(): TurnError {
-    const cause = this.members.find(({ listError }) => listError)?.listError;
-    const code = cause && cause.status >= 500 ? cause.code : "origin_unavailable";
-    const error = new TurnError(code, `No origin has listed its models. ${cause?.message ?? ""}`.trim());
-    error.retryAfter = cause?.retryAfter;
-    return error;
+  /** The model, if an origin has listed it. `*` takes no name while an origin that may serve that name is silent. */
+  #findServed(name: string): Model | undefined {
+    const model = this.#find(name);
+    if (!model || !this.members.some((member) => member.listed(model))) return undefined;
+    return model.standsInFor !== "any name" || this.members.every(({ knownModels }) => knownModels) ? model : undefined;
   }
+}
+
+/** The error while origins that have not listed their models may serve the one that is wanted. */
+function unlisted(members: readonly Member[], name?: string): TurnError {
+  const cause = members.find(({ listError }) => listError)?.listError;
+  const problem = name
+    ? `No origin that may serve ${name.slice(0, 200)} has listed its models.`
+    : "No origin has listed its models.";
+  const error = new TurnError("origin_unavailable", `${problem} ${cause?.message ?? ""}`.trim());
+  error.retryAfter = cause?.retryAfter;
+  return error;
 }
 
 function isStale({ askedAt, listError }: Member): boolean {

@@ -1,3 +1,5 @@
+import { anyOf } from "../repair/any-of.ts";
+
 /** Below this length a value is hidden only where it stands as a word, so that a header `x-team: a` spoils no message. */
 const SHORT = 8;
 
@@ -12,7 +14,7 @@ export function redactor(headers: Record<string, string>): (text: string) => str
   const patterns = [...new Set(spellings)]
     .sort((a, b) => b.length - a.length)
     .map((spelling) => {
-      const literal = spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+      const literal = anyOf([spelling]);
       return spelling.length < SHORT ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal;
     });
   const secrets = new RegExp(patterns.join("|"), "g");

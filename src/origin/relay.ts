@@ -26,7 +26,10 @@ export class Relay {
   constructor(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal) {
     this.#origin = origin;
     this.#signal = AbortSignal.any([signal, this.#abort.signal]);
-    this.#watchdog = new Watchdog(timeouts, (failure) => this.#abort.abort(failure));
+    this.#watchdog = new Watchdog(timeouts, {
+      isAlive: () => origin.isAlive(),
+      onSilence: (failure) => this.#abort.abort(failure),
+    });
   }
 
   /** Any answer but a success throws. */

@@ -4,7 +4,9 @@ const CODE_INDENT = 4;
 export class CodeTracker {
   /** The run of backticks or tildes that opened the current code, or "" outside code. */
   #opener = "";
-  #openerBeganLine = false;
+  #isFence = false;
+  /** The last letter after a run of three in mid-line, while those letters may name a language, as in "Like so: ```js". */
+  #info: string | undefined;
   /** A run that may still grow. */
   #runChar = "";
   #runLength = 0;
@@ -25,6 +27,7 @@ export class CodeTracker {
         this.#runChar = char;
         this.#runLength++;
       }
+      if (this.#info !== undefined && char !== "\n") this.#info = /\w/.test(char) ? char : undefined;
       if (char === "\n") this.#endLine();
       else if (!this.#lineStart && char === " ") this.#indent++;
       else if (!this.#lineStart && char > " ") this.#lineStart = char;
@@ -35,6 +38,11 @@ export class CodeTracker {
   inCode(): boolean {
     this.#endRun("");
     return this.#opener !== "" || this.#isIndentedCode();
+  }
+
+  /** The same, for code between fences. */
+  inFence(): boolean {
+    return this.inCode() && this.#opener !== "" && this.#isFence;
   }
 
   inTableRow(): boolean {
@@ -52,20 +60,23 @@ export class CodeTracker {
     if (this.#opener) {
       // Three backticks in the middle of a line of fenced code are part of that code.
       const closesFence = run.startsWith(this.#opener) && (this.#runBeganLine || next === "\n");
-      if (this.#openerBeganLine ? closesFence : run === this.#opener) this.#opener = "";
+      if (this.#isFence ? closesFence : run === this.#opener) this.#opener = "";
       return;
     }
-    this.#openerBeganLine = run.length >= 3 && this.#runBeganLine;
+    this.#isFence = run.length >= 3 && this.#runBeganLine;
+    this.#info = run === "```" ? "" : undefined;
     const isLoneBacktick = run === "`" && next === " ";
-    if (this.#openerBeganLine || (run.startsWith("`") && !isLoneBacktick)) this.#opener = run;
+    if (this.#isFence || (run.startsWith("`") && !isLoneBacktick)) this.#opener = run;
   }
 
-  /** Inline code ends with its line, so that one stray backtick does not hide the rest of a reply. */
+  /** Inline code ends with its line, so that a stray run of backticks does not hide the rest of a reply. */
   #endLine(): void {
     this.#hasText ||= this.#lineStart !== "";
     this.#mayIndentCode = this.#lineStart ? this.#isIndentedCode() : this.#hasText;
     this.#lineStart = "";
     this.#indent = 0;
-    if (this.#opener.length < 3) this.#opener = "";
+    this.#isFence ||= Boolean(this.#info);
+    this.#info = undefined;
+    if (!this.#isFence) this.#opener = "";
   }
 }

@@ -28,16 +28,13 @@ export class FillerFilter {
   /** The run at which the answer decayed. `push` passes nothing more until `rewind`. */
   decay = "";
   hasRemovedInvisible = false;
-  readonly #cutsDecay: boolean;
+  /** While this is false, a run of any length is held until something else follows, or the message ends. */
+  cutsDecay = true;
   readonly #markdown = new CodeTracker();
   #held = "";
   #endsInStop = false;
   /** Set from a symbol outside code until the next ordinary text. What it holds comes before `#held`. */
   #symbols: SymbolRun | undefined;
-
-  constructor(cutsDecay: boolean) {
-    this.#cutsDecay = cutsDecay;
-  }
 
   get hasDecayed(): boolean {
     return this.decay !== "";
@@ -83,8 +80,8 @@ export class FillerFilter {
       const unit = symbols.charAt(at);
       const released = this.#release(unit);
       out += this.#symbols?.push(released.slice(0, -1), unit) ?? released;
-      if (this.#symbols?.hasDecayed) this.decay = this.#symbols.take();
-      if (!this.#symbols && this.#cutsDecay && !this.#markdown.inCode()) this.#symbols = new SymbolRun();
+      if (this.cutsDecay && this.#symbols?.hasDecayed) this.decay = this.#symbols.take();
+      if (!this.#symbols && this.cutsDecay && !this.#markdown.inCode()) this.#symbols = new SymbolRun();
     }
     return out;
   }
@@ -97,7 +94,7 @@ export class FillerFilter {
 
   #isDecay(): boolean {
     const { length } = this.#held;
-    if (length < DECAY_LENGTH || !this.#cutsDecay) return false;
+    if (length < DECAY_LENGTH || !this.cutsDecay) return false;
     if (length >= DECAY_LENGTH_IN_LAYOUT) return true;
     return !((this.#markdown.inTableRow() || this.#markdown.inCode()) && LAYOUT.test(this.#held));
   }

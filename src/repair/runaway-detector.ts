@@ -8,17 +8,21 @@ const LOOP_SPANS = { prose: 16_384, data: 131_072 };
 export class RunawayDetector {
   /** What the call runs on in. A grammar allows white space without end, and a model can get lost in it. */
   found: "white_space" | "repetition" | undefined;
-  readonly #loops = new LoopDetector(LOOP_SPANS);
+  readonly #loops: LoopDetector | undefined;
   /** The white space at the end, where an escaped line break or tab counts as one character. */
   #blanks = 0;
   #isEscaped = false;
 
+  constructor({ seesRepetition = true } = {}) {
+    this.#loops = seesRepetition ? new LoopDetector(LOOP_SPANS) : undefined;
+  }
+
   /** Takes more of the arguments, and says whether they have run on. */
   push(text: string): boolean {
     if (this.found) return true;
-    const beforeLoop = this.#loops.push(text);
+    const beforeLoop = this.#loops?.push(text) ?? text;
     if (this.#runsBlank(beforeLoop)) this.found = "white_space";
-    else if (this.#loops.repeated) this.found = "repetition";
+    else if (this.#loops?.repeated) this.found = "repetition";
     return this.found !== undefined;
   }
 

@@ -1,21 +1,17 @@
-import type { Format } from "../formats/index.ts";
-import { OriginFailure, RequestRefused } from "../origin/failure.ts";
+import { unescaper } from "../formats/escape.ts";
+import { OriginFailure, RequestRefused, wordsOfRefusal } from "../origin/failure.ts";
 import type { Member } from "../origin/member.ts";
+import { Tokenizer } from "../origin/tokenizer.ts";
 import type { TurnError } from "../turn/error.ts";
 import type { Plan } from "../turn/plan.ts";
-import { listedTools, mustCall } from "../turn/turn.ts";
 import { ChatRoute } from "./chat/index.ts";
-import {
-  confirmRefusesTools,
-  noteSkippedThinking,
-  noteThinking,
-  refusesTools,
-  skipsThinkingWhenForced,
-} from "./habits.ts";
+import { chooseRoute, lacksToolParser, type Route } from "./choose-route.ts";
+import { DISPENSABLE_FIELDS } from "./raw/fields.ts";
 import { prepareRaw } from "./raw/index.ts";
 import { OwnPrompts } from "./raw/own-prompts.ts";
+import type { RawPrompt } from "./raw/prompt.ts";
 import { RenderedPrompts } from "./raw/rendered-prompts.ts";
-import { wordsOfRefusal } from "./refusal-probe.ts";
+import { TokenBudget } from "./raw/token-budget.ts";
 import type { PreparedRequest, Target, TurnContext } from "./route.ts";
 import { Template } from "./template/template.ts";
 
@@ -28,126 +24,148 @@ const NEW_TURN: Plan = {
   lastLength: undefined,
 };
 
-/** Chooses the route for each of a turn's generations, from what the format and that origin can do. */
+/** What one turn knows of one origin: its profile as the turn first got it, and what its refusals have added. */
+interface Known {
+  template: Template;
+  budget: TokenBudget;
+  refusedFields: Set<string>;
+}
+
+/** Makes the request for each of a turn's generations, and changes the next one after a refusal. */
 export class Routes {
   readonly #context: TurnContext;
-  readonly #template: Template;
   readonly #chat: ChatRoute;
   readonly #rendered: RenderedPrompts;
+  readonly #origins = new Map<Member, Known>();
   #own: OwnPrompts | undefined;
-  /** Origins that have refused this turn's tools on the chat route, and those that have refused it on the raw route. */
-  readonly #refusedTools = new Set<Member>();
-  readonly #refusedRaw = new Set<Member>();
 
   constructor(context: TurnContext) {
     this.#context = context;
-    this.#template = new Template(context);
-    this.#chat = new ChatRoute(context, this.#template);
-    this.#rendered = new RenderedPrompts(context, this.#template);
+    this.#chat = new ChatRoute(context);
+    this.#rendered = new RenderedPrompts(context);
   }
 
-  /** The model's format, as far as it is known by now. */
-  get format(): Format {
-    return this.#template.format;
-  }
-
+  /** Throws an `OriginFailure` if the origin fails to render a prompt that the turn cannot do without. */
   async prepare(plan: Plan, target: Target): Promise<PreparedRequest> {
-    const { member } = target;
-    const needsRaw = this.#needsRaw(member);
-    await this.#template.identify(member, needsRaw);
-    const wantsRendered =
-      (needsRaw || this.#goesOn(plan) || this.#thinksOnlyRaw(member)) && !this.#refusedRaw.has(member);
-    const source = this.#ownPromptsFor(member) ?? (wantsRendered && this.#allowsRaw() ? this.#rendered : undefined);
-    const raw = source && (await prepareRaw(this.#context, source, plan, target));
-    return raw ?? this.#chat.prepare(plan, target);
+    const known = await this.#knownOf(target.member);
+    const prompt = await this.#rawPrompt(plan, known, target.member);
+    const request =
+      (prompt && prepareRaw(this.#context, prompt, plan, target, known.refusedFields)) ??
+      this.#prepareChat(plan, known.template, target);
+    request.makesOneCall = known.template.format.makesOneCall;
+    return request.hasEscapes ? unescaping(request) : request;
   }
 
   /** Takes note of an error that came before any token. Says whether the next request will avoid its cause. */
   adaptTo(error: TurnError, { route, hasGrammar }: PreparedRequest, member: Member): boolean {
-    const own = route === "raw" ? this.#ownPromptsFor(member) : undefined;
-    if (error.code === "context_length_exceeded") {
-      return route === "chat" ? this.#chat.dropLimit() : (own?.budget.distrustEstimate() ?? false);
-    }
-    if (route === "raw") {
-      // A gateway may route the chat route alone, and a server may take no token ids.
-      const isUnserved = error instanceof OriginFailure && error.lacksRoute(this.#context.model.id);
-      return (
-        !own && (isUnserved || (error instanceof RequestRefused && !hasGrammar)) && addNew(this.#refusedRaw, member)
-      );
-    }
+    const known = this.#origins.get(member);
+    if (!known) return false;
+    if (error.code === "context_length_exceeded")
+      return route === "chat" ? this.#chat.dropLimit() : known.budget.lower();
+    if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
     const said = wordsOfRefusal(error);
     if (said === undefined) return false;
-    if (!member.engine.lacksToolParser(said)) return this.#chat.adaptTo(said, member);
-    if (!member.engine.continuesRendered || !this.#allowsRaw() || !addNew(this.#refusedTools, member)) return false;
-    confirmRefusesTools(member, this.#context);
-    return true;
-  }
-
-  /** Takes note of whether the model thought in a turn's first generation, which has run far enough to show that. */
-  observe({ route, hasGrammar }: PreparedRequest, member: Member, hasThought: boolean): void {
-    const { id } = this.#context.model;
-    if (this.#template.isThinkingOff || this.#context.turn.prefill) return;
-    if (route === "chat" && hasGrammar && !hasThought) noteSkippedThinking(member, id);
-    else noteThinking(member, id, hasThought);
-    // Finding this out again would cost some client's turn its thinking, so it is believed for as long as it is of use.
-    if (route === "raw" && hasThought && this.#thinksOnlyRaw(member)) noteSkippedThinking(member, id);
+    if (!member.engine.lacksToolParser(said))
+      return this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
+    if (!known.template.correct("hasToolParser")) return false;
+    this.#context.profiles.doubt(member, this.#context.model);
+    return this.#routeOf(NEW_TURN, known.template) !== "chat";
   }
 
   /** The length of the turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */
   async countTokens(member: Member): Promise<number> {
-    const template = this.#template;
-    await template.identify(member, false);
-    const own = this.#ownPromptsFor(member);
-    const request = { ...(!own && template.fields(member, [], false)), tools: template.tools };
-    const measure = own
-      ? await own.measure(NEW_TURN, member)
-      : ((await member.engine.render?.(member.client.helper(this.#context.signal), request))?.ids.length ??
-        JSON.stringify(request));
+    const { model, signal } = this.#context;
+    const { template } = await this.#knownOf(member);
+    const measureRendered = async (): Promise<number | string> => {
+      const request = template.escaped({ ...template.fields([], false), ...template.declared });
+      const canRender = template.serving.profile.canRender !== false;
+      const rendering = canRender ? await new Tokenizer(member.client, model.id, signal).render(request) : undefined;
+      return rendering?.value?.ids.length ?? JSON.stringify(request);
+    };
+    const measure = await (this.#ownPrompts(NEW_TURN, template)?.measure(NEW_TURN, member) ?? measureRendered());
     // The estimate errs on the high side for prose and code.
     return typeof measure === "number" ? measure : Math.ceil(measure.length / 3);
   }
 
-  /** Whether a plan builds on something that the model wrote, which only the raw route can show it again. */
-  #goesOn({ opening, messages, lastLength }: Plan): boolean {
-    if (opening.at === "answer" && opening.isLastTry) return false;
-    const given = this.#context.turn.prefill ? 1 : 0;
-    return opening.at !== "resume" || lastLength !== undefined || messages.length > given;
+  async #knownOf(member: Member): Promise<Known> {
+    const { turn, model, profiles, signal } = this.#context;
+    const known = this.#origins.get(member);
+    if (known) return known;
+    const serving = { profile: await profiles.profileOf(member, model), engine: member.engine, setting: model.setting };
+    signal.throwIfAborted();
+    const made = { template: new Template(turn, serving), budget: new TokenBudget(), refusedFields: new Set<string>() };
+    this.#origins.set(member, made);
+    return made;
   }
 
-  #allowsRaw(): boolean {
-    const { route, repairs } = this.#context.model.setting;
-    return route !== "chat" && repairs !== false;
+  #routeOf(plan: Plan, { serving }: Template): Route {
+    return chooseRoute(this.#context.turn, serving, plan);
   }
 
-  #ownPromptsFor({ engine }: Member): OwnPrompts | undefined {
-    const { ownPrompt } = this.format;
-    const { route, dialect } = this.#context.model.setting;
-    if (!ownPrompt || !engine.rawRequest || route === "chat" || dialect === "chat") return undefined;
+  #ownPrompts(plan: Plan, template: Template): OwnPrompts | undefined {
+    const { ownPrompt } = template.format;
+    if (!ownPrompt || this.#routeOf(plan, template) !== "own-prompt") return undefined;
     this.#own ??= new OwnPrompts(this.#context, ownPrompt);
     return this.#own;
   }
 
-  /** Whether even a good turn has to be raw: the operator says so, or the server has no parser for its calls. */
-  #needsRaw(member: Member): boolean {
-    const { turn, model } = this.#context;
-    if (model.setting.route === "raw" || this.#refusedTools.has(member)) return true;
-    return listedTools(turn.tools).length > 0 && refusesTools(member, model.id);
+  /** Gives undefined if this generation is to take the chat route. */
+  async #rawPrompt(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {
+    const { template, budget } = known;
+    const own = this.#ownPrompts(plan, template);
+    if (own) return own.promptFor(plan, member, budget);
+    if (this.#routeOf(plan, template) !== "rendered") return undefined;
+    const outcome = await this.#rendered.promptFor(plan, template, member, budget);
+    if (!outcome || outcome.is === "served") return outcome?.value;
+    if (outcome.is === "unsupported") {
+      template.correct("canRender");
+      return undefined;
+    }
+    const said = wordsOfRefusal(outcome.error);
+    if (said !== undefined && this.#adaptTemplate(said, known, member, false))
+      return this.#rawPrompt(plan, known, member);
+    if (outcome.is === "failed" && lacksToolParser(this.#context.turn, template.serving.profile)) throw outcome.error;
+    return undefined;
   }
 
-  /** Whether the chat route would hold this turn to its grammar from the first token, and so keep it from thinking. */
-  #thinksOnlyRaw(member: Member): boolean {
-    const { turn, model } = this.#context;
-    const isForced = mustCall(turn) || turn.format !== undefined;
-    return (
-      isForced &&
-      this.format.think !== undefined &&
-      !this.#template.isThinkingOff &&
-      skipsThinkingWhenForced(member, model.id)
+  #prepareChat(plan: Plan, template: Template, target: Target): PreparedRequest {
+    const { serving } = template;
+    const withoutRaw = { ...serving, profile: { ...serving.profile, canRender: false } };
+    this.#rendered.keepsEscapes = true;
+    return this.#chat.prepare(
+      plan,
+      template,
+      target,
+      chooseRoute(this.#context.turn, withoutRaw, plan) === "chat-as-text",
     );
+  }
+
+  #adaptTemplate(said: string, { template }: Known, member: Member, skipsThinking: boolean): boolean {
+    const adapted = template.adaptTo(said, skipsThinking);
+    // A sample would have shown this refusal, if the template had been the same then.
+    const contradicts = typeof adapted === "object" && adapted.sample && template.serving.profile.canRender;
+    if (contradicts) this.#context.profiles.doubt(member, this.#context.model);
+    return adapted !== false;
+  }
+
+  #adaptRaw(error: TurnError, hasGrammar: boolean, { template, refusedFields }: Known): boolean {
+    const said = error instanceof RequestRefused ? error.said : "";
+    const named = DISPENSABLE_FIELDS.filter((field) => said.includes(field) && !refusedFields.has(field));
+    for (const field of named) refusedFields.add(field);
+    if (named.length) return true;
+    if (template.format.ownPrompt) return false;
+    // A gateway may route the chat route alone, and a server may take no token ids. A refusal may be the grammar's.
+    const isUnrouted = error instanceof OriginFailure && error.lacksRoute(this.#context.model.id);
+    return (isUnrouted || (error instanceof RequestRefused && !hasGrammar)) && template.correct("canRender");
   }
 }
 
-/** Adds to a set, and says whether that changed it. */
-function addNew<Value>(set: Set<Value>, value: Value): boolean {
-  return !set.has(value) && Boolean(set.add(value));
+function unescaping(request: PreparedRequest): PreparedRequest {
+  return {
+    ...request,
+    openReader() {
+      const [read, undo] = [request.openReader(), unescaper()];
+      return async (chunks) => undo(await read(chunks));
+    },
+  };
 }

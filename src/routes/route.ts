@@ -1,7 +1,7 @@
 import type { Model } from "../origin/find-model.ts";
 import type { Chunk, Generation, GenerationRequest } from "../origin/generation.ts";
 import type { Member } from "../origin/member.ts";
-import type { WaitUntil } from "../origin/pool.ts";
+import type { ProfileSource } from "../profile/profile.ts";
 import type { GenerationEvent } from "../turn/events.ts";
 import type { Piece } from "../turn/piece.ts";
 import type { Sequel } from "../turn/plan.ts";
@@ -12,7 +12,7 @@ export interface TurnContext {
   turn: Turn;
   model: Model;
   signal: AbortSignal;
-  waitUntil: WaitUntil;
+  profiles: ProfileSource;
 }
 
 /** The origin that one generation goes to, and how the request is labelled and watched. */
@@ -37,8 +37,10 @@ export interface PreparedRequest extends Sequel {
   trace?: Pick<GenerationEvent, "prompt" | "appendedAt">;
   /** Whether the model was asked for only a part of a call, so that its stopping does not end the call. */
   isPartial?: boolean;
-  /** Called with the first chunks, so that the request waits neither for a parser nor for a probe. */
-  openReader(first: Chunk[]): ReadChunks | Promise<ReadChunks>;
+  /** The prompt has text that was kept from being a control token, by an escape that the model may copy. */
+  hasEscapes: boolean;
+  /** Called when the first chunks come, so that the request does not wait for a parser to be made. */
+  openReader(): ReadChunks;
 }
 
 /** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */
@@ -50,13 +52,4 @@ export function intervalFor({
   isStreamed = false,
 }: Turn): GenerationRequest["interval"] {
   return reasoningBudget < SMALL_BUDGET ? undefined : { isStreamed };
-}
-
-/** To a reader, a reply that a filter ended is one that was cut short. */
-export function finishOf({ finish }: Chunk): "stop" | "length" | undefined {
-  return finish === "content_filter" ? "length" : finish;
-}
-
-export function stringOf(value: unknown): string {
-  return typeof value === "string" ? value : "";
 }

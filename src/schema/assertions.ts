@@ -1,5 +1,6 @@
 // The keywords that look at a value itself and hold no subschema.
 import { format, type Schema, validate } from "@cfworker/json-schema";
+import { rounded } from "../turn/exact-integer.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { Budget } from "./budget.ts";
 import { type JsonType, typeOf, typesNamed } from "./json-type.ts";
@@ -44,11 +45,16 @@ export function optionsOf(node: JsonObject): Options[] {
 function indexOptions(values: unknown[]): Options {
   const texts = values.map(canonical);
   const shown = texts.slice(0, OPTIONS_SHOWN).join(", ") + (texts.length > OPTIONS_SHOWN ? ", …" : "");
-  return { texts: new Set(texts), types: new Set(values.map(typeOf)), refusal: invalid(`Expected one of: ${shown}.`) };
+  return {
+    texts: new Set(texts),
+    types: new Set(values.map(rounded).map(typeOf)),
+    refusal: invalid(`Expected one of: ${shown}.`),
+  };
 }
 
 /** JSON that is the same for equal values, whatever the order of their keys. */
-function canonical(value: unknown): string {
+function canonical(given: unknown): string {
+  const value = rounded(given);
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const keys = Object.keys(value).sort();
@@ -124,7 +130,7 @@ export class Assertions {
   #checkLimit(value: unknown, keyword: string, node: JsonObject): Verdict {
     // Draft 4 and OpenAPI 3.0 write `{"minimum": 0, "exclusiveMinimum": true}`.
     const bound = keyword === "exclusiveMinimum" ? node.minimum : keyword === "exclusiveMaximum" && node.maximum;
-    const limit = node[keyword] === true ? bound : node[keyword];
+    const limit = rounded(node[keyword] === true ? bound : node[keyword]);
     if (typeof limit !== "number") return unchecked(`The schema's ${keyword} is not a number.`);
     if (isObject(value)) this.#budget.spend(Object.keys(value).length);
     return this.#askLibrary(value, { [keyword]: limit });

@@ -1,4 +1,5 @@
 import type { Context } from "hono";
+import type { ReasoningTokens } from "../api/reasoning-token.ts";
 import type { Config } from "../config/index.ts";
 import type { Settings } from "../config/names.ts";
 import type { Pool } from "../origin/pool.ts";
@@ -16,6 +17,10 @@ export interface Env extends Settings {
 export interface ServeHost {
   /** The client's address and port. */
   peer: string;
+  /** It listens on loopback, and no setting says who may use it. So this machine's own programs need no key. */
+  isOpenToLocal: boolean;
+  /** Its origin is the scripted demo. */
+  isDemo: boolean;
   /** Lets the server stop an exchange, when its client has left or the time to drain is up. */
   watch(exchange: Exchange): void;
 }
@@ -37,6 +42,8 @@ export interface Client {
   label: string;
   /** The SHA-256 of the key, in hex. Stored records are scoped by it. */
   owner: string;
+  isOperator: boolean;
+  tokens: ReasoningTokens;
 }
 
 export interface AppEnv {

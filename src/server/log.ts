@@ -91,11 +91,6 @@ export function logBug(c: AppContext, error: TurnError): void {
   write({ event: "bug", ...labelsOf(c), stack: stackOf(error) }, console.error);
 }
 
-/** Logs a setting that works, but is probably not what was meant. */
-export function logWarning(message: string): void {
-  write({ event: "warning", message }, console.warn);
-}
-
 function write(line: object, print = console.log): void {
   const json = JSON.stringify({ time: new Date().toISOString(), ...line });
   print(json.replace(LINE_BREAKS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`));

@@ -1,6 +1,8 @@
 import type { Model } from "../origin/find-model.ts";
+import type { Member } from "../origin/member.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
+import { profilesFor } from "./services.ts";
 
 /** Whether a request comes from one of Anthropic's clients, all of which send this header. */
 export function isAnthropicClient(c: AppContext): boolean {
@@ -21,14 +23,23 @@ export async function getModel(c: AppContext): Promise<Response> {
   return c.json(isAnthropicClient(c) ? anthropicModel(model) : wireModel(model));
 }
 
-/** `GET /origins`: what this isolate has seen of each origin. Addresses and keys stay the operator's. */
+/** `GET /origins`: each origin's health as this isolate has seen it, and its profiles. Addresses and keys stay hidden. */
 export async function listOrigins(c: AppContext): Promise<Response> {
-  const { members } = c.get("site").pool;
-  await Promise.all(members.map((member) => member.refresh()));
-  const origins = members.map(({ client, isSkipped, models, listError, failure, counts }) => ({
+  const { pool } = c.get("site");
+  const source = profilesFor(c);
+  const profilesOf = async (member: Member): Promise<JsonObject> => {
+    await member.refresh();
+    const models = pool.modelsOf(member);
+    return Object.fromEntries(
+      await Promise.all(models.map(async (model) => [model.id, (await source.peek(member, model)) ?? null])),
+    );
+  };
+  const profiles = await Promise.all(pool.members.map(profilesOf));
+  const origins = pool.members.map(({ client, isSkipped, models, listError, failure, counts }, index) => ({
     name: client.name,
     state: isSkipped ? "skipped" : "up",
     models: models?.map(({ id }) => id) ?? [],
+    profiles: profiles[index],
     problem: listError?.message ?? null,
     last_failure: failure ? { at: new Date(failure.at).toISOString(), code: failure.code } : null,
     ...counts,
@@ -36,8 +47,15 @@ export async function listOrigins(c: AppContext): Promise<Response> {
   return c.json({ origins });
 }
 
-function wireModel({ id, contextLength, dialect }: Model): JsonObject {
-  return { id, object: "model", created: 0, owned_by: "harmony-edge", max_model_len: contextLength, dialect };
+function wireModel({ id, contextLength, format }: Model): JsonObject {
+  return {
+    id,
+    object: "model",
+    created: 0,
+    owned_by: "harmony-edge",
+    max_model_len: contextLength,
+    format: format.name,
+  };
 }
 
 function anthropicModel(model: Model): JsonObject {

@@ -2,11 +2,13 @@ import * as z from "zod";
 import { modelName } from "../api/field-types.ts";
 import { openAiError } from "../api/openai-error.ts";
 import { parseBody } from "../api/parse-body.ts";
+import { streamError } from "../api/stream-error.ts";
 import type { Candidates } from "../origin/candidates.ts";
 import { OriginFailure } from "../origin/failure.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import { isEventStream, Relay } from "../origin/relay.ts";
 import { TurnError } from "../turn/error.ts";
+import { parseExactly } from "../turn/exact-integer.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import type { Exchange } from "./exchange.ts";
@@ -83,7 +85,11 @@ async function send(
   const { signal, traceparent } = exchange;
   // A function of its own, since this one would keep the parsed body for as long as it waits.
   const post = (relay: Relay, id: string): Promise<Response> =>
-    relay.send(path, { ...JSON.parse(new TextDecoder().decode(held.json)), model }, { id, traceparent });
+    relay.send(
+      path,
+      { ...(parseExactly(new TextDecoder().decode(held.json)) as JsonObject), model },
+      { id, traceparent },
+    );
   for (let attempt = 1; ; attempt++) {
     const member = candidates.best();
     const id = `${exchange.id}-${attempt}`;
@@ -124,7 +130,7 @@ async function copyReply(
     const error = TurnError.from(thrown);
     exchange.refusal = error;
     if (!isEventStream(response) || error.code === "client_left") return writer.abort(error.code);
-    await writer.write(new TextEncoder().encode(`\ndata: ${JSON.stringify(openAiError(error))}\n\n`));
+    await writer.write(new TextEncoder().encode(`\ndata: ${JSON.stringify(openAiError(streamError(error)))}\n\n`));
   } finally {
     if (exchange.served) exchange.served.tokens = relay.usage;
   }

@@ -1,9 +1,11 @@
+import { checkFieldCount } from "../api/field-types.ts";
 import { isDeeperThan } from "../turn/check-turn.ts";
 import { clientLeft, TurnError } from "../turn/error.ts";
+import { parseExactly } from "../turn/exact-integer.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { withinTime } from "../turn/within-time.ts";
 import type { AppContext } from "./env.ts";
-import { countStructure } from "./json-structure.ts";
+import { countStructure, type JsonStructure } from "./json-structure.ts";
 import { COST } from "./reservation.ts";
 
 /** How long an unwanted body is read for, so that its sender can finish and hear the refusal. */
@@ -17,8 +19,9 @@ const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
 /** The request's body as JSON, whatever its content type says. It goes round Hono, which would cache a copy. */
 export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyBytes): Promise<unknown> {
   const text = decode(await receive(c, maxBytes));
-  admitStructure(c, text);
-  const body = parse(text);
+  const structure = countStructure(text);
+  admitStructure(c, structure);
+  const body = parse(text, structure.hasLongNumber);
   if (!isDeeperThan(body, LIMITS.bodyDepth)) return body;
   throw new TurnError("limit_exceeded", `The request is nested more than ${LIMITS.bodyDepth} levels deep.`);
 }
@@ -41,8 +44,12 @@ export async function discardBody({ body }: Request): Promise<void> {
 }
 
 /** Refuses a body that would take too much memory once parsed, such as `[{},{},…]`, before it is parsed. */
-function admitStructure(c: AppContext, text: string): void {
-  const { containers, commas } = countStructure(text);
+function admitStructure(c: AppContext, { containers, commas, fields }: JsonStructure): void {
+  checkFieldCount(fields.outermost);
+  checkFieldCount(fields.most, LIMITS.mapEntries);
+  if (fields.all > LIMITS.bodyFields) {
+    throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyFields} fields in all.`);
+  }
   if (containers > LIMITS.bodyContainers) {
     throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
   }
@@ -56,7 +63,7 @@ function admitStructure(c: AppContext, text: string): void {
 
 /** Refuses a body that is over the limit, or that the memory budget has no room for, before it is held. */
 async function receive(c: AppContext, maxBytes: number): Promise<ArrayBuffer> {
-  // The inspector's replay has neither. It needs no key, so it must not be able to take the budget from those who have one.
+  // The inspector's replay has neither on a Worker with no keys.
   const { exchange, site }: Partial<AppContext["var"]> = c.var;
   let total = 0;
   const admit = (bytes: number): void => {
@@ -98,9 +105,9 @@ function decode(bytes: ArrayBuffer): string {
   }
 }
 
-function parse(text: string): unknown {
+function parse(text: string, hasLongNumber: boolean): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactly(text, hasLongNumber);
   } catch (error) {
     throw new TurnError("invalid_request", `The request body is not valid JSON: ${(error as Error).message}`);
   }

@@ -11,6 +11,9 @@ async function isReady(c: AppContext): Promise<boolean> {
   const site = await siteFor(c.env).catch((thrown: unknown) => {
     if (!(thrown instanceof TurnError)) throw thrown;
   });
-  if (!site || !(site.keys.length || site.config.allowAnonymous)) return false;
+  const { isOpenToLocal, isDemo } = c.env.SERVE_HOST ?? {};
+  if (!site || !(site.config.keys.length || site.config.allowAnonymous || isOpenToLocal)) return false;
+  // A server that is set up for others has the demo only because its origins were forgotten, or mistyped.
+  if (isDemo && !isOpenToLocal) return false;
   return site.pool.isReady((work) => c.executionCtx.waitUntil(work));
 }

@@ -2,6 +2,7 @@
 import { app } from "../app.ts";
 import { Memory as BaseMemory } from "../memory/memory.ts";
 import { clientLeft, TurnError } from "../turn/error.ts";
+import { requireOperator } from "./auth.ts";
 import type { ServeHost } from "./env.ts";
 import type { Exchange } from "./exchange.ts";
 import { GUARDS } from "./guards.ts";
@@ -23,16 +24,16 @@ const CLOSE_AFTER_MS = 100;
 const open = new Map<Exchange, { peer: string; stop(cause: TurnError): void }>();
 let state: HostState | undefined;
 
-app.get("/metrics", ...GUARDS, async (c) => {
+app.get("/metrics", ...GUARDS, requireOperator, async (c) => {
   const answer = await ask(c.env as Bindings, "/metrics");
   return new Response(answer.body, answer);
 });
 
 export default {
   async fetch(request, bindings, context): Promise<Response> {
-    const { settings } = state ?? (await begin(bindings, context));
+    const { settings, isOpenToLocal, isDemo } = state ?? (await begin(bindings, context));
     const peer = String(request.cf?.clientIp);
-    const host: ServeHost = { peer, watch: (exchange) => watch(exchange, peer) };
+    const host: ServeHost = { peer, isOpenToLocal, isDemo, watch: (exchange) => watch(exchange, peer) };
     return app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
   },
 } satisfies ExportedHandler<Bindings>;

@@ -1,8 +1,9 @@
 import type { Services } from "../api/services.ts";
 import { countTokens, type GenerateOptions, generate } from "../generate/index.ts";
 import type { Memory } from "../memory/memory.ts";
-import { openStore } from "../memory/open-store.ts";
+import { openStore, type StoreOptions } from "../memory/open-store.ts";
 import { restoreReasoning, withReasoning } from "../memory/with-reasoning.ts";
+import { PROFILE_TTL_SECONDS, Profiles } from "../profile/profiles.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
@@ -18,8 +19,19 @@ export function servicesFor(c: AppContext): Services {
   const exchange = c.get("exchange");
   const { signal, traceparent } = exchange;
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
-  const options: GenerateOptions = { pool, rescues, timeouts, signal, waitUntil, traceparent };
-  const store = storeFor(c, waitUntil);
+  const options: GenerateOptions = {
+    pool,
+    profiles: profilesFor(c),
+    rescues,
+    timeouts,
+    signal,
+    waitUntil,
+    traceparent,
+  };
+  const store = storeFor(c, {
+    owner: c.get("client").owner,
+    reserve: (bytes) => exchange.reservation.add(bytes * COST.textByte, config.memoryBudget),
+  });
   const held = new HeldText(exchange);
   let turns = 0;
   return {
@@ -36,19 +48,28 @@ export function servicesFor(c: AppContext): Services {
     stop: (cause) => exchange.stop(cause),
     countTokens: async (turn) => countTokens(store ? await restoreReasoning(turn, store) : turn, options),
     store,
+    tokens: c.get("client").tokens,
     waitUntil: (work) => exchange.extend(work),
   };
 }
 
-function storeFor(c: AppContext, waitUntil: Services["waitUntil"]): Store | undefined {
-  const { storage, memoryBudget } = c.get("site").config;
+/** Profiles have a store of their own, under a name that is no key's digest. They are too small to count. */
+export function profilesFor(c: AppContext): Profiles {
+  const store = storeFor(c, { owner: "profiles", ttlSeconds: PROFILE_TTL_SECONDS, reserve: () => {} });
+  return new Profiles((work) => c.executionCtx.waitUntil(work), store);
+}
+
+function storeFor(
+  c: AppContext,
+  options: Pick<StoreOptions, "owner" | "reserve"> & Partial<StoreOptions>,
+): Store | undefined {
+  const { storage } = c.get("site").config;
   if (!c.env.MEMORY || !storage) return undefined;
   return openStore({
     namespace: c.env.MEMORY as DurableObjectNamespace<Memory>,
-    owner: c.get("client").owner,
     ttlSeconds: storage.ttlSeconds,
-    waitUntil,
-    reserve: (bytes) => c.get("exchange").reservation.add(bytes * COST.textByte, memoryBudget),
+    waitUntil: (work) => c.executionCtx.waitUntil(work),
     onFailure: (failure) => logStorageFailure(c, failure),
+    ...options,
   });
 }

@@ -6,7 +6,6 @@ import type { Origin } from "../origin/origin.ts";
 import { Pool } from "../origin/pool.ts";
 import { knownKey } from "./auth.ts";
 import type { Env, Site } from "./env.ts";
-import { logWarning } from "./log.ts";
 
 /** By the settings' values, since a Worker that mounts the app may build a new `env` for each request. */
 const sites = new Map<string, Site>();
@@ -19,8 +18,10 @@ export async function siteFor(env: Env): Promise<Site> {
   if (known) return known;
   const config = readConfig(env);
   const clients = config.origins.map((origin) => new OriginClient(origin, fetchFor(origin, env)));
-  const keys = await Promise.all(config.keys.map(knownKey));
-  if (!sites.has(key)) for (const warning of config.warnings) logWarning(warning);
+  const keys = await Promise.all([
+    ...config.operatorKeys.map((key) => knownKey(key, true)),
+    ...config.keys.map((key) => knownKey(key, false)),
+  ]);
   const site = sites.get(key) ?? { config, keys, pool: new Pool(clients, config.models) };
   if (sites.size >= MAX_SITES) sites.clear();
   sites.set(key, site);

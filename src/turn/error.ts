@@ -5,6 +5,7 @@ const STATUSES = {
   context_length_exceeded: 400,
   previous_response_not_found: 400,
   invalid_api_key: 401,
+  permission_denied: 403,
   not_found: 404,
   model_not_found: 404,
   request_too_large: 413,

@@ -4,6 +4,12 @@ export const LIMITS = {
   /** Objects and arrays in a body, which take far more memory than their two bytes each. */
   bodyContainers: 300_000,
   bodyDepth: 128,
+  /** Fields of all a body's objects together. */
+  bodyFields: 500_000,
+  /** Fields of a body, a message or a block. No API has a tenth as many, and each costs far more than its few bytes. */
+  fields: 1000,
+  /** Members of any other object, such as `logit_bias`. */
+  mapEntries: 20_000,
   messages: 10_000,
   tools: 1024,
   toolNameLength: 200,

@@ -71,6 +71,10 @@ export interface Sequel {
   startsOver: boolean;
   /** The model is asked for one call again, and may write the others again with it. */
   mendsCall: boolean;
+  /** The model ends its turn at a call. */
+  makesOneCall?: boolean;
+  /** Present where calls may come from a server's parser, which can report what the model never wrote. */
+  serverParser?: { hasMisread(keyOrValue: string): boolean };
 }
 
 /** What the model is told in place of the result of a call that was not run. */

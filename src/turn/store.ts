@@ -14,6 +14,8 @@ export interface Store {
   read(ids: string[], head?: string): Promise<Map<string, StoredRecord>>;
   /** Writes all the records or none. A parent comes before its child. Rejects if an ancestor is no longer stored. */
   write(records: StoredRecord[]): Promise<void>;
+  /** Writes a record that has no parent, in place of any that has its id. */
+  replace(record: StoredRecord): Promise<void>;
   delete(ids: string[]): Promise<void>;
 }
 

@@ -1,4 +1,5 @@
 import type { RequestedEffort } from "./effort.ts";
+import type { ExactInteger } from "./exact-integer.ts";
 
 /** A JSON object whose members nobody has checked yet. */
 export type JsonObject = Record<string, unknown>;
@@ -76,7 +77,7 @@ export interface Sampling {
   top_p?: number;
   top_k?: number;
   min_p?: number;
-  seed?: number;
+  seed?: number | ExactInteger;
   presence_penalty?: number;
   frequency_penalty?: number;
   repetition_penalty?: number;
@@ -136,6 +137,10 @@ export function lastAnswerIndex(messages: readonly Message[]): number {
   return messages.findLastIndex(
     (message) => message.role === "assistant" && !message.calls.length && message.content !== "",
   );
+}
+
+export function hasPastCalls(messages: readonly Message[]): boolean {
+  return messages.some((message) => message.role === "assistant" && message.calls.length > 0);
 }
 
 export function hasMedia(content: Content): boolean {

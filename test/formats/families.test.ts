@@ -48,7 +48,7 @@ describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls
       const start = writeCalls([written[1], open], { ...WHOLE_TURN, isFinished: false });
       expect(full.slice(0, start.length)).toBe(start);
       const split = (text) => (text ? [start, text.slice(start.length)] : []);
-      const { reply, previews } = readSplit(format, { content: full, isRaw: true }, split);
+      const { reply, previews } = readSplit(format, { content: full, provenance: "raw" }, split);
       expect(reply).toMatchObject({ content: "", repairs: [] });
       expect(JSON.parse(reply.calls[1].slice("write ".length))).toEqual(JSON.parse(json));
       expect(JSON.parse(previews[1])).toEqual(JSON.parse(json));

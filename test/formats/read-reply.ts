@@ -19,6 +19,7 @@ export function readerFor(format, { turn = {}, ...options } = {}) {
   return new ReplyReader({
     format: formatNamed(format),
     turn: { tools: TOOLS, toolChoice: "auto", ...turn },
+    provenance: "unparsed",
     startsInThink: false,
     ...options,
   });

@@ -5,6 +5,7 @@ import { GPT_OSS, QWEN, ScriptedVllm } from "../../src/cli/scripted/vllm.ts";
 import { generate } from "../../src/generate/index.ts";
 import { OriginClient } from "../../src/origin/client.ts";
 import { Pool } from "../../src/origin/pool.ts";
+import { Profiles } from "../../src/profile/profiles.ts";
 import { clientLeft, TurnError } from "../../src/turn/error.ts";
 import { LIMITS } from "../../src/turn/limits.ts";
 import { RESCUES } from "../../src/turn/repairs.ts";
@@ -71,7 +72,7 @@ function summaryOf(events) {
  * `origin` takes the scripted vLLM's options, of which only `script` is needed. Holds and delays take a socket.
  *
  * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
- * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that learn from each other.
+ * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that share its profiles.
  */
 export async function runTurn(request, origin, { stopsAtFault = false, off = [], pool } = {}) {
   const turn = turnOf(request);
@@ -84,6 +85,7 @@ export async function runTurn(request, origin, { stopsAtFault = false, off = [],
   };
   const options = {
     pool: pool ?? poolOf({ ...origin, script }),
+    profiles: new Profiles(() => {}),
     rescues: { off: new Set(off), followUps: LIMITS.followUps },
     timeouts: TIMEOUTS,
     signal: stopper.signal,

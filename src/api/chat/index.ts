@@ -1,6 +1,7 @@
 import { collect } from "../../turn/collect.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { TurnStream } from "../../turn/events.ts";
+import { plus } from "../../turn/exact-integer.ts";
 import type { Turn } from "../../turn/turn.ts";
 import type { Services } from "../services.ts";
 import { type Choices, streamReply } from "../stream-reply.ts";
@@ -32,7 +33,7 @@ function sideBySide(streams: TurnStream[], services: Services): Choices {
 /** With one seed, every choice would be the same. */
 function withSeedStepped(turn: Turn, step: number): Turn {
   const { seed } = turn.sampling;
-  return seed === undefined ? turn : { ...turn, sampling: { ...turn.sampling, seed: seed + step } };
+  return seed === undefined ? turn : { ...turn, sampling: { ...turn.sampling, seed: plus(seed, step) } };
 }
 
 /** Waits for turns that run side by side. The first failure stops the others, and is thrown once they have ended. */

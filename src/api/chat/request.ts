@@ -12,8 +12,7 @@ import { chatTool, customNames, readTools, toolChoice } from "./tools.ts";
 
 const responseFormat = z.object({ type: formatType, json_schema: schemaFormat.nullish() });
 
-const MAX_BIASED_TOKENS = 20_000;
-const logitBias = withFewFields(z.record(z.string(), numeric()), MAX_BIASED_TOKENS);
+const logitBias = withFewFields(z.record(z.string(), numeric()), LIMITS.mapEntries);
 const sampling = { ...samplingFields, logit_bias: logitBias.optional() };
 
 /** These go on to the origin with the unknown fields, but the proxy reads them too, so they must have their types. */

@@ -5,6 +5,7 @@ import { type Content, type Message, type Part, textOf } from "../../turn/turn.t
 import { byType } from "../by-type.ts";
 import { flag, jsonObject, optionalText, word } from "../field-types.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { type RequestTools, toolChanges } from "./tools.ts";
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
@@ -66,18 +67,24 @@ type Block = z.output<typeof block>;
 type Readable = z.output<(typeof readable)[number]>;
 
 /** Reads a conversation. Tool results become messages of their own, and a run of the assistant's becomes one. */
-export function toMessages(sent: SentMessage[], tools: RequestTools): Message[] {
+export function toMessages(sent: SentMessage[], tools: RequestTools, tokens: ReasoningTokens): Message[] {
   const messages: Message[] = [];
   for (const [index, { role, content }] of sent.entries()) {
     const path = `messages[${index}].content`;
-    if (role === "assistant") addToTurn(currentTurn(messages), content, path, tools);
+    if (role === "assistant") addToTurn(currentTurn(messages), content, path, tools, tokens);
     else if (typeof content === "string") messages.push({ role, content });
     else addBlocks(messages, role, content, path, tools);
   }
   return messages;
 }
 
-function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string, tools: RequestTools): void {
+function addToTurn(
+  turn: PastTurn,
+  content: SentMessage["content"],
+  path: string,
+  tools: RequestTools,
+  tokens: ReasoningTokens,
+): void {
   const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
   for (const entry of blocks) {
     switch (entry.type) {
@@ -85,10 +92,10 @@ function addToTurn(turn: PastTurn, content: SentMessage["content"], path: string
         turn.calls.push({ id: entry.id, name: entry.name, arguments: JSON.stringify(entry.input ?? {}) });
         break;
       case "thinking":
-        addReasoning(turn, entry.thinking ?? "", entry.signature);
+        addReasoning(turn, entry.thinking ?? "", tokens.open(entry.signature));
         break;
       case "redacted_thinking":
-        addReasoning(turn, "", entry.data);
+        addReasoning(turn, "", tokens.open(entry.data));
         break;
       case "tool_result":
         throw misplaced(entry, "user", path);

@@ -9,14 +9,18 @@ import { type ReplyOptions, readMessagesRequest } from "./request.ts";
 
 /** Serves `POST /v1/messages`. It awaits nothing itself, so the body is not held while the turn runs. */
 export async function createMessage(body: unknown, services: Services, betas?: string): Promise<Response> {
-  const { turn, options } = readMessagesRequest(body, { hasStorage: services.store !== undefined, betas });
+  const { turn, options } = readMessagesRequest(body, {
+    hasStorage: services.store !== undefined,
+    tokens: services.tokens,
+    betas,
+  });
   const events = failingAtFullContext(runWithLeftOutNotice(turn, options.toolsLeftOut, services));
   return turn.isStreamed ? streamReply(events, new BlockEncoder(options), services) : wholeReply(events, options);
 }
 
 /** Serves `POST /v1/messages/count_tokens`. */
 export async function countMessageTokens(body: unknown, services: Services): Promise<Response> {
-  const { turn } = readMessagesRequest(body, { hasStorage: services.store !== undefined });
+  const { turn } = readMessagesRequest(body, { hasStorage: services.store !== undefined, tokens: services.tokens });
   return Response.json({ input_tokens: await services.countTokens(turn) });
 }
 

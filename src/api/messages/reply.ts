@@ -3,7 +3,6 @@ import type { TurnError } from "../../turn/error.ts";
 import type { Finish, Usage } from "../../turn/events.ts";
 import { newId } from "../../turn/id.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
-import { reasoningToken } from "../reasoning-token.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
 import { withToolsLeftOut } from "../tools-left-out.ts";
 import type { CallStep, WireEvent } from "../wire-events.ts";
@@ -39,12 +38,12 @@ export function messageJson(options: ReplyOptions, { parts, finish }: Reply): st
   for (const part of parts) {
     if (part.type === "text") text += part.text;
     else if (part.type === "call") {
-      if (hidden && options.thinking === "redacted") add(JSON.stringify(redacted(hidden)));
+      if (hidden && options.thinking === "redacted") add(JSON.stringify(redacted(hidden, options)));
       hidden = "";
       add(withMember(toolUse(part.call), "input", part.call.arguments));
     } else if (hasThinkingBlocks(options)) {
       const thinking = options.thinking === "shown" ? part.text : "";
-      add(JSON.stringify({ type: "thinking", thinking, signature: reasoningToken(part.text) }));
+      add(JSON.stringify({ type: "thinking", thinking, signature: options.tokens.seal(part.text) }));
     } else hidden += part.text;
   }
   add();
@@ -110,7 +109,7 @@ export class BlockEncoder implements StreamEncoder {
 
   #redact(): string {
     if (this.#options.thinking !== "redacted" || !this.#reasoning) return "";
-    return this.#close() + this.#start(redacted(this.#takeReasoning())) + this.#stop();
+    return this.#close() + this.#start(redacted(this.#takeReasoning(), this.#options)) + this.#stop();
   }
 
   #finish(finish: Finish): string {
@@ -135,7 +134,7 @@ export class BlockEncoder implements StreamEncoder {
     this.#openType = undefined;
     if (type !== "thinking") return type ? this.#stop() : "";
     // In one delta: the SDK does not join the pieces of a signature.
-    return this.#delta("signature_delta", "signature", reasoningToken(this.#takeReasoning())) + this.#stop();
+    return this.#delta("signature_delta", "signature", this.#options.tokens.seal(this.#takeReasoning())) + this.#stop();
   }
 
   #start(block: JsonObject): string {
@@ -174,8 +173,8 @@ function hasThinkingBlocks({ thinking }: ReplyOptions): boolean {
   return thinking === "shown" || thinking === "omitted";
 }
 
-function redacted(reasoning: string): JsonObject {
-  return { type: "redacted_thinking", data: reasoningToken(reasoning) };
+function redacted(reasoning: string, { tokens }: ReplyOptions): JsonObject {
+  return { type: "redacted_thinking", data: tokens.seal(reasoning) };
 }
 
 function toolUse({ id, name }: Pick<ToolCall, "id" | "name">): JsonObject {

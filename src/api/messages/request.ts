@@ -3,6 +3,7 @@ import { readEffort } from "../../turn/effort.ts";
 import { mustCall, type Turn } from "../../turn/turn.ts";
 import { jsonObject, modelName, numeric, word } from "../field-types.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { effortIn, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { withLeftOutNote } from "../tools-left-out.ts";
 import { sentMessage, textContent, toMessages } from "./history.ts";
@@ -59,10 +60,12 @@ export interface ReplyOptions {
   thinking: "shown" | "omitted" | "redacted" | "hidden";
   /** The types of the tools that only Anthropic's models know. */
   toolsLeftOut: string[];
+  tokens: ReasoningTokens;
 }
 
 interface Context {
   hasStorage: boolean;
+  tokens: ReasoningTokens;
   /** The request's `anthropic-beta` header. */
   betas?: string;
 }
@@ -70,22 +73,22 @@ interface Context {
 /** Reads the body of `POST /v1/messages`, or of its `count_tokens`. */
 export function readMessagesRequest(
   sent: unknown,
-  { hasStorage, betas = "" }: Context,
+  { hasStorage, tokens, betas = "" }: Context,
 ): { turn: Turn; options: ReplyOptions } {
   const body = parseBody(messagesRequest, sent);
   refuseUnsupported(body, UNSUPPORTED);
   const tools = new RequestTools(body.tools, EAGER_BETA.test(betas));
-  const turn = toTurn(body, tools);
+  const turn = toTurn(body, tools, tokens);
   const thinking = readDisplay(body, turn, hasStorage);
-  return { turn, options: { model: body.model, thinking, toolsLeftOut: tools.leftOut } };
+  return { turn, options: { model: body.model, thinking, toolsLeftOut: tools.leftOut, tokens } };
 }
 
-function toTurn(body: MessagesBody, tools: RequestTools): Turn {
+function toTurn(body: MessagesBody, tools: RequestTools, tokens: ReasoningTokens): Turn {
   const schema = (body.output_config?.format ?? body.output_format)?.schema;
   const effort = body.output_config?.effort ?? effortIn(body.chat_template_kwargs);
   const { temperature, top_p, top_k } = body;
   // First, since the conversation may add tools and remove them.
-  const conversation = readConversation(body, tools);
+  const conversation = readConversation(body, tools, tokens);
   return {
     model: body.model,
     ...conversation,
@@ -105,8 +108,9 @@ function toTurn(body: MessagesBody, tools: RequestTools): Turn {
 function readConversation(
   { system, messages: sent }: MessagesBody,
   tools: RequestTools,
+  tokens: ReasoningTokens,
 ): Pick<Turn, "messages" | "prefill"> {
-  const messages = toMessages(sent, tools);
+  const messages = toMessages(sent, tools, tokens);
   const last = messages.at(-1);
   const isPrefill = last?.role === "assistant" && !last.calls.length;
   if (isPrefill) messages.pop();

@@ -2,7 +2,7 @@ import type { TurnError } from "../../turn/error.ts";
 import type { Finish, SampledToken, Usage } from "../../turn/events.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
 import { freeTextOf } from "../free-text.ts";
-import { reasoningToken } from "../reasoning-token.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { withToolsLeftOut } from "../tools-left-out.ts";
 import { responseError } from "./error.ts";
 import { itemId, newResponseId } from "./ids.ts";
@@ -66,9 +66,11 @@ export class Draft {
   readonly #createdAt = now();
   readonly #echo: JsonObject;
   readonly #toolbox: Toolbox;
+  readonly #tokens: ReasoningTokens;
 
   /** @param echo The request's fields that the response repeats. */
-  constructor(echo: JsonObject, toolbox: Toolbox) {
+  constructor(echo: JsonObject, toolbox: Toolbox, tokens: ReasoningTokens) {
+    this.#tokens = tokens;
     this.#echo = echo;
     this.#toolbox = toolbox;
   }
@@ -92,7 +94,7 @@ export class Draft {
   addText({ type, text, tokens }: ItemText, ending: Ending): OutputItem {
     const rest =
       type === "reasoning"
-        ? { ...shownReasoning(text), encrypted_content: reasoningToken(text) }
+        ? { ...shownReasoning(text), encrypted_content: this.#tokens.seal(text) }
         : { content: [contentPart(type, text, tokens)], ...MESSAGE_FIELDS[ending] };
     const item = { ...this.emptyItem(type), ...rest };
     this.output.push(item);

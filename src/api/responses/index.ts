@@ -32,13 +32,13 @@ export function countInputTokens(body: unknown, services: Services): Promise<Res
 
 /** Serves `GET /v1/responses/:id`. */
 export async function retrieveResponse(id: string, services: Services): Promise<Response> {
-  return Response.json(await findResponse(id, services.store));
+  return Response.json(await findResponse(id, services));
 }
 
 /** Serves `GET /v1/responses/:id/input_items`, a page at a time. */
 export async function listInputItems(id: string, query: unknown, services: Services): Promise<Response> {
   const { limit, order, after } = parseBody(pageQuery, query);
-  const items = await findInputItems(id, services.store);
+  const items = await findInputItems(id, services);
   if (order === "desc") items.reverse();
   const start = items.findIndex((item) => item.id === after) + 1;
   if (after && !start) throw new TurnError("invalid_request", `after: no input item has the id '${after}'.`, "after");
@@ -49,7 +49,7 @@ export async function listInputItems(id: string, query: unknown, services: Servi
 
 /** Serves `DELETE /v1/responses/:id`. */
 export async function deleteResponse(id: string, services: Services): Promise<Response> {
-  await eraseResponse(id, services.store);
+  await eraseResponse(id, services);
   return Response.json({ id, object: "response", deleted: true });
 }
 
@@ -58,11 +58,11 @@ async function respond(sent: unknown, services: Services): Promise<Response> {
   const body = readResponsesBody(sent);
   const previousId = body.previous_response_id || undefined;
   const { earlier, own } = await readHistory(inputOf(body), previousId, services.store);
-  const { turn, toolbox } = toTurn(body, [...earlier, ...own]);
+  const { turn, toolbox } = toTurn(body, [...earlier, ...own], services.tokens);
   const store = turn.store ? services.store : undefined;
   const echo = echoOf(body, turn, store !== undefined);
   services.holds(store ? [echo, own] : echo);
-  const draft = new Draft(echo, toolbox);
+  const draft = new Draft(echo, toolbox, services.tokens);
   const keep = keeperOf(own, previousId, store);
   const events = runWithLeftOutNotice(turn, toolbox.leftOut, services);
   return turn.isStreamed
@@ -82,7 +82,7 @@ async function wholeReply(events: TurnStream, draft: Draft, keep: Keep): Promise
 async function count(sent: unknown, services: Services): Promise<Response> {
   const body = readResponsesBody(sent);
   const { earlier, own } = await readHistory(inputOf(body), body.previous_response_id || undefined, services.store);
-  const { turn } = toTurn(body, [...earlier, ...own]);
+  const { turn } = toTurn(body, [...earlier, ...own], services.tokens);
   return Response.json({ object: "response.input_tokens", input_tokens: await services.countTokens(turn) });
 }
 

@@ -4,6 +4,7 @@ import { byType } from "../by-type.ts";
 import { ifUsable, jsonObject, optionalText, word } from "../field-types.ts";
 import { freeTextArguments } from "../free-text.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { additionalTools, toolsIn } from "./additional-tools.ts";
 import type { Toolbox } from "./tools.ts";
 
@@ -57,7 +58,7 @@ export type SentContent = z.output<typeof content>;
 export type Item = Exclude<InputItem, { type: "item_reference" }>;
 
 /** Reads a conversation's items. Each run of the assistant's items becomes one message. */
-export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
+export function toMessages(items: Item[], toolbox: Toolbox, tokens: ReasoningTokens): Message[] {
   const messages: Message[] = [];
   for (const item of items) {
     switch (item.type) {
@@ -76,7 +77,11 @@ export function toMessages(items: Item[], toolbox: Toolbox): Message[] {
       }
       case "reasoning": {
         const parts = item.content?.length ? item.content : (item.summary ?? []);
-        addReasoning(currentTurn(messages), parts.map(({ text }) => text).join("\n"), item.encrypted_content);
+        addReasoning(
+          currentTurn(messages),
+          parts.map(({ text }) => text).join("\n"),
+          tokens.open(item.encrypted_content),
+        );
         break;
       }
       case "function_call":

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../turn/turn.ts";
-import { openReasoningToken } from "../reasoning-token.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { toolsIn } from "./additional-tools.ts";
 import { contentPart, type OutputItem, shownReasoning, summaryPart } from "./draft.ts";
 import { wireTools } from "./echo.ts";
@@ -18,11 +18,15 @@ const PREFIXES: Record<Item["type"], string> = {
 };
 
 /** A stored input item as `input_items` lists it: with an id, and with each short form written out. */
-export function listedItem(item: Item, place: Place): OutputItem {
-  return { id: itemId(PREFIXES[item.type], place), ...fieldsOf(item) };
+export function listedItem(item: Item, place: Place, tokens: ReasoningTokens): OutputItem {
+  return { id: listedId(item, place), ...fieldsOf(item, tokens) };
 }
 
-function fieldsOf(item: Item): JsonObject {
+export function listedId({ type }: Item, place: Place): string {
+  return itemId(PREFIXES[type], place);
+}
+
+function fieldsOf(item: Item, tokens: ReasoningTokens): JsonObject {
   const status = "completed";
   switch (item.type) {
     case "message":
@@ -32,7 +36,7 @@ function fieldsOf(item: Item): JsonObject {
     case "additional_tools":
       return { type: item.type, role: "developer", tools: wireTools(toolsIn(item)) };
     case "reasoning": {
-      const carried = openReasoningToken(item.encrypted_content);
+      const carried = tokens.open(item.encrypted_content);
       if (carried !== undefined) return { ...item, ...shownReasoning(carried) };
       const content = (item.content ?? []).map(({ text }) => contentPart("reasoning", text));
       return { ...item, content, summary: (item.summary ?? []).map(({ text }) => summaryPart(text)) };

@@ -4,6 +4,7 @@ import { isSet, type Message, type Turn } from "../../turn/turn.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
 import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { withLeftOutNote } from "../tools-left-out.ts";
 import { sortTools } from "./additional-tools.ts";
@@ -57,11 +58,15 @@ export function inputOf({ input }: ResponsesBody): InputItem[] {
 }
 
 /** The request's turn, given every item of its conversation, and the way back from its tools to the client's. */
-export function toTurn(body: ResponsesBody, conversation: Item[]): { turn: Turn; toolbox: Toolbox } {
+export function toTurn(
+  body: ResponsesBody,
+  conversation: Item[],
+  tokens: ReasoningTokens,
+): { turn: Turn; toolbox: Toolbox } {
   const { listed, later, items } = sortTools(body.tools, conversation);
   const toolbox = new Toolbox(listed, later);
   const leading: Message[] = body.instructions ? [{ role: "system", content: body.instructions }] : [];
-  const messages = [...leading, ...toMessages(items, toolbox)];
+  const messages = [...leading, ...toMessages(items, toolbox, tokens)];
   const asksLogprobs = body.top_logprobs > 0 || [body.include].flat().includes(INCLUDE_LOGPROBS);
   const turn = {
     model: body.model,

@@ -4,11 +4,12 @@ import * as z from "zod";
 import { TurnError } from "../../turn/error.ts";
 import type { Store, StoredRecord } from "../../turn/store.ts";
 import type { JsonObject } from "../../turn/turn.ts";
-import { openReasoningToken } from "../reasoning-token.ts";
+import type { ReasoningTokens } from "../reasoning-token.ts";
+import type { Services } from "../services.ts";
 import { type OutputItem, type ResponseObject, shownReasoning } from "./draft.ts";
 import { isResponseId, locateItem, type Place } from "./ids.ts";
 import { type InputItem, type Item, inputItem } from "./input.ts";
-import { listedItem } from "./listed-item.ts";
+import { listedId, listedItem } from "./listed-item.ts";
 
 type Records = Map<string, StoredRecord>;
 
@@ -64,33 +65,38 @@ async function unstored(response: ResponseObject): Promise<ResponseObject> {
 /** A stored response, as its client first saw it. */
 export async function findResponse(
   id: string,
-  store: Store | undefined,
+  { store, tokens }: Services,
 ): Promise<JsonObject & { output: OutputItem[] }> {
   const records = isResponseId(id) ? await store?.read([id, outputOf(id)]) : undefined;
   const fields = records?.get(id)?.value as JsonObject | undefined;
   const output = records?.get(outputOf(id))?.value as OutputItem[] | undefined;
   if (!fields || !output) throw notFound(id, store);
-  return { ...fields, output: output.map(withCopies), store: true };
+  return { ...fields, output: output.map((item) => withCopies(item, tokens)), store: true };
 }
 
 /** All that a stored response was given, oldest first: what is left of its chain, and then its own input. */
-export async function findInputItems(id: string, store: Store | undefined): Promise<OutputItem[]> {
+export async function findInputItems(id: string, { store, tokens }: Services): Promise<OutputItem[]> {
   const records = isResponseId(id) ? await store?.read([], id) : undefined;
   if (!records?.has(id)) throw notFound(id, store);
   const links: OutputItem[][] = [];
   for (let link = records.get(inputOf(id)); link; link = records.get(link.parent ?? "")) {
     const [responseId = "", side] = link.id.split("/");
-    const listed = (item: Item, index: number): OutputItem => listedItem(item, { responseId, side: "input", index });
-    links.push(side === "input" ? (link.value as Item[]).map(listed) : (link.value as OutputItem[]).map(withCopies));
+    const listed = (item: Item, index: number): OutputItem =>
+      listedItem(item, { responseId, side: "input", index }, tokens);
+    links.push(
+      side === "input"
+        ? (link.value as Item[]).map(listed)
+        : (link.value as OutputItem[]).map((item) => withCopies(item, tokens)),
+    );
   }
   return links.reverse().flat();
 }
 
 /** Erases a response, and the reasoning that is kept under its calls' ids. */
-export async function eraseResponse(id: string, store: Store | undefined): Promise<void> {
-  const { output } = await findResponse(id, store);
+export async function eraseResponse(id: string, services: Services): Promise<void> {
+  const { output } = await findResponse(id, services);
   const callIds = output.flatMap(({ call_id }) => (typeof call_id === "string" ? [call_id] : []));
-  await store?.delete([id, outputOf(id), inputOf(id), ...callIds]);
+  await services.store?.delete([id, outputOf(id), inputOf(id), ...callIds]);
 }
 
 /** A reasoning item holds its text three times. Its token is enough to store. */
@@ -98,8 +104,8 @@ function withoutCopies(item: OutputItem): OutputItem {
   return item.type === "reasoning" ? { ...item, content: [], summary: [] } : item;
 }
 
-function withCopies(item: OutputItem): OutputItem {
-  const reasoning = openReasoningToken(item.encrypted_content as string | undefined);
+function withCopies(item: OutputItem, tokens: ReasoningTokens): OutputItem {
+  const reasoning = tokens.open(item.encrypted_content as string | undefined);
   return reasoning === undefined ? item : { ...item, ...shownReasoning(reasoning) };
 }
 
@@ -139,7 +145,7 @@ function resolve(input: InputItem[], records: Records, store: Store | undefined)
 }
 
 function idOf(stored: unknown, place: Place): string {
-  return (place.side === "input" ? listedItem(stored as Item, place) : (stored as OutputItem)).id;
+  return place.side === "input" ? listedId(stored as Item, place) : (stored as OutputItem).id;
 }
 
 function checkResults(earlier: Item[], own: Item[]): void {

@@ -29,7 +29,7 @@ const tokenized = z.object({ tokens: z.array(z.number()), count: z.number() });
 
 /** Tries each thing that the proxy needs of a server for this model. */
 export async function checkModel(origin: Endpoint, model: Model): Promise<Finding[]> {
-  const first = await (model.dialect === "harmony" ? checkControlTokens : checkGeneration)(origin, model);
+  const first = await (model.isHarmony ? checkControlTokens : checkGeneration)(origin, model);
   if (first.status === "fail") return [first];
   return [
     first,
@@ -60,31 +60,30 @@ async function checkControlTokens(origin: Endpoint, { id }: Model): Promise<Find
   return fail("control-tokens", `The reply has no ${CHANNEL}: "${origin.quote(text)}"`, advice);
 }
 
-async function checkTokenize(origin: Endpoint, { id, dialect }: Model): Promise<Finding> {
+async function checkTokenize(origin: Endpoint, { id, isHarmony }: Model): Promise<Finding> {
   const tokens = await origin
     .send("/tokenize", { model: id, prompt: CALL, add_special_tokens: false })
     .then(async (response) => tokenized.parse(await response.json()).tokens)
     .catch(() => undefined);
   if (!tokens) {
-    const loss =
-      dialect === "harmony"
-        ? "the proxy estimates a prompt's length, and breaks up text that spells a control token"
-        : "the proxy cannot see the chat template, so a follow-up starts the turn again";
+    const loss = isHarmony
+      ? "the proxy estimates a prompt's length, and breaks up text that spells a control token"
+      : "the proxy cannot see the chat template, so a follow-up starts the turn again";
     return warn(
       "tokenize",
       "/tokenize does not answer as vLLM's does.",
       `Let it through any gateway. Without it, ${loss}.`,
     );
   }
-  const isHarmony = tokens.map(spellingOf).join("") === CALL;
-  if (isHarmony === (dialect === "harmony")) return ok("tokenize", "/tokenize answers.");
-  const setting = origin.quote(JSON.stringify({ [id]: { format: isHarmony ? "harmony" : "generic" } }));
-  const detail = `The tokenizer ${isHarmony ? "is" : "is not"} gpt-oss's, but the model's name or MODELS says otherwise.`;
+  const hasHarmony = tokens.map(spellingOf).join("") === CALL;
+  if (hasHarmony === isHarmony) return ok("tokenize", "/tokenize answers.");
+  const setting = origin.quote(JSON.stringify({ [id]: { format: hasHarmony ? "harmony" : "generic" } }));
+  const detail = `The tokenizer ${hasHarmony ? "is" : "is not"} gpt-oss's, but the model's name or MODELS says otherwise.`;
   return warn("tokenize", detail, `Set MODELS to ${setting}`);
 }
 
-async function checkGrammar(origin: Endpoint, { id, dialect }: Model): Promise<Finding> {
-  const { text, error } = await (dialect === "harmony" ? completeUnderGrammar : chatUnderGrammar)(origin, id);
+async function checkGrammar(origin: Endpoint, { id, isHarmony }: Model): Promise<Finding> {
+  const { text, error } = await (isHarmony ? completeUnderGrammar : chatUnderGrammar)(origin, id);
   if (fitsSchema(text, UNGUESSABLE)) return ok("grammar", "A JSON schema is enforced.");
   const detail = error
     ? `A request with a JSON schema fails: ${error}`
@@ -115,16 +114,15 @@ async function chatUnderGrammar(origin: Endpoint, model: string): Promise<Probe>
   return { text: /\{[^{]*\}(?=[^{]*$)/.exec(written)?.[0] ?? written, error };
 }
 
-async function checkTools(origin: Endpoint, { id, dialect }: Model): Promise<Finding> {
+async function checkTools(origin: Endpoint, { id, isHarmony }: Model): Promise<Finding> {
   const body = { model: id, messages: HELLO, tools: [WEATHER], max_tokens: FEW_TOKENS, stream: true };
   const { error } = await askChat(origin, body);
   if (!error) return ok("tools", "/v1/chat/completions takes tools.");
   const detail = `/v1/chat/completions refuses tools: ${error}`;
   if (!MISSING_FLAG.test(error)) return warn("tools", detail, "See the server's log.");
-  const reason =
-    dialect === "harmony"
-      ? "The proxy does not need them for gpt-oss, but a comparison does."
-      : "For a known family the proxy can do without them, at one more request a turn, but a comparison cannot.";
+  const reason = isHarmony
+    ? "The proxy does not need them for gpt-oss, but a comparison does."
+    : "For a known family the proxy can do without them, at one more request a turn, but a comparison cannot.";
   return warn("tools", detail, `Start the server with the flags that it names. ${reason}`);
 }
 

@@ -1,7 +1,8 @@
 import { isIP } from "node:net";
+import { HARMONY } from "../../formats/index.ts";
 import { findModel } from "../../origin/find-model.ts";
 import { readModelList } from "../../origin/model-list.ts";
-import type { DialectName, ModelSetting } from "../../origin/origin.ts";
+import type { ModelSetting } from "../../origin/origin.ts";
 import { parseJson } from "../../repair/json-text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
@@ -10,7 +11,8 @@ import { type Finding, fail, ok, warn } from "./finding.ts";
 export interface Model
   extends Pick<ModelSetting, "format" | "route" | "opensThink" | "textOnly" | "repairs" | "rescuesOff"> {
   id: string;
-  dialect: DialectName;
+  /** The proxy renders its prompt, as it does gpt-oss's. */
+  isHarmony: boolean;
   reasoningBudget?: number | string;
 }
 
@@ -23,7 +25,7 @@ export interface ServerCheck {
 export interface Wanted {
   /** `--model`. */
   name: string | undefined;
-  /** `MODELS`, which may override a dialect. */
+  /** `MODELS`, which may name a format. */
   settings: Map<string, ModelSetting>;
 }
 
@@ -97,17 +99,16 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
   const models = served.flatMap(({ id }) => findModel(id, served, settings) ?? []);
   const names = models.map(({ id, format }) => `${origin.quote(id)} (${format.name})`).join(", ") || "no models";
   const model = wanted.name ? findModel(wanted.name.trim(), served, settings) : models[0];
-  if (!model || model.isStandIn) {
+  if (!model || model.standsInFor) {
     const advice = models.length ? "Give --model one of those names." : "Start it with a model.";
     return stopAt(key, fail("models", `The server lists ${names}.`, advice));
   }
   const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
-  const { format, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
+  const { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
   const reasoningBudget = typeof budget === "object" ? `${budget.share * 100}%` : budget;
-  const route = model.setting.dialect === "chat" ? "chat" : model.setting.route;
   const setting = { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget };
   return {
     findings: [reachable, key, ok("models", `${names}.${choice}`)],
-    model: { id: model.id, dialect: model.dialect, ...setting },
+    model: { id: model.id, isHarmony: model.format === HARMONY && route !== "chat", ...setting },
   };
 }

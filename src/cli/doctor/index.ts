@@ -7,11 +7,12 @@ import { compare } from "./compare.ts";
 import { Endpoint } from "./endpoint.ts";
 import { hasFailure } from "./finding.ts";
 import { type DoctorOptions, readDoctorOptions } from "./options.ts";
+import { formatProfile, readProfile } from "./profile.ts";
 import { formatComparison, formatFindings } from "./report.ts";
 import { runTrials, type Trial } from "./run-trials.ts";
 
 /** Of what `--json` prints. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** `harmony-edge doctor`: checks a server, then measures it with and without the proxy. */
 export async function doctor(args: string[]): Promise<void> {
@@ -27,9 +28,17 @@ export async function doctor(args: string[]): Promise<void> {
   if (!json) console.log(`Checking ${url}\n\n${formatFindings(checks)}\n`);
   process.exitCode = hasFailure(checks) ? 1 : 0;
 
-  const trials = model && plan.runs && !hasFailure(checks) ? await measure(origin, model, options) : [];
+  let profile: unknown;
+  let trials: Trial[] = [];
+  if (model && !hasFailure(checks)) {
+    await withProxy(model, options, async (proxy) => {
+      profile = await readProfile(proxy, model.id);
+      if (!json) console.log(`${formatProfile(profile, origin)}\n`);
+      if (plan.runs) trials = await runTrials({ origin, proxy }, { ...plan, model: model.id });
+    });
+  }
   const comparison = trials.length ? compare(trials) : undefined;
-  const everything = { version: FORMAT_VERSION, origin: url, model, plan, checks, comparison, trials };
+  const everything = { version: FORMAT_VERSION, origin: url, model, profile, plan, checks, comparison, trials };
   if (json) console.log(JSON.stringify(everything, null, 2));
   else if (comparison) console.log(formatComparison(comparison));
 }
@@ -40,22 +49,22 @@ function endpointAt(url: string, headers: Record<string, string>, options: Docto
   return new Endpoint(url, headers, options.timeoutMs, secrets);
 }
 
-/** Runs the trials, with the real Worker in workerd as the proxy. */
-async function measure(origin: Endpoint, { id, dialect, ...setting }: Model, options: DoctorOptions): Promise<Trial[]> {
+/** Runs the real Worker in workerd, in front of the origin, for as long as it is used. */
+async function withProxy(
+  { id, isHarmony: _, ...setting }: Model,
+  options: DoctorOptions,
+  use: (proxy: Endpoint) => Promise<void>,
+): Promise<void> {
   const key = newId("doctor-");
   // The user's aliases are left out, or the two arms might reach different models.
   const settings = {
     ...options.settings,
     API_KEYS: key,
-    // `dialect: "chat"` would rule out the raw route, which the follow-ups of other models take too.
-    MODELS: JSON.stringify({
-      [id]: { ...setting, dialect: dialect === "harmony" && !setting.route ? dialect : undefined },
-    }),
+    MODELS: JSON.stringify({ [id]: setting }),
   };
   const worker = await startWorker({ bundle: BUNDLE, settings, log: () => {} });
   try {
-    const proxy = endpointAt(worker.url, { authorization: `Bearer ${key}` }, options);
-    return await runTrials({ origin, proxy }, { ...options.plan, model: id });
+    await use(endpointAt(worker.url, { authorization: `Bearer ${key}` }, options));
   } finally {
     await worker.close();
   }

@@ -12,6 +12,8 @@ const MODELS: ScriptedModel[] = [
 
 export interface VllmOptions {
   script: Script;
+  /** Answers the proxy's samples, which are streamed chat requests for one token. By default the model says a word. */
+  sample?: Script;
   models?: ScriptedModel[];
   /** What `/v1/models` gives as `owned_by`, which is how a server says what it is. */
   ownedBy?: string;
@@ -42,11 +44,12 @@ export class ScriptedVllm {
   constructor(options: VllmOptions) {
     this.#options = options;
     this.#models = options.models ?? MODELS;
-    const generate: Route = (ask) => overflowOf(ask) ?? options.script(ask);
+    const { sample = () => ({ content: "Hello" }) } = options;
+    const generate: Route = (ask) => overflowOf(ask) ?? (isSample(ask) ? sample : options.script)(ask);
     const routes = {
       "/v1/completions": generate,
       "/v1/chat/completions": generate,
-      ...(options.tokenize !== false && { "/tokenize": tokenize }),
+      ...(options.tokenize !== false && { "/tokenize": tokenize, "/detokenize": detokenize }),
       ...options.routes,
     };
     this.#routes = new Map(Object.entries(routes));
@@ -60,6 +63,7 @@ export class ScriptedVllm {
       return { status: 401, body: { error: "Unauthorized" } };
     }
     if (path === "/v1/models") return { status: 200, body: this.#modelList() };
+    if (path === "/health") return { status: 200, body: {} };
     if (path === "/version" && version) return { status: 200, body: { version } };
     const route = this.#routes.get(path);
     if (method !== "POST" || !route) return { status: 404, body: { detail: "Not Found" } };
@@ -125,6 +129,15 @@ export function refusal(code: number, message: string): { status: number; body: 
 function tokenize({ body, tokens }: Ask): Play {
   const token_strs = body.return_token_strs ? tokens.map(({ text }) => text) : null;
   return { status: 200, body: { count: tokens.length, tokens: tokens.map(({ id }) => id), token_strs } };
+}
+
+function detokenize({ body }: Ask, tokenizer: Tokenizer): Play {
+  const tokens = tokenizer.decode(body.tokens as number[]);
+  return { status: 200, body: { prompt: tokens.map(({ text }) => text).join("") } };
+}
+
+function isSample({ body }: Ask): boolean {
+  return Boolean(body.messages && body.stream) && body.max_tokens === 1;
 }
 
 function overflowOf({ body, model: { max_model_len }, promptTokens }: Ask): Play | undefined {

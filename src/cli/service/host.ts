@@ -3,7 +3,6 @@ import { EventEmitter, once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { HostState } from "../../server/host-state.ts";
-import type { LocalSettings } from "../local-settings.ts";
 import type { Metrics } from "./metrics.ts";
 
 export interface Host {
@@ -17,14 +16,14 @@ export interface Host {
 
 /** Answers the Worker's own questions, on loopback. No client's bytes pass through here. */
 export async function startHost(
-  settings: LocalSettings,
+  first: Omit<HostState, "version" | "isStopping">,
   metrics: Metrics,
   departed: () => Promise<string[]>,
 ): Promise<Host> {
   // The settings hold keys, and any user of this machine can reach loopback.
   const secret = randomUUID();
   const changes = new EventEmitter();
-  let state: HostState = { version: 1, settings, isStopping: false };
+  let state: HostState = { ...first, version: 1, isStopping: false };
   /** The Worker asks nothing until its first request. */
   let hasBegun = false;
 

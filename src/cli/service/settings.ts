@@ -1,5 +1,5 @@
 import { type Config, readConfig } from "../../config/index.ts";
-import { readFlag } from "../../config/values.ts";
+import { readFlag, readText } from "../../config/values.ts";
 import { readOriginUrl } from "../flags.ts";
 import { type LocalSettings, readLocalSettings } from "../local-settings.ts";
 import { UsageError } from "../usage-error.ts";
@@ -9,20 +9,21 @@ export interface Sources {
   file: string | undefined;
   /** The values of `--origin`. */
   origins: string[] | undefined;
-  /** Whether clients need no key unless the settings say otherwise. */
-  isOpenByDefault: boolean;
+  /** Whether the server listens on loopback alone. */
+  isLoopback: boolean;
 }
 
 export interface ServeSettings {
   settings: LocalSettings;
   config: Config;
   hasInspector: boolean;
+  /** No setting says who may use the server, so this machine's own programs may. */
+  isOpenToLocal: boolean;
 }
 
 /** Reads the settings and checks them all, so that the Worker is never given wrong ones. */
-export function readServeSettings({ file, origins, isOpenByDefault }: Sources): ServeSettings {
+export function readServeSettings({ file, origins, isLoopback }: Sources): ServeSettings {
   const settings: LocalSettings = {
-    ALLOW_ANONYMOUS: String(isOpenByDefault),
     MEMORY_BUDGET_MIB: String(machineBudgetMiB()),
     ...readLocalSettings(file),
   };
@@ -30,14 +31,14 @@ export function readServeSettings({ file, origins, isOpenByDefault }: Sources): 
   if (listed) settings.ORIGINS = listed.map(readOriginUrl).join(" ");
   const config = readConfig(settings);
   const hasInspector = readFlag(settings, "INSPECTOR", true);
-  if (!config.keys.length && !config.allowAnonymous) {
+  const isOpenToLocal = isLoopback && !config.keys.length && !readText(settings, "ALLOW_ANONYMOUS");
+  if (!config.keys.length && !config.allowAnonymous && !isOpenToLocal) {
     throw new UsageError("Set API_KEYS to the keys that clients must send, or ALLOW_ANONYMOUS=true to let anyone in.");
   }
   if (config.origins.some(({ binding }) => binding)) {
     throw new UsageError("ORIGINS names a binding, which only a deployed Worker has. Give a URL with --origin.");
   }
-  for (const warning of config.warnings) console.error(warning);
-  return { settings, config, hasInspector };
+  return { settings, config, hasInspector, isOpenToLocal };
 }
 
 /** Refuses settings that a running server cannot take, given those that it started with and those that it has now. */

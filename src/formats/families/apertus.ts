@@ -14,5 +14,6 @@ export const APERTUS: Format = {
   think: { ...INNER, afterOpen: "", afterClose: "" },
   specialTokens: [SECTION.open, SECTION.close, INNER.open, INNER.close],
   stopTokens: ["<|assistant_end|>", "</s>"],
+  turnMarkers: ["<|system_", "<|developer_", "<|user_", "<|assistant_"],
   ...calling(envelopeCalls({ section: SECTION, isList: true, keys: {} })),
 };

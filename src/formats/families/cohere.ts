@@ -18,6 +18,7 @@ const COMMAND: Format = {
   answer: block("RESPONSE"),
   specialTokens: ["THINKING", "ACTION", "RESPONSE", "TEXT"].flatMap((name) => Object.values(block(name))),
   stopTokens: ["<|END_OF_TURN_TOKEN|>"],
+  turnMarkers: ["START_OF_TURN", "END_OF_TURN", "SYSTEM", "USER", "CHATBOT"].map((name) => `<|${name}_TOKEN|>`),
   ...calling(
     envelopeCalls({
       section: block("ACTION"),

@@ -66,6 +66,15 @@ const V3: Format = {
   think: THINK,
   specialTokens: [],
   stopTokens: ["<｜end▁of▁sentence｜>"],
+  turnMarkers: [
+    "<｜begin▁of▁sentence｜>",
+    "<｜end▁of▁sentence｜>",
+    "<｜System｜>",
+    "<｜User｜>",
+    "<｜Assistant｜>",
+    "<｜tool▁output",
+    "<｜latest_reminder｜>",
+  ],
   ...calling(V3_CALLS, V3_1_CALLS),
 };
 

@@ -26,6 +26,7 @@ const GEMMA_3: Format = {
   template: { adaptations: ["system-first", "alternate"] },
   specialTokens: [],
   stopTokens: ["<end_of_turn>", "<eos>"],
+  turnMarkers: ["<start_of_turn>", "<end_of_turn>", "<bos>", "<eos>"],
   controlTokens: /<(?:bos|eos|pad|unk|mask|unused\d+|(?:start|end)_\w+)>/,
   calls: [],
 };
@@ -54,6 +55,7 @@ export const GEMMA_FAMILY: Format[] = [
     think: { open: "<|channel>thought", alsoOpens: "<|channel>", close: "<channel|>", afterOpen: "\n", afterClose: "" },
     specialTokens: [...GEMMA_4_TOKENS, "<|channel>", "<channel|>"],
     stopTokens: ["<turn|>", "<|tool_response>", "<eos>"],
+    turnMarkers: ["<|turn>", "<turn|>", "<|tool_response>", "<tool_response|>", "<bos>", "<eos>"],
     ...calling(gemmaCalls(...GEMMA_4_TOKENS)),
   },
   GEMMA_3,

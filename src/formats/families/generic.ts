@@ -22,5 +22,6 @@ export const GENERIC: Format = {
   think: THINK,
   specialTokens: [],
   stopTokens: [],
+  turnMarkers: [],
   calls: [],
 };

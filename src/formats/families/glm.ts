@@ -35,6 +35,16 @@ const GLM: Format = {
   think: openedByTemplate(TIGHT_THINK),
   specialTokens: [],
   stopTokens: ["<|user|>", "<|observation|>", "<|endoftext|>", "<|role_end|>", "</assistant>"],
+  turnMarkers: [
+    "<|system|>",
+    "<|user|>",
+    "<|assistant|>",
+    "<|observation|>",
+    "<|endoftext|>",
+    "<|role_end|>",
+    "[gMASK]",
+    "<sop>",
+  ],
   controlTokens: /\[[gs]?MASK\]|<[se]op>/,
   ...calling(GLM_CALLS),
 };

@@ -1,6 +1,6 @@
 import type { Format } from "../format.ts";
 import { HARMONY_PROMPT } from "../harmony/prompt.ts";
-import { CALL, END_OF_TEXT, RETURN } from "../harmony/tokens.ts";
+import { CALL, CONTROL_TOKENS, END_OF_TEXT, RETURN } from "../harmony/tokens.ts";
 
 /** The proxy renders and parses Harmony itself, in `formats/harmony/`, so this holds no markers for the scanner. */
 export const HARMONY: Format = {
@@ -14,5 +14,7 @@ export const HARMONY: Format = {
   ownPrompt: HARMONY_PROMPT,
   specialTokens: [],
   stopTokens: [RETURN, CALL, END_OF_TEXT],
+  turnMarkers: CONTROL_TOKENS,
+  makesOneCall: true,
   calls: [],
 };

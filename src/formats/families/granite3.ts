@@ -1,7 +1,7 @@
 import { calling, type Format, switchNamed } from "../format.ts";
 import { envelopeCalls } from "../syntax/envelope-calls.ts";
 import type { CallSyntax } from "../syntax/syntax.ts";
-import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+import { GRANITE_TURNS, NAME_AND_ARGUMENTS } from "./hermes.ts";
 
 function listAfter(open: string): CallSyntax {
   return envelopeCalls({ section: { open, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
@@ -17,5 +17,6 @@ export const GRANITE_3: Format = {
   template: { thinkingSwitch: switchNamed("thinking"), adaptations: ["calls-in-text"] },
   specialTokens: ["<|tool_call|>"],
   stopTokens: ["<|end_of_text|>"],
+  turnMarkers: GRANITE_TURNS,
   ...calling(listAfter("<|tool_call|>"), listAfter("<function_call>")),
 };

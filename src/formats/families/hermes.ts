@@ -4,6 +4,8 @@ import type { CallSyntax } from "../syntax/syntax.ts";
 
 export const NAME_AND_ARGUMENTS = { name: "name", arguments: "arguments" };
 export const CHATML_STOPS = ["<|im_end|>", "<|endoftext|>"];
+export const CHATML_TURNS = ["<|im_start|>", ...CHATML_STOPS];
+export const GRANITE_TURNS = ["<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"];
 
 /** `<tool_call>⏎{"name": "f", "arguments": {…}}⏎</tool_call>`, under any name for the tag. */
 export function hermesCalls(tag: string): CallSyntax {
@@ -23,6 +25,7 @@ const HERMES: Format = {
   think: THINK,
   specialTokens: [],
   stopTokens: CHATML_STOPS,
+  turnMarkers: CHATML_TURNS,
   ...calling(HERMES_CALLS, envelopeCalls({ keys: NAME_AND_ARGUMENTS, bare: "slip" })),
 };
 
@@ -43,12 +46,15 @@ export const HERMES_FAMILY: Format[] = [
     checkpoints: /granite[-_]?4/i,
     template: {},
     stopTokens: ["<|end_of_text|>"],
+    turnMarkers: GRANITE_TURNS,
   },
   {
     ...HERMES,
     name: "qwen3-thinking",
     title: "QwQ, and Qwen3's Thinking checkpoints",
     checkpoints: /qwq(?!.*preview)|qwen3.*thinking/i,
+    // They always think.
+    template: {},
     think: openedByTemplate(THINK),
   },
   { ...HERMES, intervalSafeOn: { vLLM: ["0.35.0"] } },

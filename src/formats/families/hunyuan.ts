@@ -27,6 +27,7 @@ export const HUNYUAN_FAMILY: Format[] = [
     think: { open: `<think${SUFFIX}>`, close: `</think${SUFFIX}>`, afterOpen: "", afterClose: "" },
     specialTokens: [],
     stopTokens: [`<｜hy_eos${SUFFIX}｜>`],
+    turnMarkers: ["<｜hy_"],
     ...calling(hy3Calls(SUFFIX), hy3Calls("")),
   },
   {
@@ -39,6 +40,7 @@ export const HUNYUAN_FAMILY: Format[] = [
     answer: { open: "<answer>", close: "</answer>" },
     specialTokens: [],
     stopTokens: ["<|eos|>"],
+    turnMarkers: ["<|startoftext|>", "<|extra_", "<|eos|>"],
     ...calling(
       envelopeCalls({
         section: { open: "<tool_calls>", close: "</tool_calls>" },

@@ -10,6 +10,7 @@ export const INTERNLM_2: Format = {
   template: {},
   specialTokens: ["<|action_start|>", "<|plugin|>", "<|action_end|>"],
   stopTokens: ["<|im_end|>", "</s>"],
+  turnMarkers: ["<|im_start|>", "<|im_end|>"],
   ...calling(
     envelopeCalls({
       wrapper: { open: "<|action_start|><|plugin|>\n", close: "<|action_end|>" },

@@ -19,6 +19,7 @@ const K2: Format = {
   think: TIGHT_THINK,
   specialTokens: [SECTION.open, SECTION.close, CALL_BEGIN, ARGUMENTS_BEGIN, CALL_END],
   stopTokens: ["<|im_end|>", "[EOS]"],
+  turnMarkers: ["<|im_", "[BOS]", "[EOS]", "[EOT]"],
   controlTokens: /\[(?:BOS|EOT|UNK|PAD)\]/,
   ...calling(
     namedCalls({
@@ -48,11 +49,16 @@ const K3: Format = {
   title: "Kimi K3",
   checkpoints: /kimi[-_]?k3/i,
   signature: /<\|open\|>(?:message role=|think<\|sep\|>)/,
-  template: { thinkingSwitch: switchNamed("thinking"), efforts: ["none", "low", "high", "max"] },
+  template: {
+    thinkingSwitch: switchNamed("thinking"),
+    efforts: ["none", "low", "high", "max"],
+    printsToolChoice: true,
+  },
   think: openedByTemplate({ ...element("think"), afterOpen: "", afterClose: "" }),
   answer: { ...element("response"), alsoCloses: element("message").close },
   specialTokens: [OPEN, CLOSE, SEP],
   stopTokens: ["<|end_of_msg|>"],
+  turnMarkers: [`${OPEN}message`, `${CLOSE}message`, "<|end_of_msg|>"],
   ...calling(
     namedCalls({
       section: element("tools"),

@@ -1,6 +1,6 @@
 import { calling, type Format, TIGHT_THINK } from "../format.ts";
 import { pythonCalls } from "../syntax/python-calls.ts";
-import { CHATML_STOPS } from "./hermes.ts";
+import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 
 const SECTION = { open: "<|tool_call_start|>", close: "<|tool_call_end|>" };
 
@@ -15,5 +15,6 @@ export const LFM_2: Format = {
   think: TIGHT_THINK,
   specialTokens: [SECTION.open, SECTION.close],
   stopTokens: CHATML_STOPS,
+  turnMarkers: CHATML_TURNS,
   ...calling(pythonCalls({ section: SECTION, isList: true })),
 };

@@ -23,6 +23,7 @@ export const LLAMA_FAMILY: Format[] = [
     template: {},
     specialTokens: [PYTHON_SECTION.open, PYTHON_SECTION.close],
     stopTokens: ["<|eot|>", "<|eom|>", "<|end_of_text|>"],
+    turnMarkers: ["<|header_", "<|eot|>", "<|eom|>", "<|begin_of_text|>", "<|end_of_text|>"],
     ...calling(BARE_PYTHON, BARE_JSON, ...MARKED),
   },
   {
@@ -34,6 +35,14 @@ export const LLAMA_FAMILY: Format[] = [
     template: { adaptations: ["single-calls"] },
     specialTokens: [PYTHON_TAG.open],
     stopTokens: ["<|eot_id|>", "<|eom_id|>", "<|end_of_text|>"],
+    turnMarkers: [
+      "<|start_header_id|>",
+      "<|end_header_id|>",
+      "<|eot_id|>",
+      "<|eom_id|>",
+      "<|begin_of_text|>",
+      "<|end_of_text|>",
+    ],
     ...calling(BARE_JSON, BARE_PYTHON, ...MARKED),
   },
 ];

@@ -10,6 +10,7 @@ export const LONGCAT: Format = {
   template: { thinkingSwitch: switchNamed("enable_thinking") },
   specialTokens: [],
   stopTokens: ["</longcat_s>"],
+  turnMarkers: ["<longcat_s>", "</longcat_s>", "<longcat_system>", "<longcat_user>", "<longcat_assistant>"],
   controlTokens: /<\/?longcat_\w+>/,
   ...calling(hermesCalls("longcat_tool_call")),
 };

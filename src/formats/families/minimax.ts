@@ -14,6 +14,7 @@ const M2: Format = {
   think: openedByTemplate(THINK),
   specialTokens: ["<minimax:tool_call>", "</minimax:tool_call>"],
   stopTokens: ["[e~["],
+  turnMarkers: ["]~b]", "]~!b[", "[e~["],
   controlTokens: /\]~!?b[[\]]|\]!\w~\[|\]<\][\w ]+\[>\[/,
   ...calling(
     namedCalls({

@@ -39,6 +39,11 @@ const MISTRAL: Format = {
   think: { open: "[THINK]", close: "[/THINK]", afterOpen: "", afterClose: "" },
   specialTokens: [TOOL_CALLS, "[CALL_ID]", "[ARGS]", "[THINK]", "[/THINK]"],
   stopTokens: ["</s>"],
+  turnMarkers: [
+    "<s>",
+    "</s>",
+    ...["INST", "SYSTEM_PROMPT", "AVAILABLE_TOOLS", "TOOL_RESULTS"].flatMap((name) => [`[${name}]`, `[/${name}]`]),
+  ],
   controlTokens: /\[\/?[A-Z_]{3,30}\]|<s>|<SPECIAL_\d+>/,
   ...calling(NAMED, LISTED, SKIPPED),
 };

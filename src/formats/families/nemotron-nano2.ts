@@ -13,6 +13,7 @@ export const NEMOTRON_NANO_2: Format = {
   think: openedByTemplate(THINK),
   specialTokens: [],
   stopTokens: ["<SPECIAL_12>"],
+  turnMarkers: ["<SPECIAL_"],
   controlTokens: /<SPECIAL_\d+>|<\/?s>|\[\/?[A-Z_]{3,30}\]/,
   ...calling(
     envelopeCalls({ section: { open: "<TOOLCALL>", close: "</TOOLCALL>" }, isList: true, keys: NAME_AND_ARGUMENTS }),

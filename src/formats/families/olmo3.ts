@@ -1,6 +1,6 @@
 import { calling, type Format, openedByTemplate, TIGHT_THINK } from "../format.ts";
 import { pythonCalls } from "../syntax/python-calls.ts";
-import { CHATML_STOPS } from "./hermes.ts";
+import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 
 const OLMO_3: Format = {
   name: "olmo3",
@@ -12,6 +12,7 @@ const OLMO_3: Format = {
   think: TIGHT_THINK,
   specialTokens: [],
   stopTokens: CHATML_STOPS,
+  turnMarkers: CHATML_TURNS,
   ...calling(
     pythonCalls({ section: { open: "<function_calls>", close: "</function_calls>" }, separator: "\n", isList: false }),
   ),

@@ -13,6 +13,7 @@ export const PHI_4_MINI: Format = {
   template: {},
   specialTokens: [],
   stopTokens: ["<|end|>"],
+  turnMarkers: ["<|system|>", "<|user|>", "<|assistant|>", "<|end|>", "<|endoftext|>"],
   // `functools` is also a word of Python's, so it counts only as the start of a reply.
   ...calling({ ...CALLS, openers: [] }),
 };

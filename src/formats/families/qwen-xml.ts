@@ -2,7 +2,7 @@ import { calling, type Format, openedByTemplate, switchNamed, THINK, TIGHT_THINK
 import { namedCalls } from "../syntax/named-calls.ts";
 import type { CallSyntax } from "../syntax/syntax.ts";
 import { taggedArguments } from "../syntax/tagged-arguments.ts";
-import { CHATML_STOPS } from "./hermes.ts";
+import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 
 /** `<tool_call>⏎<function=f>⏎<parameter=k>⏎v⏎</parameter>⏎</function>⏎</tool_call>`, under any name for the tag. */
 function xmlCalls(tag: string, { isPadded }: { isPadded: boolean }): CallSyntax {
@@ -28,6 +28,7 @@ const QWEN_XML: Format = {
   think: THINK,
   specialTokens: [],
   stopTokens: CHATML_STOPS,
+  turnMarkers: CHATML_TURNS,
   ...calling(QWEN_XML_CALLS),
 };
 
@@ -52,6 +53,7 @@ export const QWEN_XML_FAMILY: Format[] = [
     think: { open: "<seed:think>", close: "</seed:think>", afterOpen: "", afterClose: "\n" },
     specialTokens: ["<seed:think>", "</seed:think>", "<seed:tool_call>", "</seed:tool_call>"],
     stopTokens: ["<seed:eos>"],
+    turnMarkers: ["<seed:bos>", "<seed:eos>"],
     controlTokens: /<\/?seed:\w+>/,
     ...calling(xmlCalls("seed:tool_call", { isPadded: false })),
   },

@@ -15,6 +15,7 @@ export const STEP_3: Format = {
   think: THINK,
   specialTokens: [SECTION.open, SECTION.close, "<｜tool_call_begin｜>", "<｜tool_sep｜>", WRAPPER.close],
   stopTokens: ["<|EOT|>", "<｜end▁of▁sentence｜>"],
+  turnMarkers: ["<|BOT|>", "<|EOT|>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"],
   ...calling(
     namedCalls({
       section: SECTION,

@@ -1,6 +1,6 @@
 import { parseJson } from "../../repair/json-text.ts";
+import type { RawCall } from "../../repair/read-call.ts";
 import type { Input, Reading } from "../syntax/input.ts";
-import { isOrdinary } from "../syntax/markers.ts";
 import type { CallSink, CallSyntax, FindTool, FoundCalls } from "../syntax/syntax.ts";
 import { HeldCalls } from "./held-calls.ts";
 import type { Candidate, MarkerTable } from "./marker-table.ts";
@@ -18,8 +18,16 @@ export interface CallScannerOptions {
   table: MarkerTable;
   findTool: FindTool;
   sink: CallSink;
-  /** Set for reasoning, where calls are drafts unless they end it. It is asked at the end whether such calls count. */
-  takesLastCalls?: () => boolean;
+  /** The text is reasoning, in which a call that runs on is no more than a draft. */
+  isReasoning: boolean;
+}
+
+/** How the calls that begin at one place are judged. */
+export interface Judge {
+  /** Whether a call in this syntax counts only if the text ends with it. */
+  isTentative(candidate: Candidate): boolean;
+  /** Asked of such calls once the text has ended with them. `areWhole` is false if it ran out inside one. */
+  areMeant(calls: RawCall[], areWhole: boolean, candidate: Candidate): boolean;
 }
 
 /** More closing tags in a row than any call has. */
@@ -35,17 +43,16 @@ export class CallScanner {
     this.#options = options;
   }
 
-  /** @param marker The opener that comes next, if there is one. */
-  *read(candidates: readonly Candidate[], marker: string | undefined): Reading<CallsRead> {
-    const { input, sink, takesLastCalls } = this.#options;
+  *read(candidates: readonly Candidate[], judge: Judge): Reading<CallsRead> {
+    const { input, sink, isReasoning } = this.#options;
     input.hasMetEnd = false;
     input.startRecording();
     const first = yield* this.#begin(candidates);
-    const isTentative = first && (first.isForeign || first.found.isTentative || takesLastCalls);
+    const isTentative = first && (first.found.isTentative || judge.isTentative(first));
     if (!isTentative) input.stopRecording();
     if (!first) return { are: "absent", isUnfinished: input.hasMetEnd };
 
-    const held = isTentative ? new HeldCalls(sink, !takesLastCalls) : undefined;
+    const held = isTentative ? new HeldCalls(sink, !isReasoning) : undefined;
     this.isHolding = held !== undefined;
     for (let next: typeof first | undefined = first; next; next = yield* input.attempt(this.#beginNext())) {
       yield* next.found.read(held ?? sink);
@@ -53,11 +60,14 @@ export class CallScanner {
     }
     if (!held) return { are: "calls" };
 
-    const isMeant = held.isReleased || ((yield* input.peek(this.#endsHere())) && this.#areMeant(held, marker));
+    const calls = held.calls.map(({ call }) => call);
+    const areWhole = held.calls.every(({ call, isClosed }) => isClosed || parseJson(call.text ?? "") !== undefined);
+    const isMeant =
+      held.isReleased || ((yield* input.peek(this.#endsHere())) && judge.areMeant(calls, areWhole, first));
     const text = input.stopRecording();
     this.isHolding = false;
     if (!isMeant) return { are: "text", text };
-    if (takesLastCalls) yield* input.attempt(this.#endsHere());
+    if (isReasoning) yield* input.attempt(this.#endsHere());
     held.release();
     return { are: "calls" };
   }
@@ -69,14 +79,6 @@ export class CallScanner {
       if (!((yield* input.spaced(table.closers)) ?? (yield* input.spaced(table.openers)))) break;
     }
     return yield* this.#endsHere();
-  }
-
-  #areMeant({ calls }: HeldCalls, marker: string | undefined): boolean {
-    const { findTool, takesLastCalls } = this.#options;
-    const isWhole = calls.every(({ call, isClosed }) => isClosed || parseJson(call.text ?? "") !== undefined);
-    if (takesLastCalls) return isWhole && takesLastCalls();
-    // An answer may well end in XML such as `<function name="main"></function>`, or be JSON with a `name`.
-    return (marker !== undefined && !isOrdinary(marker)) || calls.every(({ call }) => findTool(call.name));
   }
 
   *#begin(candidates: readonly Candidate[]): Reading<(Candidate & { found: FoundCalls }) | undefined> {

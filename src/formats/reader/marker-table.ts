@@ -4,20 +4,20 @@ import type { Format, ThinkMarkers } from "../format.ts";
 import { isOrdinary, Markers } from "../syntax/markers.ts";
 import type { CallSyntax } from "../syntax/syntax.ts";
 import { HARMONY_OPENERS } from "./harmony-opening.ts";
+import type { Kinship } from "./markup-rules.ts";
 
 /** What a marker stands for. */
 export type Role =
-  "think" | "think-end" | "answer" | "answer-end" | "call" | "call-end" | "result" | "harmony" | "stop" | "special";
+  "think" | "think-end" | "answer" | "answer-end" | "call" | "call-end" | "result" | "harmony" | "stop";
 
 export interface Meaning {
   role: Role;
-  /** It belongs to some other family than the model's, as far as anyone knows, and so is read more strictly. */
-  isForeign: boolean;
+  kinship: Kinship;
 }
 
 export interface Candidate {
   syntax: CallSyntax;
-  isForeign: boolean;
+  kinship: Kinship;
 }
 
 /** What a scanner is for: a reply's content, with or without tools, or the calls that may end its reasoning. */
@@ -41,43 +41,48 @@ export class MarkerTable {
 
   constructor(format: Format, purpose: Purpose) {
     const others = format === GENERIC ? FORMATS : [];
-    const own = new Set([...format.calls, ...COMMON.calls]);
-    const all = purpose === "content" ? [] : [...new Set([...own, ...others.flatMap(({ calls }) => calls)])];
-    this.#candidates = all.map((syntax) => ({ syntax, isForeign: !own.has(syntax) }));
+    // A model with no calls of its own writes the common markup if it writes any.
+    const common: Kinship = format.calls.length ? "foreign" : "own";
+    const kinships = new Map<CallSyntax, Kinship>();
+    const addSyntaxes = (kinship: Kinship, syntaxes: readonly CallSyntax[]): void => {
+      for (const syntax of syntaxes) if (!kinships.has(syntax)) kinships.set(syntax, kinship);
+    };
+    if (purpose !== "content") {
+      addSyntaxes("own", format.calls);
+      addSyntaxes(common, COMMON.calls);
+      for (const { calls } of others) addSyntaxes("possible", calls);
+    }
+    this.#candidates = [...kinships].map(([syntax, kinship]) => ({ syntax, kinship }));
     this.unmarked = this.#candidates.filter(
-      ({ syntax, isForeign }) => !syntax.openers.length && !isForeign && purpose !== "reasoning",
+      ({ syntax, kinship }) => !syntax.openers.length && kinship === "own" && purpose !== "reasoning",
     );
 
     // The first meaning that a marker is given stands.
-    for (const { syntax, isForeign } of this.#candidates) this.#add("call", isForeign, syntax.openers);
-    const stops = [...format.stopTokens, ...COMMON.stopTokens];
-    const foreignStops = others.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
+    for (const { syntax, kinship } of this.#candidates) this.#add("call", kinship, syntax.openers);
+    const possibleStops = others.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
     if (purpose !== "reasoning") {
-      for (const { syntax, isForeign } of this.#candidates) this.#add("call-end", isForeign, syntax.closers);
-      this.#addBlocks(format, false);
-      this.#addThink(COMMON.think, false);
-      for (const other of others) this.#addBlocks(other, true);
-      this.#add("result", false, purpose === "content" ? [] : [COMMON.result]);
-      this.#add("harmony", false, HARMONY_OPENERS);
-      this.#add("stop", false, stops);
-      this.#add("stop", true, foreignStops);
-      this.#add(
-        "special",
-        false,
-        format.specialTokens.filter((token) => !isOrdinary(token)),
-      );
+      for (const { syntax, kinship } of this.#candidates) this.#add("call-end", kinship, syntax.closers);
+      this.#addBlocks(format, "own");
+      this.#addThink(COMMON.think, common);
+      for (const other of others) this.#addBlocks(other, "possible");
+      this.#add("result", "own", purpose === "content" ? [] : [COMMON.result]);
+      this.#add("harmony", common, HARMONY_OPENERS);
+      this.#add("stop", "own", format.stopTokens);
+      this.#add("stop", common, COMMON.stopTokens);
+      this.#add("stop", "possible", possibleStops);
     }
 
     this.markers = new Markers([...this.#meanings.keys()]);
     this.inThink = new Markers(this.#withRole("think", "think-end", "answer", "stop"));
-    this.stops = new Markers([...stops, ...foreignStops]);
+    this.stops = new Markers([...format.stopTokens, ...COMMON.stopTokens, ...possibleStops]);
     this.openers = new Markers(this.#withRole("call"));
     const answerEnds = [format, ...others].map(({ answer }) => answer?.alsoCloses);
-    this.closers = new Markers([...all.flatMap(({ closers }) => closers), ...answerEnds]);
+    this.closers = new Markers([...this.#candidates.flatMap(({ syntax }) => syntax.closers), ...answerEnds]);
   }
 
+  /** @param marker One of `markers`. */
   meaningOf(marker: string): Meaning {
-    return this.#meanings.get(marker) ?? { role: "special", isForeign: true };
+    return this.#meanings.get(marker) as Meaning;
   }
 
   /** The marker that closes the reasoning which this one opens. */
@@ -94,22 +99,22 @@ export class MarkerTable {
     return found;
   }
 
-  #addBlocks({ think, answer }: Format, isForeign: boolean): void {
-    if (think) this.#addThink(think, isForeign);
-    if (!answer || (isForeign && isOrdinary(answer.open))) return;
-    this.#add("answer", isForeign, [answer.open]);
-    this.#add("answer-end", isForeign, [answer.close, answer.alsoCloses]);
+  #addBlocks({ think, answer }: Format, kinship: Kinship): void {
+    if (think) this.#addThink(think, kinship);
+    if (!answer || (kinship !== "own" && isOrdinary(answer.open))) return;
+    this.#add("answer", kinship, [answer.open]);
+    this.#add("answer-end", kinship, [answer.close, answer.alsoCloses]);
   }
 
-  #addThink({ open, alsoOpens, close }: ThinkMarkers, isForeign: boolean): void {
-    this.#add("think", isForeign, [open, alsoOpens]);
+  #addThink({ open, alsoOpens, close }: ThinkMarkers, kinship: Kinship): void {
+    this.#add("think", kinship, [open, alsoOpens]);
     for (const opener of [open, alsoOpens ?? open]) this.#thinkEnds.set(opener, close);
-    this.#add("think-end", isForeign, [close]);
+    this.#add("think-end", kinship, [close]);
   }
 
-  #add(role: Role, isForeign: boolean, markers: readonly (string | undefined)[]): void {
+  #add(role: Role, kinship: Kinship, markers: readonly (string | undefined)[]): void {
     for (const marker of markers) {
-      if (marker && !this.#meanings.has(marker)) this.#meanings.set(marker, { role, isForeign });
+      if (marker && !this.#meanings.has(marker)) this.#meanings.set(marker, { role, kinship });
     }
   }
 

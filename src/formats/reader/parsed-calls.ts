@@ -1,4 +1,5 @@
 import { compact, JsonNesting, parseJson } from "../../repair/json-text.ts";
+import type { RawCall } from "../../repair/read-call.ts";
 import { isObject } from "../../turn/turn.ts";
 import type { CallSink } from "../syntax/syntax.ts";
 
@@ -74,8 +75,13 @@ export class ParsedCalls {
     this.#sink = sink;
   }
 
-  get hasCalls(): boolean {
-    return this.#calls.length > 0;
+  get count(): number {
+    return this.#calls.length;
+  }
+
+  /** Whether this call is among those that have been reported, leaving out the first `from`. */
+  includes({ name, text = "" }: RawCall, from: number): boolean {
+    return this.#calls.slice(from).some((call) => call.name === name && compact(call.arguments()) === compact(text));
   }
 
   /** Whether a call has begun that has not been passed on whole. */

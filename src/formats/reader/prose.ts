@@ -1,6 +1,28 @@
 import { CodeTracker } from "../../repair/code-tracker.ts";
 import { JsonNesting } from "../../repair/json-text.ts";
 
+/**
+ * Where in a text the next character stands.
+ * - `quoted`: at the very start of a quotation, of inline code or of a block quote's line, or in a string of JSON.
+ * - `code`: between fences, or first on a line of indented code.
+ * - `embedded`: further on in one of those, which may only have been left open, or in the middle of a sentence.
+ * - `free`: anywhere else.
+ */
+export type Place = "quoted" | "code" | "embedded" | "free";
+
+const CLOSING_QUOTES = new Map([
+  ['"', '"'],
+  ["“", "”"],
+  ["„", "“"],
+  ["«", "»"],
+  ["「", "」"],
+  ["『", "』"],
+]);
+/** Scripts that put no space before a word go on straight from a letter. */
+const MID_SENTENCE = /[\p{L}\p{N},:] $|(?:^|\s)[*_(]+$|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}，：（]$/u;
+/** How much of the end of a line is kept. */
+const TAIL = 16;
+
 /** Follows the text that a scanner has passed on, to say whether a marker that comes next is only quoted. */
 export class Prose {
   /** Whether there has been anything but white space. */
@@ -11,21 +33,43 @@ export class Prose {
   #json: JsonNesting | undefined;
   /** Most replies hold no marker, so text is looked at only when one comes. */
   #unread = "";
-  #last = "";
+  /** The line's first visible character, and its last few. */
+  #lineStart = "";
+  #tail = "";
+  /** The mark that would close the quotation which this paragraph has left open. */
+  #closingQuote: string | undefined;
 
   /** @param expectsJson Text that opens with `[` is JSON too, and not a link. */
   constructor(expectsJson: boolean) {
     this.#expectsJson = expectsJson;
   }
 
-  /** Whether the text ends as it does before a word in a sentence. */
+  get place(): Place {
+    this.#catchUp();
+    if (this.#json) return this.#json.inString ? "quoted" : "free";
+    const [tail, isInCode] = [this.#tail, this.#code.inCode()];
+    if (this.#code.inFence() || (isInCode && !this.#lineStart)) return "code";
+    const opensQuotation = this.#closingQuote !== undefined && CLOSING_QUOTES.has(tail.slice(-1));
+    if (opensQuotation || (isInCode && tail.endsWith("`")) || /(?:^|[\s(])['‘]$/.test(tail)) return "quoted";
+    if (this.#lineStart === ">") return /^[>\s]*$/.test(tail) ? "quoted" : "embedded";
+    return isInCode || this.#closingQuote || MID_SENTENCE.test(tail) ? "embedded" : "free";
+  }
+
+  /** Whether the text ends as it does before a word: in mid-sentence, or with a space after a sentence. */
   get isInSentence(): boolean {
-    return this.hasText && /[ ("']/.test(this.#last.slice(-1));
+    return this.place !== "free" || (this.#lineStart !== "" && this.#tail.endsWith(" "));
+  }
+
+  get isAtFreeLine(): boolean {
+    return this.place === "free" && !this.#lineStart;
+  }
+
+  /** Whether a sentence has just ended, with no space yet, or no text has come. */
+  get isAtFullStop(): boolean {
+    return !this.hasText || (this.place === "free" && /[.!?。！？]$/.test(this.#tail));
   }
 
   push(text: string): void {
-    if (!text) return;
-    this.#last = text;
     if (this.hasText) {
       this.#unread += text;
       return;
@@ -35,8 +79,7 @@ export class Prose {
     if ((this.#expectsJson ? /^[[{]/ : /^\{/).test(this.#unread)) this.#json = new JsonNesting();
   }
 
-  /** Whether the next character stands in Markdown code, or in a string of the JSON with which the text opened. */
-  isQuoting(): boolean {
+  #catchUp(): void {
     const text = this.#unread;
     this.#unread = "";
     let at = 0;
@@ -45,6 +88,19 @@ export class Prose {
       if (this.#json.depth === 0) this.#json = undefined;
     }
     this.#code.push(text.slice(at));
-    return this.#json ? this.#json.inString : this.#code.inCode();
+    for (; at < text.length; at++) this.#step(text.charAt(at));
+  }
+
+  #step(char: string): void {
+    if (char === "\n") {
+      if (!this.#lineStart) this.#closingQuote = undefined;
+      this.#lineStart = "";
+      this.#tail = "";
+      return;
+    }
+    this.#lineStart ||= char.trim();
+    this.#tail = this.#tail.slice(1 - TAIL) + char;
+    if (char === this.#closingQuote) this.#closingQuote = undefined;
+    else this.#closingQuote ??= CLOSING_QUOTES.get(char);
   }
 }

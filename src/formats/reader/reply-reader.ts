@@ -4,7 +4,7 @@ import { resolveToolName } from "../../repair/tool-name.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Piece, Written } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";
-import { mustCall, type Turn } from "../../turn/turn.ts";
+import { allowedTools, mustCall, type Turn } from "../../turn/turn.ts";
 import { COMMON } from "../families/generic.ts";
 import type { Format } from "../format.ts";
 import { HarmonyParser } from "../harmony/parser.ts";
@@ -12,6 +12,7 @@ import { MAX_RUN } from "../syntax/input.ts";
 import type { CallSink, FindTool } from "../syntax/syntax.ts";
 import { CallWriter } from "./call-writer.ts";
 import { markerTable } from "./marker-table.ts";
+import type { Provenance } from "./markup-rules.ts";
 import { ParsedCalls } from "./parsed-calls.ts";
 import { PieceWriter } from "./piece-writer.ts";
 import { type Dropped, Scanner, type ScanSink } from "./scanner.ts";
@@ -31,19 +32,20 @@ export interface ReaderOptions {
   turn: Pick<Turn, "tools" | "toolChoice" | "format">;
   /** Text or reasoning that an earlier generation left open. */
   within?: Written;
-  /** The reply is the model's own text: it goes on inside `within`, markup is normal, and nothing is misfiled. */
-  isRaw?: boolean;
+  /** Raw text goes on inside `within`. Markup is normal in it, and nothing is misfiled. */
+  provenance: Provenance;
+  /** The conversation has calls in it, so the model may write one even if the request declares no tools. */
+  hasPastCalls?: boolean;
   /** The client already has a preamble, which a call that is asked for again would only repeat. */
   hasPreamble?: boolean;
-  /** Whether the prompt left the reasoning open. If nobody knows, a lone closing tag stays in the content. */
-  startsInThink: boolean | undefined;
+  /** The prompt left the reasoning open, and no parser of the server's splits that off. */
+  startsInThink: boolean;
   /** False passes the content on as it is. */
   scans?: boolean;
 }
 
 /** Reads one reply into pieces, and puts whatever the origin left unparsed or misfiled where it belongs. */
 export class ReplyReader {
-  hasReasoningField = false;
   readonly #options: ReaderOptions;
   readonly #toolNames: string[];
   readonly #out: PieceWriter;
@@ -53,7 +55,11 @@ export class ReplyReader {
   /** An old vLLM leaves the opening tag in the reasoning when it shares an event with the next token. */
   readonly #thinkTag = new PrefixStripper(COMMON.think.open + COMMON.think.afterOpen);
   readonly #scans: boolean;
+  readonly #isRaw: boolean;
   readonly #continuesText: boolean;
+  #hasReasoningField = false;
+  /** What raw text is, where the answer must be JSON but a call may come in its place. */
+  #textKind: "answer" | "commentary" | undefined;
   #content: Scanner | undefined;
   /** Looks for calls at the end of the reasoning. It lasts until something else is written. */
   #thought: Scanner | undefined;
@@ -64,7 +70,9 @@ export class ReplyReader {
   #waiting = { reasoning: "", content: "" };
 
   constructor(options: ReaderOptions) {
-    const { turn, within, isRaw = false, scans = true } = options;
+    const { turn, within, provenance, scans = true } = options;
+    const isRaw = provenance === "raw";
+    this.#isRaw = isRaw;
     this.#options = options;
     this.#scans = scans;
     this.#toolNames = turn.tools.map(({ name }) => name);
@@ -82,7 +90,7 @@ export class ReplyReader {
       const wasInCall = this.#parsed.isInCall && this.#calls.isPreviewing("parsed");
       const calls = toolCalls.length ? this.#parsed.push(toolCalls) : "";
       this.#out.pieces.push({ type: "raw", text: reasoning + content + calls, tokens });
-      this.hasReasoningField ||= reasoning !== "";
+      this.#hasReasoningField ||= reasoning !== "";
       if (wasInCall) this.#wait(reasoning, content, calls === "" && !finish);
       else this.#onFields(reasoning, content);
       if (calls && !this.#calls.isPreviewing("text")) this.#parsed.advance();
@@ -92,7 +100,7 @@ export class ReplyReader {
   }
 
   #onFields(reasoning: string, content: string): void {
-    if (this.hasReasoningField) {
+    if (this.#hasReasoningField) {
       this.#onReasoning(this.#scans ? this.#thinkTag.push(reasoning) : reasoning);
       if (content) this.#onReasoning(this.#thinkTag.flush());
     }
@@ -126,13 +134,17 @@ export class ReplyReader {
   };
 
   #contentScanner(): Scanner {
-    const { format, turn, within, isRaw, startsInThink } = this.#options;
-    const hasThought = this.hasReasoningField || this.#continuesText;
+    const { format, turn, within, provenance, hasPastCalls, startsInThink } = this.#options;
+    const hasThought = this.#hasReasoningField || this.#continuesText;
+    const takesAnyName = !turn.tools.length && hasPastCalls;
     const options = {
-      table: markerTable(format, turn.tools.length ? "content-with-tools" : "content"),
+      table: markerTable(format, turn.tools.length || takesAnyName ? "content-with-tools" : "content"),
       findTool: this.#findTool,
-      startsInThink: !hasThought && ((isRaw && within?.kind === "reasoning") || startsInThink),
+      provenance,
+      parsed: this.#parsed,
+      takesAnyName,
       hasThought,
+      startsInThink: !hasThought && ((this.#isRaw && within?.kind === "reasoning") || startsInThink),
       expectsJson: this.#forced !== undefined || turn.format !== undefined,
       readsBareJson: !this.#forced && (!turn.format || mustCall(turn)),
       after: this.#continuesText ? within?.text : undefined,
@@ -144,10 +156,12 @@ export class ReplyReader {
   }
 
   #thoughtScanner(): Scanner {
-    const { format, isRaw, within } = this.#options;
+    const { format, provenance, within } = this.#options;
     const options = {
       table: markerTable(format, "reasoning"),
-      after: isRaw && within?.kind === "reasoning" ? within.text : undefined,
+      provenance,
+      parsed: this.#parsed,
+      after: this.#isRaw && within?.kind === "reasoning" ? within.text : undefined,
       findTool: this.#findTool,
       expectsJson: this.#forced !== undefined,
       takesLastCalls: () => this.#takesLastCalls,
@@ -172,7 +186,7 @@ export class ReplyReader {
       ...sink,
       end: (call, isClosed) => {
         // An origin that parsed the calls may leave their opening tag behind.
-        if (!call.name && !isClosed && this.#parsed.hasCalls) return;
+        if (!call.name && !isClosed && this.#parsed.count) return;
         if (isClosed || !this.#calls.isCut) this.#repairUnlessRaw("leaked_call");
         sink.end(call, isClosed);
       },
@@ -181,7 +195,7 @@ export class ReplyReader {
 
   #onReasoning(text: string): void {
     if (!text) return;
-    if (this.#continuesText && !this.#out.hasText && !this.#options.isRaw) {
+    if (this.#continuesText && !this.#out.hasText && !this.#isRaw) {
       // Either the origin files the rest of the answer as reasoning, or the model has started over. Neither is safe to pass on.
       if (!text.trim()) return;
       throw new TurnError("origin_error", "The origin could not continue the answer: it replied with reasoning.");
@@ -206,18 +220,25 @@ export class ReplyReader {
   #onText(text: string): void {
     if (this.#thought?.isHoldingCalls && !text.trim()) return;
     this.#endThought();
-    const { turn, isRaw } = this.#options;
-    const isUnasked = isRaw && mustCall(turn) && !this.#continuesText;
+    const isUnasked = this.#isRaw && mustCall(this.#options.turn) && !this.#continuesText;
     if (!isUnasked) this.#writeText(this.#forced ? this.#forced.pushText(text) : text);
     // An answer in place of a call is stopped here, as gpt-oss's is at its final header.
     const isAnswering = isUnasked ? text.trim() !== "" || text.length >= MAX_RUN : this.#forced?.isAnswering;
-    if (isAnswering && !this.#parsed.hasCalls && !this.#calls.hasCalls) this.#out.open("answer");
+    if (isAnswering && !this.#parsed.count && !this.#calls.hasCalls) this.#out.open("answer");
   }
 
   #writeText(text: string): void {
-    const { turn, within } = this.#options;
-    const kind = turn.format && !mustCall(turn) ? "answer" : "commentary";
-    this.#out.text(this.#continuesText && within ? within.kind : kind, text);
+    const { within } = this.#options;
+    this.#out.text(this.#continuesText && within ? within.kind : this.#kindOf(text), text);
+  }
+
+  /** Raw text is stopped where a JSON answer opens. Prose is not, where it may be the preamble to a call. */
+  #kindOf(text: string): "answer" | "commentary" {
+    const { turn } = this.#options;
+    if (!turn.format || mustCall(turn)) return "commentary";
+    if (!this.#isRaw || !allowedTools(turn).length) return "answer";
+    if (text.trim()) this.#textKind ??= /^\s*[[{`]/.test(text) ? "answer" : "commentary";
+    return this.#textKind ?? "commentary";
   }
 
   #beforeCall(): void {
@@ -250,7 +271,7 @@ export class ReplyReader {
   }
 
   #repairUnlessRaw(name: RepairName): void {
-    if (!this.#options.isRaw) this.#out.repair(name);
+    if (!this.#isRaw) this.#out.repair(name);
   }
 
   #onHarmony(text: string, finish?: ReplyDelta["finish"]): void {

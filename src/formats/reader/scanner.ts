@@ -1,10 +1,12 @@
+import type { RawCall } from "../../repair/read-call.ts";
 import { Input, type Reading } from "../syntax/input.ts";
 import { isOrdinary } from "../syntax/markers.ts";
 import type { CallSink, FindTool } from "../syntax/syntax.ts";
-import { CallScanner } from "./call-scanner.ts";
+import { CallScanner, type Judge } from "./call-scanner.ts";
 import { opensHarmony } from "./harmony-opening.ts";
 import type { Candidate, MarkerTable, Meaning } from "./marker-table.ts";
-import { Prose } from "./prose.ts";
+import { callRule, type Provenance } from "./markup-rules.ts";
+import { type Place, Prose } from "./prose.ts";
 
 /** A marker that was taken out of the text. */
 export type Dropped = "think-tag" | "stray-think-end" | "answer-tag" | "stray-token" | "stop-token" | "made-up-result";
@@ -22,7 +24,12 @@ export interface ScanSink {
 export interface ScannerOptions {
   table: MarkerTable;
   findTool: FindTool;
-  /** Whether the prompt left the reasoning open, or undefined if nobody knows. */
+  provenance: Provenance;
+  /** The calls that the server's own parser has reported so far. */
+  parsed: { readonly count: number; includes(call: RawCall, from: number): boolean };
+  /** The request has no tools, but the model has been calling some. A call that ends the turn counts whatever it names. */
+  takesAnyName?: boolean;
+  /** Whether the prompt left the reasoning open. */
   startsInThink?: boolean;
   /** The reasoning is already over. */
   hasThought?: boolean;
@@ -35,6 +42,9 @@ export interface ScannerOptions {
   /** Set when the text is reasoning, in which only the calls at its end count. It says, at the end, whether they do. */
   takesLastCalls?: () => boolean;
 }
+
+/** How much text is held back to see whether a thought that opens late will close. */
+const MAX_LATE_THOUGHT = 8192;
 
 /** Splits a model's text, as it arrives, into text, reasoning and calls. Markup that is quoted stays text. */
 export class Scanner {
@@ -49,8 +59,10 @@ export class Scanner {
   #space = "";
   #hasThought: boolean;
   #hasCalled = false;
+  /** How many calls the server had parsed when the last text came, or -1 if one was found in the text since. */
+  #parsedBeforeText = 0;
   #hasOpenedAnswer = false;
-  /** An opener has been passed on as text, so its closer is text too. */
+  /** An opener has been passed on as text, so the markup that follows it may be quoted too. */
   #hasMentionedCall = false;
   #isCut = false;
 
@@ -62,7 +74,8 @@ export class Scanner {
     this.#hasThought = options.hasThought ?? false;
     this.#prose = new Prose(options.expectsJson ?? false);
     this.#prose.push(options.after ?? "");
-    this.#calls = new CallScanner({ input: this.#input, table, findTool, sink: sink.calls, takesLastCalls });
+    const isReasoning = takesLastCalls !== undefined;
+    this.#calls = new CallScanner({ input: this.#input, table, findTool, sink: sink.calls, isReasoning });
     this.#reading = this.#read();
   }
 
@@ -97,9 +110,15 @@ export class Scanner {
   readonly #emit = (piece: string): void => {
     const text = this.#space ? this.#space + piece : piece;
     this.#space = "";
+    if (piece.trim()) this.#parsedBeforeText = this.#options.parsed.count;
     this.#prose.push(text);
     this.#sink.text(text);
   };
+
+  /** Whether a call has come, in the text or from the server's parser, and no text since. */
+  get #followsCall(): boolean {
+    return this.#options.parsed.count > this.#parsedBeforeText;
+  }
 
   /** Reads what counts only as the start of a reply. Says whether there was any. */
   *#readOpening(): Reading<boolean> {
@@ -113,34 +132,37 @@ export class Scanner {
   /** Reads the markup that begins with this marker. Reads nothing, and says so, if the marker is only text. */
   *#readMarkup(marker: string): Reading<boolean> {
     const meaning = this.#table.meaningOf(marker);
-    const { role, isForeign } = meaning;
-    // These end a reply whatever the Markdown before them has left open.
-    if (role === "stop") return yield* this.#readStop(marker, isForeign);
-    if (role === "answer-end") return yield* this.#readAnswerEnd(marker, isForeign);
-    if (this.#prose.isQuoting()) return false;
-    switch (role) {
+    switch (meaning.role) {
       case "think":
+        return yield* this.#readThinkOpener(marker, meaning);
       case "think-end":
-        return yield* this.#readThinkTag(marker, meaning);
+        return this.#isStrayThinkEnd(meaning) && this.#drop(marker, "stray-think-end");
       case "answer":
         if (this.#prose.hasText) return false;
         this.#hasOpenedAnswer = true;
         this.#space = "";
         return this.#drop(marker, "answer-tag");
+      case "answer-end":
+        return yield* this.#readAnswerEnd(marker, meaning);
       case "call":
         return (yield* this.#readCalls(this.#table.candidatesAt(marker), marker)) || (yield* this.#readTag(marker));
       case "call-end":
         return yield* this.#readTag(marker);
       case "harmony":
-        return yield* this.#readHarmony();
+        return this.#isUnread(meaning) && this.#prose.place === "free" && (yield* this.#readHarmony());
       case "result":
-        if (this.#prose.isInSentence) return false;
+        if (!this.#followsCall) return false;
         this.#sink.dropped("made-up-result");
         yield* this.#input.rest(() => {});
         return true;
-      case "special":
-        return !(yield* this.#isMentioned(marker)) && this.#drop(marker, "stray-token");
+      case "stop":
+        return this.#mayStopHere(meaning) && (yield* this.#readStop(marker));
     }
+  }
+
+  /** Whether a marker is the family's own, in text that no parser is known to have read. */
+  #isUnread({ kinship }: Meaning): boolean {
+    return kinship === "own" && this.#options.provenance !== "parsed";
   }
 
   *#readHarmony(): Reading<boolean> {
@@ -153,34 +175,52 @@ export class Scanner {
     return true;
   }
 
-  *#readStop(marker: string, isForeign: boolean): Reading<boolean> {
-    const isLast = (yield* this.#after(marker, this.#input.nextVisible())) === "";
-    if (!isLast || (isForeign && this.#prose.isInSentence)) return false;
+  /** A server takes off the stop token that ended a reply. So in content, one that ends a sentence may be its last word. */
+  #mayStopHere({ kinship }: Meaning): boolean {
+    const { provenance } = this.#options;
+    if (provenance === "raw" && kinship === "own") return true;
+    if (provenance === "parsed" || kinship === "foreign") return this.#prose.isAtFullStop || this.#followsCall;
+    return kinship === "own" ? this.#prose.place !== "embedded" : !this.#prose.isInSentence;
+  }
+
+  *#readStop(marker: string): Reading<boolean> {
+    if ((yield* this.#after(marker, this.#input.nextVisible())) !== "") return false;
     this.#drop(marker, "stop-token");
     yield* this.#input.space();
     return true;
   }
 
-  *#readAnswerEnd(marker: string, isForeign: boolean): Reading<boolean> {
-    if (isForeign && !this.#hasOpenedAnswer) return false;
-    const isQuoted = this.#prose.isQuoting() || this.#prose.isInSentence;
-    if (isQuoted && /[^<]/.test(yield* this.#after(marker, this.#input.nextVisible()))) return false;
-    return this.#drop(marker, "answer-tag");
+  /** It closes the answer if nothing follows it but further markup. */
+  *#readAnswerEnd(marker: string, meaning: Meaning): Reading<boolean> {
+    if (!this.#hasOpenedAnswer && !this.#isUnread(meaning)) return false;
+    return !/[^<]/.test(yield* this.#after(marker, this.#input.nextVisible())) && this.#drop(marker, "answer-tag");
   }
 
-  *#readThinkTag(marker: string, { role, isForeign }: Meaning): Reading<boolean> {
-    if (isForeign && (role === "think-end" || this.#prose.hasText)) return false;
-    if (this.#prose.isInSentence && (this.#hasThought || (yield* this.#isMentioned(marker)))) return false;
-    if (role === "think") {
-      if (!this.#prose.hasText) this.#space = "";
-      this.#drop(marker, "think-tag");
-      yield* this.#readThought(marker);
-      return true;
+  /** A thought opens a reply or follows a call. The reply's first may also open a line, if it is seen to close. */
+  *#readThinkOpener(marker: string, meaning: Meaning): Reading<boolean> {
+    if (this.#prose.hasText && !this.#followsCall) {
+      const mayBeFirst = this.#isUnread(meaning) && !this.#hasThought && this.#prose.isAtFreeLine;
+      if (!mayBeFirst || !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
     }
-    // If the prompt opened the reasoning after all, this tag is the client's only sign of where it ended.
-    if (this.#options.startsInThink === undefined && !this.#hasThought) return false;
-    this.#hasThought = true;
-    return this.#drop(marker, "stray-think-end");
+    this.#space = "";
+    this.#drop(marker, "think-tag");
+    yield* this.#readThought(marker);
+    return true;
+  }
+
+  *#closesSoon(opener: string): Reading<boolean> {
+    const input = this.#input;
+    for (let read = 0; read < MAX_LATE_THOUGHT && (yield* input.nextCharacter()); read++) {
+      if ((yield* input.next(this.#table.inThink)) === this.#table.thinkEndOf(opener)) return true;
+      input.take(1);
+    }
+    return false;
+  }
+
+  /** It is stray before any text, and where text that is not JSON stands in place of the JSON that was asked for. */
+  #isStrayThinkEnd({ kinship }: Meaning): boolean {
+    if (kinship === "possible") return false;
+    return !this.#prose.hasText || (this.#options.expectsJson === true && this.#prose.place === "free");
   }
 
   /** @param opener The marker that opened it, or undefined if the prompt did. */
@@ -188,73 +228,101 @@ export class Scanner {
     const input = this.#input;
     const close = opener && this.#table.thinkEndOf(opener);
     let last = "";
+    let hasText = false;
+    this.#hasThought = true;
     const emit = (text: string): void => {
-      last = text;
+      last = text.slice(-1);
+      hasText ||= text.trim() !== "";
       this.#sink.reasoning(text);
     };
-    this.#hasThought = true;
     for (;;) {
       const marker = yield* input.until(this.#table.inThink, emit);
       if (marker === undefined) return;
-      const { role, isForeign } = this.#table.meaningOf(marker);
-      const isQuoted = /[ ("'`]/.test(last.slice(-1));
+      const { role, kinship } = this.#table.meaningOf(marker);
+      const isInSentence = /[ ("'`]/.test(last);
+      const isQuoted = /["'`]/.test(last) && (yield* this.#after(marker, input.nextCharacter())) === last;
       // Kimi K3 may open its answer with the reasoning still open.
-      if (role === "answer" && !isQuoted && !isOrdinary(marker)) return;
-      if (role === "think-end" && (close ? marker === close : !(isForeign && isQuoted))) {
+      if (role === "answer" && !isInSentence && !isOrdinary(marker)) return;
+      const mayClose = close ? marker === close : kinship === "own" || (kinship === "possible" && !isInSentence);
+      if (role === "think-end" && mayClose && !isQuoted) {
         this.#drop(marker, "think-tag");
         return;
       }
-      if (role === "think" && !isForeign && !isQuoted) this.#drop(marker, "think-tag");
-      else if (role !== "stop" || !(yield* this.#readStop(marker, false))) emit(input.take(marker.length));
+      if (role === "think" && !hasText) this.#drop(marker, "think-tag");
+      else if (role !== "stop" || !(yield* this.#readStop(marker))) emit(input.take(marker.length));
     }
   }
 
-  *#readCalls(candidates: readonly Candidate[], marker: string | undefined): Reading<boolean> {
-    const read = yield* this.#calls.read(candidates, marker);
-    if (read.are === "text") this.#emit(read.text);
-    else if (read.are === "absent") {
+  *#readCalls(all: readonly Candidate[], marker: string | undefined): Reading<boolean> {
+    const { provenance, takesLastCalls } = this.#options;
+    const { place } = this.#prose;
+    // A server's tool parser does not read reasoning.
+    const readAs = takesLastCalls && provenance === "parsed" ? "unparsed" : provenance;
+    const candidates = all.filter(({ kinship }) => callRule(readAs, kinship, place) !== "never");
+    if (!candidates.length) return false;
+    const read = yield* this.#calls.read(candidates, this.#judgeAt(place, marker));
+    if (read.are === "text") {
+      this.#emit(read.text);
+      return true;
+    }
+    if (read.are === "absent") {
       if (marker === undefined || !read.isUnfinished || !this.#isLostCall(marker)) return false;
       yield* this.#input.rest(() => {});
       this.#sink.calls.end({ name: "", text: undefined, isEnded: false }, false);
     }
-    if (read.are !== "text") {
-      this.#hasCalled = true;
-      this.#space = "";
-    }
+    this.#hasCalled = true;
+    this.#parsedBeforeText = -1;
+    this.#space = "";
     return true;
+  }
+
+  #judgeAt(place: Place, marker: string | undefined): Judge {
+    const { provenance, findTool, parsed, takesAnyName = false, takesLastCalls } = this.#options;
+    const parsedBefore = parsed.count;
+    return {
+      isTentative: ({ kinship }) =>
+        Boolean(takesLastCalls) ||
+        takesAnyName ||
+        this.#hasMentionedCall ||
+        callRule(provenance, kinship, place) !== "always",
+      areMeant: (calls, areWhole, { kinship }) => {
+        if (takesLastCalls) return areWhole && takesLastCalls();
+        // The limit may have cut off the end of a quotation.
+        if (place !== "free" && (this.#isCut || !areWhole)) return false;
+        // Then the turn ends with the server's calls. Markup before them is text, unless the server left it in.
+        if (parsed.count > parsedBefore) return calls.every((call) => parsed.includes(call, parsedBefore));
+        if (calls.every(({ name }) => findTool(name))) return true;
+        // An answer may well end in XML such as `<function name="main"></function>`, or be JSON with a `name`.
+        const isSurelyMarkup = marker !== undefined && (kinship === "own" || !isOrdinary(marker));
+        return isSurelyMarkup && (takesAnyName || (provenance !== "parsed" && kinship !== "foreign"));
+      },
+    };
   }
 
   /** Whether an opening that the text ended in was meant as a call. */
   #isLostCall(marker: string): boolean {
-    if (this.#options.takesLastCalls) return false;
+    const { takesLastCalls, takesAnyName } = this.#options;
+    if (takesLastCalls || takesAnyName || this.#prose.place !== "free") return false;
     const isCutToken = this.#isCut && !isOrdinary(marker);
-    return isCutToken || (!this.#table.meaningOf(marker).isForeign && !this.#prose.isInSentence);
+    return isCutToken || (this.#isUnread(this.#table.meaningOf(marker)) && !this.#prose.isInSentence);
   }
 
-  /** Drops a call's tag that holds no call, unless it is part of the text. */
+  /** Drops a call's tag that holds no call, if it is left over from one. Otherwise it is part of the text. */
   *#readTag(marker: string): Reading<boolean> {
-    const { role, isForeign } = this.#table.meaningOf(marker);
-    const isStray = !this.#options.takesLastCalls && (yield* this.#isStrayTag(marker, role === "call", isForeign));
-    this.#hasMentionedCall ||= role === "call" && !isStray;
+    const isOpener = this.#table.meaningOf(marker).role === "call";
+    const isStray = !this.#options.takesLastCalls && (yield* this.#isStrayTag(marker, isOpener));
+    this.#hasMentionedCall ||= isOpener && !isStray;
     return isStray && this.#drop(marker, "stray-token");
   }
 
-  *#isStrayTag(marker: string, isOpener: boolean, isForeign: boolean): Reading<boolean> {
-    if (!/[>\]]$/.test(marker) || (yield* this.#isMentioned(marker))) return false;
-    if (!isForeign && !isOrdinary(marker)) return true;
-    if (isForeign && isOrdinary(marker)) return false;
-    if (!isOpener && this.#hasMentionedCall) return false;
-    if (!isForeign && !isOpener && this.#hasCalled) return true;
-    if (this.#prose.isInSentence) return false;
+  *#isStrayTag(marker: string, isOpener: boolean): Reading<boolean> {
+    if (!/[>\]]$/.test(marker)) return false;
+    if (this.#followsCall && !isOpener) return true;
     // `</function>` may end some XML of the answer's, but not where no answer has begun.
     const mayBeXml = isOrdinary(marker) && !isOpener && this.#prose.hasText && !/call/.test(marker);
-    return !mayBeXml && (yield* this.#input.peek(this.#calls.isOnlyTagsLeft()));
-  }
-
-  /** Whether a sentence leads up to the marker and goes on after it, as in "Split it on </think>, then trim". */
-  *#isMentioned(marker: string): Reading<boolean> {
-    if (!this.#prose.isInSentence) return false;
-    return /^[ ,.;:)"']?$/.test(yield* this.#after(marker, this.#input.nextCharacter()));
+    if (mayBeXml || this.#hasMentionedCall || this.#prose.isInSentence) return false;
+    if (!(yield* this.#input.peek(this.#calls.isOnlyTagsLeft()))) return false;
+    return !this.#prose.hasText || this.#hasCalled || this.#options.parsed.count > 0;
   }
 
   /** Runs a step on the text after the marker that comes next, and leaves both unread. */

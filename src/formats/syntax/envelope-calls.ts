@@ -5,7 +5,7 @@ import { isObject } from "../../turn/turn.ts";
 import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { FENCE, JsonSpan } from "./json-arguments.ts";
-import { isOrdinary, Markers } from "./markers.ts";
+import { Markers } from "./markers.ts";
 import type { CallSink, CallSyntax, FindTool, FoundCalls } from "./syntax.ts";
 
 /** A call as one JSON object, which holds both its name and its arguments. */
@@ -126,7 +126,7 @@ export function envelopeCalls(shape: EnvelopeCalls): CallSyntax {
     openers,
     closers,
     punctuation: new Markers([";"]),
-    delimiters: [...openers, ...closers].filter((marker) => !isOrdinary(marker)),
+    delimiters: [],
     isBareJson: bare !== undefined,
     *begin(input, findTool) {
       if (bare) return yield* beginBare(input, findTool);

@@ -1,9 +1,11 @@
 import { parseJson } from "../../repair/json-text.ts";
+import { schemaOf } from "../../schema/tool-schema.ts";
 import { closersOf, type Frame, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { jsonArguments } from "./json-arguments.ts";
 import { isOrdinary, Markers } from "./markers.ts";
 import type { ArgumentSyntax, CallSink, CallSyntax, FindTool } from "./syntax.ts";
+import { escapeAttribute, splitAttributes } from "./xml.ts";
 
 /** A call whose name stands in a header, ahead of its arguments. */
 export interface NamedCalls extends Frame {
@@ -27,16 +29,6 @@ export interface NamedCalls extends Frame {
 }
 
 export const NAME_END = /[\s<>{}()[\]"'`,;=|]/;
-
-/** The value of a tag's first attribute, whose name has been read, and the attributes that follow it. */
-export function splitAttributes(text: string): { value: string; others: string } {
-  const [, , quoted, bare = "", others = ""] = /^\s*(?:(["'])(.*?)\1|(\S*))(.*)$/s.exec(text) ?? [];
-  return { value: (quoted ?? bare).replaceAll("&quot;", '"').replaceAll("&amp;", "&"), others };
-}
-
-export function escapeAttribute(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
-}
 
 export function namedCalls(shape: NamedCalls): CallSyntax {
   const heads = trimmed([shape.open, ...(shape.alsoOpens ?? [])]);
@@ -76,7 +68,7 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
     // JSON is taken in any family. Gemma's own arguments open with a brace too, but not with a quoted key.
     const opening = shape.arguments.openers.includes("{") ? ["{", '"'] : ["{"];
     const isJson = yield* input.peek(input.sequence(...opening));
-    const context = { ...markers, schema: findTool(name)?.parameters, preview: (json: string) => sink.preview(json) };
+    const context = { ...markers, schema: schemaOf(findTool(name)), preview: (json: string) => sink.preview(json) };
     const text = yield* (isJson ? readJson : readOwn)(input, context);
     if (text === undefined) yield* input.until(markers.ends, context.preview);
     const isEnded = (yield* input.spaced(markers.closers)) !== undefined;
@@ -89,7 +81,7 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
   return {
     openers,
     closers,
-    delimiters: [...shape.arguments.delimiters, ...ends.filter((marker) => !isOrdinary(marker))],
+    delimiters: shape.arguments.delimiters,
     *begin(input, findTool) {
       yield* readFrame(input);
       const name = (yield* input.oneOf(headMarkers)) ? yield* readName(input, findTool) : undefined;

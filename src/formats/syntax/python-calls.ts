@@ -1,9 +1,10 @@
 import { parseJson } from "../../repair/json-text.ts";
+import { schemaOf } from "../../schema/tool-schema.ts";
 import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { jsonArguments } from "./json-arguments.ts";
 import { PYTHON_ARGUMENTS } from "./literal-arguments.ts";
-import { isOrdinary, Markers } from "./markers.ts";
+import { Markers } from "./markers.ts";
 import { NAME_END } from "./named-calls.ts";
 import type { CallSink, CallSyntax, FindTool } from "./syntax.ts";
 
@@ -42,7 +43,7 @@ export function pythonCalls(shape: PythonCalls): CallSyntax {
       if (isJson) input.take(1);
       const text: string | undefined = yield* (isJson ? readJson : readPython)(input, {
         ...markers,
-        schema: findTool(name)?.parameters,
+        schema: schemaOf(findTool(name)),
         preview,
       });
       if (isJson) yield* input.attempt(input.sequence(")"));
@@ -56,7 +57,7 @@ export function pythonCalls(shape: PythonCalls): CallSyntax {
     openers,
     closers,
     punctuation: new Markers([",", "]"]),
-    delimiters: [...openers, ...closers].filter((marker) => !isOrdinary(marker)),
+    delimiters: [],
     *begin(input, findTool) {
       const isMarked = yield* readFrame(input);
       const isList = yield* input.literal("[");

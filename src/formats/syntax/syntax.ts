@@ -44,7 +44,7 @@ export interface CallSyntax {
   closers: readonly string[];
   /** What stands between calls, or after the last, and is neither a tag nor white space. */
   punctuation?: Markers;
-  /** Tokens that bound a value, and so should not begin or end one. */
+  /** Tokens that bound a value of bare text, and so should not begin or end one. JSON and Python have none. */
   delimiters: readonly string[];
   /** A call is JSON with no marker, so it cannot be told from an answer that must be JSON. */
   isBareJson?: boolean;

@@ -5,8 +5,8 @@ import { trimmed } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { type JsonToken, jsonTokens } from "./json-tokens.ts";
 import { isOrdinary, Markers } from "./markers.ts";
-import { escapeAttribute, splitAttributes } from "./named-calls.ts";
 import type { ArgumentSyntax, ArgumentsContext } from "./syntax.ts";
+import { CDATA, decodeEntities, escapeAttribute, splitAttributes } from "./xml.ts";
 
 export type ValueType = "string" | "number" | "boolean" | "null" | "object" | "array";
 
@@ -24,9 +24,23 @@ export interface TaggedArguments {
   valueOpen?: string;
   /** A line break at each end of a value is not part of it. */
   isPadded?: boolean;
+  /** A value is XML's text: a CDATA section, or characters with entities among them. */
+  isXml?: boolean;
   /** What follows the value. */
   close: string;
 }
+
+/**
+ * How a value was found to end.
+ * - `closed`: at its closing tag. `closed-after-closer`: the same, with one that closes nothing in the value.
+ * - `assumed`: where the markup is most likely to go on. `ambiguous`: nowhere that could be told without a guess.
+ */
+type ValueEnd = "closed" | "closed-after-closer" | "assumed" | "ambiguous";
+
+const CDATA_END = new Markers([CDATA.close]);
+
+/** On the raw route, the token that ended the turn follows the call. */
+const STOP_TOKEN = /^[<[][^<]+$/;
 
 interface Parameter {
   key: string;
@@ -61,45 +75,93 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
     return { key, stated: others.includes(stringAttribute) ? "string" : "other" };
   }
 
-  /** A closing tag is part of the value unless the markup goes on after it. */
-  function* closesValue(input: Input, { ends }: ArgumentsContext): Reading<boolean> {
+  /** What follows a closing tag: more of the markup, another closing tag, or text, which makes it part of the value. */
+  function* afterCloser(input: Input, context: ArgumentsContext): Reading<"call-end" | "closer" | "text" | Parameter> {
     yield* input.spaced(closeMarker);
-    yield* input.spaced(closeMarker);
-    yield* input.space();
-    return !(yield* input.nextCharacter()).trim() || !!(yield* input.next(ends)) || !!(yield* input.next(openMarker));
+    const gap = yield* input.space();
+    if (yield* input.next(closeMarker)) return gap ? "closer" : "text";
+    if (!(yield* input.nextCharacter()).trim() || (yield* input.next(context.ends))) return "call-end";
+    if (!(yield* input.next(openMarker))) return "text";
+    // A parameter that cannot be read ends the call, which is then asked for again.
+    return (yield* readParameter(input)) ?? "call-end";
   }
 
-  /** With a value's closing tag left out, the call's own closers end it if nothing but another call follows them. */
-  function* closesCall(input: Input, { closers, openers }: ArgumentsContext): Reading<boolean> {
+  /** Whether the call's own closers come next, with nothing after them but, if that may be, another call. */
+  function* closesCall(input: Input, { closers, openers }: ArgumentsContext, mayGoOn: boolean): Reading<boolean> {
+    yield* input.spaced(closeMarker);
     let count = 0;
     while (count < 3 && (yield* input.spaced(closers))) count++;
-    return count > 0 && (!(yield* input.nextVisible()) || !!(yield* input.spaced(openers)));
+    if (mayGoOn && count > 0 && (yield* input.spaced(openers))) return true;
+    yield* input.space();
+    if (yield* input.next(closeMarker)) return false;
+    const last = yield* input.run(/\s/);
+    return (!last || STOP_TOKEN.test(last)) && !(yield* input.nextVisible());
   }
 
-  /** Reads a value and its closing tag. Says whether it is certain where the value ends. */
+  /**
+   * Reads a value and its closing tag. A value has no escapes, and may be a file that holds this very markup. So tags
+   * that open inside it are paired with their closers.
+   */
   function* readValue(
     input: Input,
     markers: Markers,
     context: ArgumentsContext,
     built: ArgumentsBuilder,
     onText: (text: string) => void,
-  ): Reading<boolean> {
+  ): Reading<ValueEnd> {
+    const isExpected = ({ key }: Parameter): boolean => !built.has(key) && declaresMember(context.schema, key);
+    let depth = 0;
+    let holdsCloser = false;
+    let holdsCall = false;
     if (shape.isPadded) yield* input.literal("\n");
-    for (let holdsCloser = false; ; ) {
+    for (;;) {
       const marker = yield* input.until(markers, onText);
-      if (marker === undefined) return false;
+      if (marker === undefined) return "ambiguous";
       const tag = marker.trimStart();
       if (closes.includes(tag)) {
-        if (!isOrdinary(close) || (yield* input.peek(closesValue(input, context)))) return !!input.take(marker.length);
-        holdsCloser = true;
+        const next = yield* input.peek(afterCloser(input, context));
+        let end: ValueEnd | undefined;
+        if (depth === 0 && next === "closer") return "ambiguous";
+        if (typeof next === "object" && (depth === 0 || isExpected(next))) {
+          end = depth === 0 && isExpected(next) ? "closed" : "assumed";
+        } else if (
+          next === "call-end" &&
+          (depth === 0 || (yield* input.peek(closesCall(input, context, !holdsCall))))
+        ) {
+          end = "closed";
+        }
+        if (end) {
+          input.take(marker.length);
+          if (!holdsCloser) return end;
+          return end === "closed" ? "closed-after-closer" : "ambiguous";
+        }
+        if (depth > 0) depth--;
+        else holdsCloser = true;
       } else if (opens.includes(tag)) {
-        const key = (yield* input.peek(readParameter(input)))?.key;
-        const isExpected = key !== undefined && !built.has(key) && declaresMember(context.schema, key);
-        const standsApart = tag !== marker || !isOrdinary(open);
-        if (isExpected || (key !== undefined && standsApart)) return isExpected && standsApart && !holdsCloser;
-      } else if (yield* input.peek(closesCall(input, context))) return !holdsCloser;
+        const next = yield* input.peek(readParameter(input));
+        // The model may have left this value's closing tag out.
+        if (next && depth === 0 && !holdsCall && isExpected(next)) {
+          if (tag !== marker || !isOrdinary(open)) return holdsCloser ? "ambiguous" : "assumed";
+          depth++;
+        } else if (next) depth++;
+      } else if (context.openers.matchAt(tag, 0).marker) holdsCall = true;
+      else if (depth === 0 && (yield* input.peek(closesCall(input, context, !holdsCall)))) {
+        return holdsCloser ? "ambiguous" : "assumed";
+      }
       onText(input.take(marker.length));
     }
+  }
+
+  function* readCdata(input: Input, onText: (text: string) => void): Reading<ValueEnd> {
+    function* closesValue(): Reading<boolean> {
+      return (yield* input.literal(CDATA.close)) && (yield* input.spaced(closeMarker)) !== undefined;
+    }
+    while (yield* input.until(CDATA_END, onText)) {
+      if (yield* input.attempt(closesValue())) return "closed";
+      // XML writes `]]>` itself by ending one section and opening the next.
+      if (!(yield* input.literal(CDATA.close + CDATA.open))) onText(input.take(1));
+    }
+    return "ambiguous";
   }
 
   return {
@@ -113,13 +175,24 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
       });
       return function* (input, context) {
         const built = new ArgumentsBuilder(context.preview);
+        let hasAssumed = false;
         while (!(yield* input.peek(input.spaced(context.ends)))) {
-          if (yield* input.spaced(closeMarker)) continue;
           const parameter = yield* input.attempt(readParameter(input));
           // A key that comes twice may be markup inside a value.
           if (!parameter || built.has(parameter.key)) return undefined;
           const value = new ParameterValue(parameter, context.schema, built);
-          if (!(yield* readValue(input, markers, context, built, (text) => value.push(text)))) return undefined;
+          const isCdata = shape.isXml && (yield* input.attempt(input.sequence(CDATA.open)));
+          // An entity may be split anywhere, so text that can hold one is decoded whole.
+          let encoded = "";
+          const onText = (text: string): void => {
+            if (shape.isXml && !isCdata) encoded += text;
+            else value.push(text);
+          };
+          const end = yield* isCdata ? readCdata(input, onText) : readValue(input, markers, context, built, onText);
+          value.push(decodeEntities(encoded));
+          // A closing tag too many shows that an earlier value was taken to end too soon.
+          if (end === "ambiguous" || (hasAssumed && end === "closed-after-closer")) return undefined;
+          hasAssumed ||= end === "assumed";
           value.end();
         }
         return built.end();
@@ -189,5 +262,8 @@ function writeToken(shape: TaggedArguments, token: JsonToken): string {
   const padding = shape.isPadded ? "\n" : "";
   if (kind === "}" || kind === "]") return source + padding + shape.close;
   const opening = (shape.typeAttribute?.(typeOf(token)) ?? "") + shape.end + (shape.valueOpen ?? "") + padding;
+  if (shape.isXml && kind === "string" && /[<&\n]/.test(text)) {
+    return opening + CDATA.open + text + (isWhole ? CDATA.close + shape.close : "");
+  }
   return opening + text + (isWhole && kind !== "{" && kind !== "[" ? padding + shape.close : "");
 }

@@ -1,6 +1,7 @@
 /** @import { Examples } from "../inspection.ts" */
 /** @import { View } from "./trace-view.js" */
 import { byId, element } from "./dom.js";
+import { keyInput } from "./key.js";
 import { replayOutput, setUpOutputForm } from "./output-form.js";
 import { replayView } from "./replay-view.js";
 import { runRequest, setUpRequestForm } from "./request-form.js";
@@ -22,6 +23,10 @@ let running = new AbortController();
  * @returns {void}
  */
 function onSubmit(form, inspect) {
+  // The key is shared by both forms, and stands in neither.
+  keyInput.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !form.hidden) form.requestSubmit();
+  });
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();

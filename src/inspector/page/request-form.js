@@ -2,11 +2,11 @@
 import { byId, element } from "./dom.js";
 import { OWN, setUpExampleList } from "./example-list.js";
 import { findMember, withMember } from "./json-text.js";
-import { ask, Failure } from "./server.js";
+import { askWithKey, key, keyInput } from "./key.js";
+import { ask } from "./server.js";
 
-/** @typedef {{ id: string, dialect: string }} Model */
+/** @typedef {{ id: string, format: string }} Model */
 
-const keyInput = byId("key", HTMLInputElement);
 const exampleSelect = byId("request-example", HTMLSelectElement);
 const apiSelect = byId("api", HTMLSelectElement);
 const modelSelect = byId("model", HTMLSelectElement);
@@ -51,20 +51,7 @@ export async function runRequest(signal) {
   await listing;
   if (!models.length) await listModels();
   const path = apiSelect.value ? `inspector/run?api=${apiSelect.value}` : "inspector/run";
-  try {
-    return await ask(path, { key: key(), body: bodyInput.value, signal });
-  } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "invalid_api_key") throw error;
-    keyInput.focus();
-    // The proxy's own message is about headers, which here are the page's business.
-    const problem = key() ? "The client key is not one of this proxy's." : "Running a request needs a client key.";
-    throw new Failure(`${problem} Enter one of the keys in API_KEYS.`, error.code);
-  }
-}
-
-/** @returns {string} */
-function key() {
-  return keyInput.value.trim().replace(/^Bearer\s+|^["']|["']$/gi, "");
+  return askWithKey(path, bodyInput.value, signal);
 }
 
 /**
@@ -101,7 +88,7 @@ function showExamples(selected) {
  * @returns {void}
  */
 function fitModel() {
-  const best = models.find(({ dialect }) => dialect === "harmony") ?? models[0];
+  const best = models.find(({ format }) => format === "harmony") ?? models[0];
   const isFitting = exampleSelect.value === OWN || namedModel();
   if (best && !isFitting) setModel(best.id);
   showModels();

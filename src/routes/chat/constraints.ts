@@ -1,14 +1,6 @@
 import { grammarFor } from "../../schema/grammar.ts";
-import {
-  type AnswerFormat,
-  allowedTools,
-  isObject,
-  type JsonObject,
-  mustCall,
-  type Tool,
-  type Turn,
-} from "../../turn/turn.ts";
-import { wireTool } from "../template/wire.ts";
+import { allowedTools, isObject, type JsonObject, mustCall, type Tool, type Turn } from "../../turn/turn.ts";
+import { wireFormat, wireTool } from "../template/wire.ts";
 
 /**
  * How a call is demanded of the origin:
@@ -51,18 +43,19 @@ export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
   return fields(all, { type: "function", function: toolChoice });
 }
 
+/** The same for a server with no tool parser, which takes tools only under `none`. The model is not told that choice. */
+export function toolFieldsAsText(turn: Turn, forcing: Forcing): JsonObject {
+  const isOneTool = typeof turn.toolChoice === "object" && forcing !== "named" && forcing !== "offered";
+  const fields = toolFields(turn, isOneTool ? "as-answer" : "offered");
+  // A format's grammar would forbid the calls.
+  return fields.tools
+    ? { ...(allowedTools(turn).length > 0 && { response_format: undefined }), ...fields, tool_choice: "none" }
+    : {};
+}
+
 /** A tool with a schema that is safe as a grammar. A new vLLM holds arguments to it only if it is `strict`. */
 function grammarTool(tool: Tool, { strict, keepsLengths }: { strict: boolean; keepsLengths: boolean }): JsonObject {
   const { name, description } = tool;
   const parameters = grammarFor(tool.parameters, keepsLengths);
   return { type: "function", function: { name, description, parameters, ...(strict && { strict }) } };
-}
-
-/** `response_format`, with a schema that is safe as a grammar. */
-export function wireFormat({ name, description, schema, strict }: AnswerFormat): JsonObject {
-  if (!schema) return { type: "json_object" };
-  return {
-    type: "json_schema",
-    json_schema: { name, description, schema: grammarFor(schema, true), ...(strict && { strict }) },
-  };
 }

@@ -1,20 +1,14 @@
 import { ReplyReader } from "../../formats/index.ts";
-import { type Chunk, Generation, type GenerationRequest } from "../../origin/generation.ts";
+import { isMisread } from "../../formats/misread-values.ts";
+import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { Member } from "../../origin/member.ts";
-import { type Opening, type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
-import { allowedTools, isObject, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
-import {
-  finishOf,
-  intervalFor,
-  type PreparedRequest,
-  type ReadChunks,
-  stringOf,
-  type Target,
-  type TurnContext,
-} from "../route.ts";
+import { type Opening, type Plan, type Sequel, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
+import { allowedTools, hasPastCalls, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
+import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
 import type { Template } from "../template/template.ts";
 import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
-import { type Forcing, toolFields, wireFormat } from "./constraints.ts";
+import { wireFormat } from "../template/wire.ts";
+import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
 
@@ -28,56 +22,53 @@ interface Asking {
   begun: string | undefined;
   skipsThinking: boolean;
   hasPreamble: boolean;
+  /** The server has no tool parser, so the calls are to be left in the content. */
+  isAsText: boolean;
 }
 
 /** The origin renders the prompt and parses the reply, and the proxy repairs that. A follow-up can only ask again. */
 export class ChatRoute {
+  /** Whether the last request turned thinking off. */
+  skippedThinking = false;
   readonly #context: TurnContext;
-  readonly #template: Template;
-  /** Origins that have sent reasoning in its own field, and so split it off themselves whatever the template opens. */
-  readonly #splitsReasoning = new Set<Member>();
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
-  #skippedThinking = false;
 
-  constructor(context: TurnContext, template: Template) {
+  constructor(context: TurnContext) {
     const { turn, model } = context;
     this.#context = context;
-    this.#template = template;
     this.#sendsLimit =
       turn.maxTokens !== undefined && turn.maxTokens < (model.contextLength ?? Number.POSITIVE_INFINITY);
   }
 
-  prepare(plan: Plan, { member, isInCall, ...labels }: Target): PreparedRequest {
-    const asking = this.#askingFor(plan);
+  prepare(plan: Plan, template: Template, { member, isInCall, ...labels }: Target, isAsText: boolean): PreparedRequest {
+    const asking = this.#askingFor(plan, isAsText);
     const { turn, opening, within, begun, skipsThinking } = asking;
     const usesGrammar =
       plan.allowsGrammar && begun === undefined && (opening.at !== "call" || Boolean(opening.grammar));
-    const body = this.#body(plan, asking, member, usesGrammar);
-    this.#skippedThinking = skipsThinking;
-    this.#template.probeBeside(member, skipsThinking);
-    const isAtLimit = this.#limitTest(plan, member);
-    const { engine, version } = member.client;
-    const isGatheringSafe =
-      version !== undefined && this.#template.format.intervalSafeOn?.[engine.name]?.includes(version);
-    const interval = isGatheringSafe ? intervalFor(turn) : undefined;
+    const body = template.escaped(this.#body(plan, asking, template, usesGrammar));
+    this.skippedThinking = skipsThinking;
+    const { engine, profile } = template.serving;
+    const isGatheringSafe = template.format.intervalSafeOn?.[engine.name]?.includes(profile.version ?? "");
     return {
       route: "chat",
       generation: new Generation({
         path: "/v1/chat/completions",
         body,
-        isAtLimit,
-        interval,
-        isInCall: body.tools ? isInCall : undefined,
+        isAtLimit: this.#limitTest(plan, member),
+        interval: isGatheringSafe ? intervalFor(turn) : undefined,
+        isInCall: body.tools && !isAsText ? isInCall : undefined,
         ...labels,
       }),
-      hasGrammar: usesGrammar && (mustCall(turn) || turn.format !== undefined),
+      hasGrammar: body.response_format !== undefined || (usesGrammar && mustCall(turn) && !isAsText),
       wantsAnswerGrammar: false,
       within,
       startsOver: opening.at !== "call",
       mendsCall: opening.at === "call",
+      serverParser: isAsText ? undefined : serverParserOf(turn, template),
+      hasEscapes: template.hasEscapes,
       trace: turn.trace ? { prompt: JSON.stringify(body, null, 2) } : undefined,
-      openReader: this.#readerFor(asking, member),
+      openReader: readerFor(asking, template),
     };
   }
 
@@ -88,12 +79,7 @@ export class ChatRoute {
     return sentLimit;
   }
 
-  /** Called when the last request was refused. Says whether the next one will differ in what the refusal named. */
-  adaptTo(said: string, member: Member): boolean {
-    return this.#template.adaptTo(said, member, this.#skippedThinking);
-  }
-
-  #askingFor(plan: Plan): Asking {
+  #askingFor(plan: Plan, isAsText: boolean): Asking {
     const recent = sinceRejection(plan.messages);
     const restart = plan.opening.at === "resume" ? (plan.opening.restart ?? plan.opening) : plan.opening;
     const last = recent.findLast(({ kind }) => kind !== "call");
@@ -106,34 +92,40 @@ export class ChatRoute {
     const isRetry = opening.at !== "resume" && !(opening.at === "message" && wasTold);
     const turn = { ...this.#context.turn, toolChoice: toolChoiceFor(opening, this.#context.turn) };
     const hasPreamble = mustCall(turn) && plan.messages.some(({ kind }) => kind === "commentary");
-    return { turn, opening, within, begun, skipsThinking: isRetry || begun !== undefined, hasPreamble };
+    return { turn, opening, within, begun, skipsThinking: isRetry || begun !== undefined, hasPreamble, isAsText };
   }
 
-  #body(plan: Plan, asking: Asking, member: Member, usesGrammar: boolean): JsonObject {
-    const { turn, opening, begun, skipsThinking } = asking;
-    const template = this.#template;
+  #body(plan: Plan, asking: Asking, template: Template, usesGrammar: boolean): JsonObject {
+    const { turn, opening, begun, skipsThinking, isAsText } = asking;
     // A call that `tool_choice` forbids is ruled out by the request itself, so the model need not be told.
     const told = plan.messages.filter(({ rejection }) => rejection !== "forbidden");
     const recent = sinceRejection(told).filter(({ isOpen }) => !isOpen);
     // Calls are written anew, but for those that the client has, and those before the one that is asked for again.
     const accepted = opening.at === "call" ? recent : recent.slice(0, recent.findLastIndex(({ isSent }) => isSent) + 1);
     const steps = [
-      ...rejectedSteps(told, allowedTools(this.#context.turn).length > 0, template.format),
-      ...acceptedStep(accepted, told.length, template.format),
+      ...rejectedSteps(told, allowedTools(this.#context.turn).length > 0),
+      ...acceptedStep(accepted, told.length),
     ];
-    const fields = template.fields(member, steps, skipsThinking);
+    const fields = template.fields(steps, skipsThinking);
     if (begun !== undefined && Array.isArray(fields.messages))
       fields.messages.push({ role: "assistant", content: begun });
     const hidesTools = opening.at !== "resume" && this.#context.turn.toolChoice === "none";
-    const tools = hidesTools ? {} : toolFields(turn, usesGrammar ? forcingFor(opening) : "offered");
-    if (opening.at === "resume") template.tools = tools.tools;
+    const forcing = usesGrammar ? forcingFor(opening) : "offered";
+    const declared = {
+      response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
+      ...(!hidesTools && (isAsText ? toolFieldsAsText : toolFields)(turn, forcing)),
+    } as JsonObject;
+    if (opening.at === "resume" && begun === undefined) {
+      template.declared = { tools: declared.tools, response_format: declared.response_format };
+    }
+    const keepsSpecialTokens = template.mayKeepSpecialTokens && (isAsText || template.format.specialTokens.length > 0);
     return {
-      ...member.engine.keepSpecialTokens(template.specialTokens),
+      ...(keepsSpecialTokens && template.serving.engine.keepsSpecialTokens),
       ...turn.extra,
       ...turn.sampling,
+      model: this.#context.model.id,
       ...fields,
-      response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
-      ...tools,
+      ...declared,
       max_tokens: this.#sendsLimit ? plan.maxTokens : undefined,
       ...(turn.logprobs !== undefined && { logprobs: true, top_logprobs: turn.logprobs }),
       ...(begun !== undefined && CONTINUE),
@@ -144,42 +136,32 @@ export class ChatRoute {
     const context = member.listed(this.#context.model)?.contextLength ?? Number.POSITIVE_INFINITY;
     return ({ input, output }) => output >= maxTokens || input + output >= context;
   }
-
-  #readerFor({ turn, within, hasPreamble, skipsThinking }: Asking, member: Member): PreparedRequest["openReader"] {
-    return async (first): Promise<ReadChunks> => {
-      const template = this.#template;
-      const deltas = first.map(deltaOf);
-      const isSplit = this.#splitsReasoning.has(member) || deltas.some(({ reasoning }) => reasoning);
-      // The probe's answer matters only to content that may be a thought.
-      const isInText = within !== undefined && within.kind !== "reasoning";
-      const mayWait = !isSplit && !isInText && !deltas.some(({ toolCalls }) => toolCalls.length);
-      const opens = await template.startsInThink(member, skipsThinking, mayWait);
-      const reader = new ReplyReader({
-        format: template.format,
-        turn,
-        within,
-        hasPreamble,
-        startsInThink: isSplit ? false : opens,
-        scans: this.#context.model.setting.repairs !== false,
-      });
-      return (chunks) => {
-        const pieces = reader.read(chunks.map(deltaOf));
-        if (reader.hasReasoningField) this.#splitsReasoning.add(member);
-        return pieces;
-      };
-    };
-  }
 }
 
-function deltaOf(chunk: Chunk): Parameters<ReplyReader["read"]>[0][number] {
-  const delta: JsonObject = isObject(chunk.choice.delta) ? chunk.choice.delta : {};
-  return {
-    reasoning: stringOf(delta.reasoning) || stringOf(delta.reasoning_content),
-    content: stringOf(delta.content),
-    toolCalls: Array.isArray(delta.tool_calls) ? delta.tool_calls : [],
-    tokens: chunk.tokens,
-    finish: finishOf(chunk),
+function readerFor(
+  { turn, within, hasPreamble, skipsThinking }: Asking,
+  template: Template,
+): PreparedRequest["openReader"] {
+  const { profile, setting } = template.serving;
+  return () => {
+    const reader = new ReplyReader({
+      format: template.format,
+      turn,
+      within,
+      hasPreamble,
+      provenance: profile.hasToolParser ? "parsed" : "unparsed",
+      hasPastCalls: hasPastCalls(turn.messages),
+      startsInThink: template.startsInThink(skipsThinking),
+      scans: setting.repairs !== false,
+    });
+    return (chunks) => reader.read(chunks.map(deltaOf));
   };
+}
+
+function serverParserOf({ tools }: Turn, { format, serving: { profile, setting } }: Template): Sequel["serverParser"] {
+  if (setting.repairs === false) return undefined;
+  const parsedBy = { format, tools: tools.map(({ name }) => name), isTrusted: profile.hasToolParser === true };
+  return { hasMisread: (text) => isMisread(text, parsedBy) };
 }
 
 function toolChoiceFor(opening: Opening, { toolChoice }: Turn): ToolChoice {

@@ -1,49 +1,44 @@
-import { type Chunk, Generation } from "../../origin/generation.ts";
+import { type Chunk, finishOf, Generation, textOf } from "../../origin/generation.ts";
 import type { Member } from "../../origin/member.ts";
 import { grammarFor } from "../../schema/grammar.ts";
+import { schemaOf } from "../../schema/tool-schema.ts";
 import type { Plan } from "../../turn/plan.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
-import {
-  finishOf,
-  intervalFor,
-  type PreparedRequest,
-  type ReadChunks,
-  stringOf,
-  type Target,
-  type TurnContext,
-} from "../route.ts";
+import { intervalFor, type PreparedRequest, type ReadChunks, type Target, type TurnContext } from "../route.ts";
 import { readArguments } from "./arguments-reader.ts";
 import { hasOwnGrammar, rawFields } from "./fields.ts";
-import type { PromptSource, ReadDeltas } from "./prompt.ts";
+import type { RawPrompt, ReadDeltas } from "./prompt.ts";
 
 /**
  * The raw route: the proxy sends a prompt and parses the text, so it can have the model go on from any place in a turn.
- * Gives undefined if this origin, or this plan, cannot be served so.
+ *
+ * @param refused Fields that this origin has refused by name.
  */
-export async function prepareRaw(
+export function prepareRaw(
   { turn, model }: TurnContext,
-  source: PromptSource,
+  prompt: RawPrompt,
   plan: Plan,
   { member, id, traceparent }: Target,
-): Promise<PreparedRequest | undefined> {
-  const prompt = member.engine.rawRequest && (await source.promptFor(plan, member));
-  if (!prompt) return undefined;
+  refused: ReadonlySet<string>,
+): PreparedRequest | undefined {
   const { opening } = plan;
   const { maxTokens, isGuess } = prompt.limit;
   const grammar = plan.allowsGrammar ? grammarOf(turn, plan) : undefined;
   // A model that ended its turn after its reasoning would end it there again, if it could.
-  const mustWrite = !source.isOwn && !grammar && (opening.at === "message" || opening.at === "answer");
+  const mustWrite = !prompt.isOwn && !grammar && (opening.at === "message" || opening.at === "answer");
   const fields = { ...(mustWrite && { min_tokens: 1 }), ...rawFields(turn, plan), model: model.id };
   const request = member.engine.rawRequest?.({ ...prompt.wishes, maxTokens, grammar, logprobs: turn.logprobs, fields });
   if (!request) return undefined;
 
   // A format that renders its own prompt writes arguments as JSON anyway, and reads whole ones best itself.
-  const readsJson = grammar && opening.at === "call" && (opening.missing || !source.isOwn);
+  const readsJson = grammar && opening.at === "call" && (opening.missing || !prompt.isOwn);
   const openReader = readsJson ? readArguments.bind(undefined, opening, prompt.openReader) : prompt.openReader;
   return {
     route: "raw",
     generation: new Generation({
-      ...request,
+      path: request.path,
+      body: Object.fromEntries(Object.entries(request.body).filter(([field]) => !refused.has(field))),
+      echoedIds: prompt.wishes.prompt.length,
       id,
       traceparent,
       guessedLimit: isGuess ? maxTokens : undefined,
@@ -57,8 +52,9 @@ export async function prepareRaw(
     within: prompt.within,
     startsOver: false,
     mendsCall: opening.at === "call",
+    hasEscapes: prompt.hasEscapes,
     trace: prompt.trace,
-    openReader: chunkReader(openReader, member, prompt.wishes.returnsIds),
+    openReader: chunkReader(openReader, member),
   };
 }
 
@@ -67,15 +63,15 @@ function grammarOf({ format }: Turn, { opening }: Plan): JsonObject | undefined 
   if (opening.at !== "call" || !opening.grammar) return undefined;
   // A grammar cannot start inside a value.
   if (opening.begun) return opening.missing && grammarFor(opening.missing.schema);
-  return grammarFor(opening.tool.parameters);
+  return grammarFor(schemaOf(opening.tool));
 }
 
-function chunkReader(openReader: () => ReadDeltas, { engine }: Member, hasIds: boolean): () => ReadChunks {
+function chunkReader(openReader: () => ReadDeltas, { engine }: Member): () => ReadChunks {
   return () => {
     const read = openReader();
     const deltaOf = (chunk: Chunk): Parameters<ReadDeltas>[0][number] => ({
-      text: stringOf(chunk.choice.text),
-      ids: hasIds ? engine.idsOf(chunk.choice) : undefined,
+      text: textOf(chunk),
+      ids: engine.idsOf(chunk.choice),
       tokens: chunk.tokens,
       finish: finishOf(chunk),
     });

@@ -1,21 +1,19 @@
+import type { Tokenized } from "../../engines/engine.ts";
+import { escaperOf, JOINER } from "../../formats/escape.ts";
 import type { OwnPrompt } from "../../formats/own-prompt.ts";
 import type { Member } from "../../origin/member.ts";
+import { Tokenizer } from "../../origin/tokenizer.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Plan } from "../../turn/plan.ts";
 import { isSet } from "../../turn/turn.ts";
 import { tidyHistory } from "../history.ts";
 import type { TurnContext } from "../route.ts";
 import { TEMPLATE_FIELDS } from "./fields.ts";
-import type { PromptSource, RawPrompt } from "./prompt.ts";
-import { TokenBudget } from "./token-budget.ts";
-
-/** Breaks up the spelling of a control token where the origin cannot tokenize. A reader does not see it. */
-const WORD_JOINER = "\u2060";
+import type { RawPrompt } from "./prompt.ts";
+import type { TokenBudget } from "./token-budget.ts";
 
 /** Prompts that the proxy renders itself. Each is rendered anew, so that a turn in flight keeps no copy of its context. */
-export class OwnPrompts implements PromptSource {
-  readonly isOwn = true;
-  readonly budget = new TokenBudget();
+export class OwnPrompts {
   readonly #context: TurnContext;
   readonly #own: OwnPrompt;
   readonly #today = new Date();
@@ -28,25 +26,28 @@ export class OwnPrompts implements PromptSource {
     this.#own = own;
   }
 
-  async promptFor(plan: Plan, member: Member): Promise<RawPrompt> {
+  async promptFor(plan: Plan, member: Member, budget: TokenBudget): Promise<RawPrompt> {
     const own = this.#own;
     const { turn } = this.#context;
-    const escaped = this.#render(plan);
-    const hasSpellings = escaped.includes(own.separator.text);
-    const ids = hasSpellings ? await this.#tokenize(escaped, member) : undefined;
-    const text = hasSpellings ? escaped.replaceAll(own.separator.text, ids ? "" : WORD_JOINER) : escaped;
-    const count = async (): Promise<number | undefined> => (ids ?? (await this.#tokenize(text, member)))?.length;
-    const context = member.listed(this.#context.model)?.contextLength ?? own.contextLength;
+    const separated = this.#render(plan);
+    const hasSpellings = separated.includes(own.separator.text);
+    const tokenized = hasSpellings ? await this.#tokenize(separated, member) : undefined;
+    // Where the origin cannot tokenize, the separator gives way to an escape.
+    const hasEscapes = hasSpellings && !tokenized;
+    let text = hasEscapes ? escaperOf([])(separated) : separated;
+    if (hasSpellings) text = text.replaceAll(own.separator.text, hasEscapes ? JOINER : "");
+    const count = async (): Promise<Tokenized | undefined> => tokenized ?? this.#tokenize(text, member);
+    const context = { listed: member.listed(this.#context.model)?.contextLength, usual: own.contextLength };
     const last = plan.messages.at(-1);
     return {
       wishes: {
-        prompt: ids ?? text,
+        prompt: tokenized?.ids ?? text,
         stopIds: turn.extra.ignore_eos ? undefined : own.stopIds,
         specialTokens: own.controlTokens,
-        // This echoes the whole prompt, so it is asked for only when the model has spellings to quote.
-        returnsIds: ids !== undefined,
       },
-      limit: await this.budget.limitFor(text.length, context, plan, count),
+      isOwn: true,
+      hasEscapes,
+      limit: await budget.limitFor(text.length, context, plan, count),
       trace: turn.trace ? { prompt: text } : undefined,
       within: last?.isOpen ? last : undefined,
       openReader: own.openReader.bind(own, turn, plan),
@@ -56,7 +57,7 @@ export class OwnPrompts implements PromptSource {
   /** The prompt's length in tokens if the origin can tell, and the prompt itself if not. */
   async measure(plan: Plan, member: Member): Promise<number | string> {
     const prompt = this.#render(plan);
-    return (await this.#tokenize(prompt, member))?.length ?? prompt;
+    return (await this.#tokenize(prompt, member))?.ids.length ?? prompt;
   }
 
   #render(plan: Plan): string {
@@ -64,9 +65,9 @@ export class OwnPrompts implements PromptSource {
     return this.#own.render({ ...turn, messages: tidyHistory(turn.messages, model.format) }, plan, this.#today);
   }
 
-  async #tokenize(text: string, { engine, client }: Member): Promise<number[] | undefined> {
+  async #tokenize(text: string, { client }: Member): Promise<Tokenized | undefined> {
     const { model, signal } = this.#context;
-    const ids = await engine.tokenize?.(client.helper(signal), model.id, text);
-    return ids?.filter((id) => id !== this.#own.separator.id);
+    const { value } = await new Tokenizer(client, model.id, signal).tokenize(text);
+    return value && { ...value, ids: value.ids.filter((id) => id !== this.#own.separator.id) };
   }
 }

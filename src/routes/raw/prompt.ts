@@ -1,8 +1,7 @@
 import type { RawWishes } from "../../engines/engine.ts";
 import type { Delta } from "../../formats/own-prompt.ts";
-import type { Member } from "../../origin/member.ts";
 import type { Piece } from "../../turn/piece.ts";
-import type { Plan, TurnMessage } from "../../turn/plan.ts";
+import type { TurnMessage } from "../../turn/plan.ts";
 import type { PreparedRequest } from "../route.ts";
 import type { Limit } from "./token-budget.ts";
 
@@ -11,19 +10,14 @@ export type ReadDeltas = (deltas: Delta[]) => Piece[] | Promise<Piece[]>;
 
 /** A prompt for the raw route, and how to read what the model writes after it. */
 export interface RawPrompt {
-  wishes: Pick<RawWishes, "prompt" | "stopIds" | "specialTokens" | "returnsIds">;
+  wishes: Pick<RawWishes, "prompt" | "stopIds" | "specialTokens">;
+  /** Whether the proxy rendered it itself. */
+  isOwn: boolean;
+  hasEscapes: boolean;
   limit: Limit;
   trace: PreparedRequest["trace"];
   /** The message that the prompt ends in. */
   within: TurnMessage | undefined;
   /** It must not close over the prompt, which it would keep in memory for as long as the reply streams. */
   openReader(): ReadDeltas;
-}
-
-/** Makes the prompts of one turn. */
-export interface PromptSource {
-  /** Whether the proxy renders them itself. */
-  readonly isOwn: boolean;
-  /** Gives undefined if this plan cannot be made into a prompt for this origin. */
-  promptFor(plan: Plan, member: Member): Promise<RawPrompt | undefined>;
 }

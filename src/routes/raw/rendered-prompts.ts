@@ -1,98 +1,111 @@
-import type { RenderedPrompt } from "../../engines/engine.ts";
-import { opensThink, ReplyReader, spellsControlToken } from "../../formats/index.ts";
-import { callsOf, type Segment, writeTurn } from "../../formats/write-turn.ts";
+import { escapeJson, escaperOf, JOINER } from "../../formats/escape.ts";
+import { type Format, ReplyReader } from "../../formats/index.ts";
+import { controlTokensIn, thoughtAfter } from "../../formats/spellings.ts";
+import { callsOf, writeTurn } from "../../formats/write-turn.ts";
 import type { Member } from "../../origin/member.ts";
+import { type Outcome, Tokenizer } from "../../origin/tokenizer.ts";
 import type { Piece } from "../../turn/piece.ts";
 import { type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
-import { allowedTools, hasMedia, isSet, type Message } from "../../turn/turn.ts";
+import { allowedTools, hasPastCalls, type Message } from "../../turn/turn.ts";
 import type { TurnContext } from "../route.ts";
 import type { Template } from "../template/template.ts";
 import { rejectedSteps } from "../template/told-calls.ts";
-import { hasOwnGrammar, TEMPLATE_FIELDS } from "./fields.ts";
-import type { PromptSource, RawPrompt, ReadDeltas } from "./prompt.ts";
-import { limitAfter } from "./token-budget.ts";
+import { Encoder } from "./encoder.ts";
+import type { RawPrompt, ReadDeltas } from "./prompt.ts";
+import type { TokenBudget } from "./token-budget.ts";
 import { Transcript } from "./transcript.ts";
 
 /** Prompts that the origin renders from its own template, to which the proxy adds the turn so far and the opening. */
-export class RenderedPrompts implements PromptSource {
-  readonly isOwn = false;
+export class RenderedPrompts {
+  /** The turn has been on the chat route, whose escapes a follow-up must keep for the origin's cache to serve it. */
+  keepsEscapes = false;
   readonly #context: TurnContext;
-  readonly #template: Template;
   #transcript = new Transcript();
   /** The steps that the conversation had been given when the transcript began. */
   #steps = 0;
 
-  constructor(context: TurnContext, template: Template) {
+  constructor(context: TurnContext) {
     this.#context = context;
-    this.#template = template;
   }
 
-  async promptFor(whole: Plan, member: Member): Promise<RawPrompt | undefined> {
-    const { turn, model } = this.#context;
-    const { format } = this.#template;
-    if (!format.writeCalls || !member.engine.continuesRendered || !this.#isServable()) return undefined;
-    const steps = rejectedSteps(whole.messages, allowedTools(turn).length > 0, format);
-    const rendered = await this.#render(steps, member);
-    if (!rendered?.ending) return undefined;
+  /** Gives undefined if the family has no way to write some of the turn so far. */
+  async promptFor(
+    whole: Plan,
+    template: Template,
+    member: Member,
+    budget: TokenBudget,
+  ): Promise<Outcome<RawPrompt> | undefined> {
+    const { turn, model, signal } = this.#context;
+    const { format } = template;
+    const tokenizer = new Tokenizer(member.client, model.id, signal);
+    const encoder = new Encoder(tokenizer, template.serving.profile.markerIds);
+    const steps = rejectedSteps(whole.messages, allowedTools(turn).length > 0);
+    if (steps.length !== this.#steps) this.#transcript = new Transcript();
+    this.#steps = steps.length;
+    const rendering = await tokenizer.render(
+      template.escaped({ ...template.fields(steps, false), ...template.declared }),
+    );
+    if (rendering.is !== "served") return rendering;
+    const { ids, ending, contextLength } = rendering.value;
 
     // After a result the model starts a new step, and may think again.
     const plan = { ...whole, messages: sinceRejection(whole.messages) };
     const start = {
-      isInThink: opensThink(format, rendered.ending),
+      isInThink: thoughtAfter(format, ending) === "open",
       firstIndex: countCalls([...turn.messages, ...steps]),
     };
-    const segments = writeTurn(format, plan, start);
-    const added = segments && (await this.#encode(segments, member));
-    if (!segments || !added) return undefined;
+    const text = writeTurn(format, withSpellingsEscaped(plan, format), start);
+    if (text === undefined) return undefined;
+    const hasEscapes = template.hasEscapes || text.includes(JOINER);
+    // Ids do not tell an escape from the same character in a client's or the model's own text.
+    const mayUnescape = hasEscapes && !JSON.stringify([turn.messages, turn.tools, turn.format, whole]).includes(JOINER);
+    const added = await this.#encode(text, encoder, mayUnescape);
+    if (added.is !== "served") return added;
 
-    const prompt = rendered.ids.concat(added);
+    const history = mayUnescape && !this.keepsEscapes ? await encoder.withoutEscapes(ids) : ids;
+    const prompt = history.concat(added.value);
     const last = plan.opening.at === "resume" ? plan.messages.at(-1) : undefined;
     const within = last?.isOpen || last?.kind === "call" ? last : undefined;
-    const text = textOf(segments);
-    return {
-      wishes: { prompt, specialTokens: format.specialTokens, returnsIds: true },
-      limit: limitAfter(prompt.length, member.listed(model)?.contextLength, plan),
-      trace: turn.trace ? { prompt: rendered.ending + text, appendedAt: rendered.ending.length } : undefined,
+    const value: RawPrompt = {
+      wishes: { prompt, specialTokens: format.specialTokens },
+      isOwn: false,
+      hasEscapes,
+      limit: budget.limitAfter(prompt.length, member.listed(model)?.contextLength ?? contextLength, plan),
+      trace: turn.trace ? { prompt: ending + text, appendedAt: ending.length } : undefined,
       within,
-      openReader: this.#openReader.bind(this, plan, within, start.firstIndex, start.isInThink && !text),
+      openReader: this.#openReader.bind(this, format, plan, within, start.firstIndex, start.isInThink && !text),
     };
-  }
-
-  /** Images cannot go on as token ids, and only the chat route knows where a client's own grammar is to begin. */
-  #isServable(): boolean {
-    const { turn, model } = this.#context;
-    const { extra, messages } = turn;
-    if (hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;
-    if (TEMPLATE_FIELDS.some((field) => isSet(extra[field]))) return false;
-    return model.setting.textOnly === true || !messages.some(({ content }) => hasMedia(content));
-  }
-
-  #render(steps: Message[], member: Member): Promise<RenderedPrompt | undefined> | undefined {
-    if (steps.length !== this.#steps) this.#transcript = new Transcript();
-    this.#steps = steps.length;
-    const request = { ...this.#template.fields(member, steps, false), tools: this.#template.tools };
-    return member.engine.render?.(member.client.helper(this.#context.signal), request);
+    return { is: "served", value };
   }
 
   /** The ids of the turn so far: those that were sampled where they are known, and the rest tokenized. */
-  async #encode(segments: Segment[], member: Member): Promise<number[] | undefined> {
-    const { model, signal } = this.#context;
-    const text = textOf(segments);
+  async #encode(text: string, encoder: Encoder, mayUnescape: boolean): Promise<Outcome<number[]>> {
     const { ids, covered } = this.#transcript.keepStartOf(text);
     const rest = text.slice(covered);
-    if (!rest) return ids;
-    if (writtenAfter(segments, covered).some((written) => spellsControlToken(this.#template.format, written)))
-      return undefined;
-    const more = await member.engine.tokenize?.(member.client.helper(signal), model.id, rest);
-    this.#transcript.add(rest, more);
-    return more && ids.concat(more);
+    const encoded = await encoder.encode(rest);
+    if (encoded.is !== "served") return encoded;
+    const more = mayUnescape && rest.includes(JOINER) ? await encoder.withoutEscapes(encoded.value) : encoded.value;
+    if (rest) this.#transcript.add(rest, more);
+    return { is: "served", value: ids.concat(more) };
   }
 
-  #openReader(plan: Plan, within: TurnMessage | undefined, firstIndex: number, startsInThink: boolean): ReadDeltas {
-    const { format } = this.#template;
+  #openReader(
+    format: Format,
+    plan: Plan,
+    within: TurnMessage | undefined,
+    firstIndex: number,
+    startsInThink: boolean,
+  ): ReadDeltas {
+    const { turn } = this.#context;
     const transcript = this.#transcript;
-    const inText = within?.kind === "call" ? undefined : within;
-    const reader = new ReplyReader({ format, turn: this.#context.turn, within: inText, isRaw: true, startsInThink });
+    const reader = new ReplyReader({
+      format,
+      turn,
+      within: within?.kind === "call" ? undefined : within,
+      provenance: "raw",
+      hasPastCalls: hasPastCalls(turn.messages),
+      startsInThink,
+    });
     // The reader is led to where the prompt ends by the last call's own text, so it tells that call from its start.
     const open = callsOf(plan).slice(-1);
     const content = open.length ? (format.writeCalls?.(open, { firstIndex, isFinished: false }) ?? "") : "";
@@ -110,23 +123,18 @@ export class RenderedPrompts implements PromptSource {
   }
 }
 
-function textOf(segments: Segment[]): string {
-  return segments.map(({ text }) => text).join("");
-}
-
 function countCalls(messages: Message[]): number {
   return messages.reduce((count, message) => count + (message.role === "assistant" ? message.calls.length : 0), 0);
 }
 
-/** What a model or a client wrote of the text from this offset on, with JSON's escapes undone as some families undo them. */
-function writtenAfter(segments: Segment[], offset: number): string[] {
-  let end = 0;
-  return segments.flatMap(({ text, written }) => {
-    end += text.length;
-    if (!written || end <= offset) return [];
-    const unescaped = written.replace(/\\u([\da-f]{4})|\\(["/])/gi, (_, code?: string, char?: string) =>
-      code ? String.fromCharCode(Number.parseInt(code, 16)) : (char ?? ""),
-    );
-    return [unescaped.slice(offset - end)];
-  });
+/** Tokenizing the turn again would make a real token of one that the model only spelled, as when it quotes a page. */
+function withSpellingsEscaped(plan: Plan, format: Format): Plan {
+  const escapeText = (text: string): string => escaperOf(controlTokensIn(format, text))(text);
+  const messages = plan.messages.map((message) => ({
+    ...message,
+    text: message.kind === "call" ? escapeJson(message.text, escapeText) : escapeText(message.text),
+  }));
+  const { opening } = plan;
+  const begun = opening.at === "call" && opening.begun && { begun: escapeJson(opening.begun, escapeText) };
+  return { ...plan, messages, opening: { ...opening, ...begun } };
 }

@@ -21,7 +21,7 @@ export class Transcript {
 
   /**
    * Keeps the tokens with which a text begins, and gives them with how much of the text they cover. They may differ from
-   * it in white space, since the text is the turn as the proxy writes it, and the model's own layout is the better one.
+   * it in white space and escapes, since the text is the turn as the proxy writes it, and the model's own layout is the better one.
    */
   keepStartOf(text: string): { ids: number[]; covered: number } {
     let kept = 0;
@@ -45,8 +45,8 @@ export class Transcript {
 /** Where a run's last visible character ends in the text, if the text has all its visible characters from `from` on. */
 function matchAt(text: string, from: number, run: string): number | undefined {
   let at = from;
-  for (const char of run.replace(/\s+/g, "")) {
-    while (/\s/.test(text.charAt(at))) at++;
+  for (const char of run.replace(/[\s\u2060]+/g, "")) {
+    while (/[\s\u2060]/.test(text.charAt(at))) at++;
     if (!text.startsWith(char, at)) return undefined;
     at += char.length;
   }

@@ -17,14 +17,10 @@ import { printableCall } from "../history.ts";
 const ASSISTANT_FILLER = "Noted.";
 const USER_FILLER = "Hello.";
 
-/** Those that no family names are made only when a refusal asks for them. */
-export type Adaptation =
-  AdaptationName | "results-in-text" | "short-call-ids" | "no-audio" | "no-files" | "no-special-tokens";
-
 type Adapt = (messages: Message[], format: Format) => Message[];
 
 /** In the order in which they are made: what turns into user text may then have to be joined with other user text. */
-const ADAPTERS: [Adaptation, Adapt][] = [
+const ADAPTERS: [AdaptationName, Adapt][] = [
   ["text-only", (messages) => messages.map((message) => ({ ...message, content: textOf(message.content) }))],
   ["no-audio", (messages) => withoutMedia(messages, "audio")],
   ["no-files", (messages) => withoutMedia(messages, "file")],
@@ -47,7 +43,7 @@ const ADAPTERS: [Adaptation, Adapt][] = [
 ];
 
 /** A conversation as this family's template takes it. */
-export function adapt(messages: readonly Message[], format: Format, wanted: ReadonlySet<Adaptation>): Message[] {
+export function adapt(messages: readonly Message[], format: Format, wanted: ReadonlySet<AdaptationName>): Message[] {
   const { callId } = format.template;
   const printable = mapAssistant(messages, (message) => ({ ...message, calls: message.calls.map(printableCall) }));
   const start = callId ? withCallIds(printable, callId) : printable;
@@ -140,7 +136,7 @@ function callsInText(messages: Message[], format: Format): Message[] {
     const calls = message.calls.map((call) => ({ ...call, isOpen: false }));
     const text = format.writeCalls?.(calls, { firstIndex, isFinished: true }) ?? calls.map(plainCall).join("\n");
     firstIndex += calls.length;
-    return { ...message, content: joinText(message.content, text, "\n"), calls: [] };
+    return { ...message, content: joinText([message.content, text], "\n"), calls: [] };
   });
 }
 
@@ -150,7 +146,7 @@ function plainCall({ name, arguments: json }: ToolCall): string {
 
 function resultAsUser(message: Message): Message {
   return message.role === "tool"
-    ? { role: "user", content: joinContent("The tool's result:", message.content) }
+    ? { role: "user", content: joinContent(["The tool's result:", message.content]) }
     : message;
 }
 
@@ -159,42 +155,45 @@ function isEmptyAssistant(message: Message): boolean {
 }
 
 function alternate(messages: Message[]): Message[] {
-  const adapted: Message[] = [];
+  const runs: [Message, ...Message[]][] = [];
   for (const message of messages) {
-    const last = adapted.at(-1);
-    const joined = last && joinMessages(last, message);
-    if (joined) adapted.pop();
-    else if (message.role === "user" && last?.role === "tool") {
-      adapted.push({ role: "assistant", content: ASSISTANT_FILLER, reasoning: "", calls: [] });
-    } else if (message.role === "assistant" && (!last || last.role === "system")) {
-      adapted.push({ role: "user", content: USER_FILLER });
+    const run = runs.at(-1);
+    const last = run?.[0].role;
+    if (run && last === message.role && (last === "user" || last === "assistant")) {
+      run.push(message);
+      continue;
     }
-    adapted.push(joined ?? message);
+    if (message.role === "user" && last === "tool") {
+      runs.push([{ role: "assistant", content: ASSISTANT_FILLER, reasoning: "", calls: [] }]);
+    } else if (message.role === "assistant" && (!last || last === "system")) {
+      runs.push([{ role: "user", content: USER_FILLER }]);
+    }
+    runs.push([message]);
   }
-  return adapted;
+  return runs.map(joinMessages);
 }
 
-/** One message for two that the same side sent in a row. */
-function joinMessages(first: Message, second: Message): Message | undefined {
-  if (first.role === "user" && second.role === "user")
-    return { ...first, content: joinContent(first.content, second.content) };
-  if (first.role !== "assistant" || second.role !== "assistant") return undefined;
-  const content = joinText(first.content, second.content);
+/** One message for several that the same side sent in a row. */
+function joinMessages(run: [Message, ...Message[]]): Message {
+  const [first] = run;
+  if (run.length === 1) return first;
+  if (first.role !== "assistant") return { ...first, content: joinContent(run.map(({ content }) => content)) };
+  const turns = run.filter((message) => message.role === "assistant");
   return {
     ...first,
-    content,
-    reasoning: joinText(first.reasoning, second.reasoning),
-    calls: first.calls.concat(second.calls),
+    content: joinText(turns.map(({ content }) => content)),
+    reasoning: joinText(turns.map(({ reasoning }) => reasoning)),
+    calls: turns.flatMap(({ calls }) => calls),
   };
 }
 
-function joinContent(first: Content, second: Content): Content {
-  if (!hasMedia(first) && !hasMedia(second)) return joinText(textOf(first), textOf(second));
-  const partsOf = (content: Content): Part[] =>
-    typeof content === "string" ? [{ type: "text", text: content }] : content;
-  return partsOf(first).concat(partsOf(second));
+function joinContent(contents: Content[]): Content {
+  if (!contents.some(hasMedia)) return joinText(contents.map(textOf));
+  return contents.flatMap((content): Part[] =>
+    typeof content === "string" ? [{ type: "text", text: content }] : content,
+  );
 }
 
-function joinText(first: string, second: string, joint = "\n\n"): string {
-  return first && second ? first + joint + second : first + second;
+function joinText(texts: string[], joint = "\n\n"): string {
+  return texts.filter(Boolean).join(joint);
 }

@@ -1,193 +1,113 @@
-import { type Format, GENERIC, opensThink } from "../../formats/index.ts";
-import type { Member } from "../../origin/member.ts";
+import { type Escape, escaperOf } from "../../formats/escape.ts";
+import type { Format } from "../../formats/index.ts";
+import { turnMarkersOf } from "../../formats/spellings.ts";
+import type { AdaptationName } from "../../formats/template-rules.ts";
+import { formatOf, thoughtIn } from "../../profile/profile.ts";
+import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../../profile/refusals.ts";
 import type { EffortLevel } from "../../turn/effort.ts";
-import { type JsonObject, listedTools, type Message } from "../../turn/turn.ts";
+import { type JsonObject, listedTools, type Message, type Turn } from "../../turn/turn.ts";
+import type { Serving } from "../choose-route.ts";
 import { tidyHistory } from "../history.ts";
-import { type Probe, Probes } from "../probe.ts";
-import { refusalOfSample } from "../refusal-probe.ts";
-import type { TurnContext } from "../route.ts";
-import { type Adaptation, adapt } from "./adaptations.ts";
-import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "./refusals.ts";
-import { probeTemplate, type TemplateFacts } from "./template-probe.ts";
-import { type ThinkingFields, thinkingFields, turnsThinkingOff } from "./thinking.ts";
-import { wireMessages, wireTool } from "./wire.ts";
-
-/** By model and adaptation: whether a request with no client's text needs it too. */
-const confirmations = new Probes<boolean>();
-/** By model: whether its tokenizer is that of the family which its name suggests. */
-const proofs = new Probes<boolean>();
+import { adapt } from "./adaptations.ts";
+import { escapeFields } from "./escape-fields.ts";
+import { thinkingFor, thinkingModeFor } from "./thinking.ts";
+import { wireFormat, wireMessages, wireTool } from "./wire.ts";
 
 /**
- * A model's chat template, as one turn sees it: which family it belongs to, and what it must be sent. The chat route
- * and the raw route both take their conversation from here, so that they have the origin render the same prompt.
+ * A model's chat template at one origin, and what one turn must send it. The chat route and the raw route both take
+ * their conversation from here, so that they have the origin render the same prompt.
  */
 export class Template {
-  format: Format;
-  /** The tools as the turn's first request declared them. */
-  tools: unknown;
-  readonly #context: TurnContext;
-  /** What refusals of this turn's own requests have asked for. */
-  readonly #adaptations = new Set<Adaptation>();
+  readonly format: Format;
+  /** What the turn's first request declared beside the conversation, which a template may print too. */
+  declared: { tools?: unknown; response_format?: unknown };
+  /** The request that `escaped` last made has an escape in it, which the model may copy. */
+  hasEscapes = false;
+  #serving: Serving;
+  readonly #turn: Turn;
+  /** The family's, the profile's, and what refusals of this turn's own requests have asked for. */
+  readonly #adaptations: Set<AdaptationName>;
   #efforts: EffortLevel[] | undefined;
-  #facts: TemplateFacts | undefined;
-  #isNameDisproved = false;
 
-  constructor(context: TurnContext) {
-    this.#context = context;
-    this.format = context.model.format;
-    const listed = listedTools(context.turn.tools);
-    this.tools = listed.length ? listed.map(wireTool) : undefined;
+  constructor(turn: Turn, serving: Serving) {
+    const { profile, setting } = serving;
+    this.#turn = turn;
+    this.#serving = serving;
+    this.format = formatOf(profile);
+    this.#adaptations = new Set([...(this.format.template.adaptations ?? []), ...(profile.adaptations ?? [])]);
+    if (setting.textOnly) this.#adaptations.add("text-only");
+    const listed = listedTools(turn.tools);
+    this.declared = {
+      tools: listed.length ? listed.map(wireTool) : undefined,
+      response_format: turn.format && wireFormat(turn.format),
+    };
   }
 
-  /** The special tokens that the chat route is asked to leave in the content. */
-  get specialTokens(): readonly string[] {
-    const isUnwanted = this.#context.model.setting.repairs === false || this.#adaptations.has("no-special-tokens");
-    return isUnwanted ? [] : this.format.specialTokens;
+  get serving(): Serving {
+    return this.#serving;
   }
 
-  get isThinkingOff(): boolean {
-    return turnsThinkingOff(this.#thinkingFields(false), this.format.template);
+  /** Whether the chat route may be asked to leave special tokens in the content. */
+  get mayKeepSpecialTokens(): boolean {
+    return this.#serving.setting.repairs !== false && !this.#adaptations.has("no-special-tokens");
   }
 
-  /**
-   * Works out the format from what the origin shows. A probe runs beside the request, and is waited for only where the
-   * request itself would differ with its answer.
-   *
-   * @param isNeeded The turn cannot be served at all as a generic model's.
-   */
-  async identify(member: Member, isNeeded: boolean): Promise<void> {
-    const { turn, model } = this.#context;
-    if (this.format.ownPrompt && (await this.#isProved(member))) return;
-    const probe = this.#probe(member, false);
-    const hasPastCalls = turn.messages.some((message) => message.role === "assistant" && message.calls.length > 0);
-    const matters = isNeeded || hasPastCalls || turn.effort !== undefined || this.#isNameDisproved;
-    if (model.isFormatAmbiguous || (this.format === GENERIC && matters)) await probe?.wait();
-    this.#learn(probe?.answer);
+  /** Corrects the profile for this turn alone, after a refusal. Says whether that changed it. */
+  correct(fact: "canRender" | "hasToolParser"): boolean {
+    const { profile } = this.#serving;
+    this.#serving = { ...this.#serving, profile: { ...profile, [fact]: false } };
+    return profile[fact] !== false;
   }
 
-  /** The fields of a request from which the origin renders its prompt, but for the tools. */
-  fields(member: Member, more: readonly Message[], skipsThinking: boolean): JsonObject {
-    const { turn, model } = this.#context;
-    const adaptations = this.#adaptationsAt(member);
-    const messages = adapt([...tidyHistory(turn.messages, this.format), ...more], this.format, adaptations);
-    return { model: model.id, messages: wireMessages(messages), ...this.#thinkingAt(member, skipsThinking) };
+  /** The fields of a request from which the origin renders its prompt, but for those that are `declared`. */
+  fields(more: readonly Message[], skipsThinking: boolean): JsonObject {
+    const messages = adapt([...tidyHistory(this.#turn.messages, this.format), ...more], this.format, this.#adaptations);
+    const thinking = thinkingFor(this.#turn, this.#serving, { skipsThinking, efforts: this.#efforts });
+    const options = this.#adaptations.has("no-template-options") && { chat_template_kwargs: undefined };
+    return { messages: wireMessages(messages), ...thinking, ...options };
   }
 
-  /** Whether a reply starts inside reasoning: by `MODELS`, else by the probe, else by the family's default. */
-  async startsInThink(member: Member, skipsThinking: boolean, mayWait: boolean): Promise<boolean | undefined> {
-    const { opensThink: stated } = this.#context.model.setting;
-    const probe = this.#probe(member, skipsThinking);
-    const facts = mayWait && (stated === undefined || this.format === GENERIC) ? await probe?.wait() : probe?.answer;
-    this.#learn(facts);
-    const isOff = turnsThinkingOff(this.#thinkingFields(skipsThinking), this.format.template);
-    if (stated !== undefined) return stated && !isOff;
-    if (facts) return opensThink(this.format, facts.ending);
-    if (this.format === GENERIC) return undefined;
-    return Boolean(this.format.think?.isOpenedByTemplate) && !isOff;
+  /** A request in which no text can forge a turn. */
+  escaped(request: JsonObject): JsonObject {
+    const escapeText = this.#escaper();
+    const escaped = escapeText ? escapeFields(request, escapeText) : request;
+    this.hasEscapes = escaped !== request;
+    return escaped;
   }
 
-  /** Starts the probe for a request, so that it runs beside it. */
-  probeBeside(member: Member, skipsThinking: boolean): void {
-    this.#probe(member, skipsThinking);
+  /** Whether the chat route's content begins inside the reasoning: the prompt opens it, and no parser splits it off. */
+  startsInThink(skipsThinking: boolean): boolean {
+    const { profile, setting } = this.#serving;
+    if (profile.hasReasoningParser) return false;
+    const mode = thinkingModeFor(this.#turn, this.#serving, { skipsThinking, efforts: this.#efforts });
+    if (setting.opensThink !== undefined) return setting.opensThink && mode !== "off";
+    return profile.hasReasoningParser === false && thoughtIn(profile, mode) === "open";
   }
 
-  /** Changes what a refusal names, for this turn. Says whether the next request will differ. */
-  adaptTo(said: string, member: Member, skipsThinking: boolean): boolean {
-    const efforts = effortsOfferedBy(said, this.#thinkingFields(skipsThinking).reasoning_effort);
+  /** Changes what a refusal names, for this turn. Gives that refusal, or true for an effort, if a request now differs. */
+  adaptTo(said: string, skipsThinking: boolean): KnownRefusal | boolean {
+    const sent = thinkingFor(this.#turn, this.#serving, { skipsThinking, efforts: this.#efforts });
+    const efforts = effortsOfferedBy(said, sent.reasoning_effort);
     if (efforts) {
       // A second refusal shows that the words were misread, so then no effort is sent.
       this.#efforts = this.#efforts ? [] : efforts;
       return true;
     }
-    const printed = (): string => JSON.stringify([this.specialTokens, this.fields(member, [], skipsThinking)]);
+    const printed = (): string => JSON.stringify([this.mayKeepSpecialTokens, this.fields([], skipsThinking)]);
     const refusals = KNOWN_REFUSALS.filter(
       ({ words, adaptation }) => words.test(said) && !this.#adaptations.has(adaptation),
     );
     const before = refusals.length ? printed() : "";
     for (const refusal of refusals) {
       this.#adaptations.add(refusal.adaptation);
-      if (printed() === before) continue;
-      this.#confirm(refusal, member);
-      return true;
+      if (printed() !== before) return refusal;
     }
     return false;
   }
 
-  #confirm({ adaptation, words, sample }: KnownRefusal, member: Member): void {
-    const { model, waitUntil } = this.#context;
-    if (!sample) return;
-    const request = { model: model.id, messages: wireMessages(sample.messages), chat_template_kwargs: sample.options };
-    confirmations.start(member, `${adaptation} ${model.id}`, waitUntil, async () =>
-      words.test(await refusalOfSample(member, (post) => member.engine.render?.(post, request))),
-    );
-  }
-
-  #adaptationsAt(member: Member): Set<Adaptation> {
-    const { id, setting } = this.#context.model;
-    const all = new Set([...(this.format.template.adaptations ?? []), ...this.#adaptations]);
-    if (setting.textOnly) all.add("text-only");
-    if (this.#facts?.omitsCalls) all.add("calls-in-text");
-    for (const { adaptation } of KNOWN_REFUSALS) {
-      if (confirmations.find(member, `${adaptation} ${id}`)?.answer) all.add(adaptation);
-    }
-    return all;
-  }
-
-  #thinkingFields(skipsThinking: boolean): ThinkingFields {
-    const { turn, model } = this.#context;
-    const scale = this.#efforts && { efforts: this.#efforts };
-    const effort = skipsThinking ? "none" : turn.effort;
-    const thinking = {
-      effort,
-      isOnByDefault: model.setting.thinking === true,
-      options: turn.extra.chat_template_kwargs,
-    };
-    const fields = thinkingFields(thinking, { ...this.format.template, ...scale });
-    // A follow-up brings in no field that the client did not send, unless it is the one way to stop the thinking.
-    return turn.effort === undefined && fields.reasoning_effort !== "none"
-      ? { ...fields, reasoning_effort: undefined }
-      : fields;
-  }
-
-  #thinkingAt(member: Member, skipsThinking: boolean): ThinkingFields {
-    const fields = this.#thinkingFields(skipsThinking);
-    return this.#adaptationsAt(member).has("no-template-options")
-      ? { ...fields, chat_template_kwargs: undefined }
-      : fields;
-  }
-
-  #probe(member: Member, skipsThinking: boolean): Probe<TemplateFacts> | undefined {
-    const { model, waitUntil } = this.#context;
-    const { format, opensThink: stated, repairs } = model.setting;
-    if ((format && stated !== undefined) || repairs === false) return undefined;
-    return probeTemplate(member, { model: model.id, ...this.#thinkingAt(member, skipsThinking) }, waitUntil);
-  }
-
-  /** A name is a hint and never proof, but it tells a family's relatives apart better than a template does. */
-  #learn(facts: TemplateFacts | undefined): void {
-    this.#facts = facts ?? this.#facts;
-    const shown = facts?.format;
-    if (!shown || this.#isStated || (shown.ownPrompt && this.#isNameDisproved)) return;
-    if (shown.family !== this.format.family) this.format = shown;
-  }
-
-  get #isStated(): boolean {
-    const { format, dialect } = this.#context.model.setting;
-    return format !== undefined || dialect === "harmony";
-  }
-
-  /** `gpt-oss-distilled` may well be a Qwen checkpoint. Its tokenizer can rule the name out, though never in. */
-  async #isProved(member: Member): Promise<boolean> {
-    const { model, waitUntil } = this.#context;
-    const proof = this.format.ownPrompt?.proof;
-    if (!proof || this.#isStated || proof.plainNames.test(model.base?.[0] ?? model.root ?? model.id)) return true;
-    const probe = proofs.start(member, model.id, waitUntil, async (post) => {
-      const ids = await member.engine.tokenize?.(post, model.id, proof.text);
-      return ids?.includes(proof.id);
-    });
-    if ((await probe.wait()) !== false) return true;
-    this.#isNameDisproved = true;
-    this.format = GENERIC;
-    return false;
+  #escaper(): Escape | undefined {
+    const { profile, setting } = this.#serving;
+    if (setting.repairs === false || profile.markerIds) return undefined;
+    return escaperOf([...turnMarkersOf(this.format), ...(profile.turnMarkers ?? [])]);
   }
 }

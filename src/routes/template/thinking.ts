@@ -1,47 +1,30 @@
-import type { TemplateRules } from "../../formats/template-rules.ts";
-import { EFFORT_LEVELS, type EffortLevel, nearestEffort, type RequestedEffort } from "../../turn/effort.ts";
-import { isObject, type JsonObject } from "../../turn/turn.ts";
+import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../../formats/thinking.ts";
+import { formatOf } from "../../profile/profile.ts";
+import type { EffortLevel } from "../../turn/effort.ts";
+import type { Turn } from "../../turn/turn.ts";
+import type { Serving } from "../choose-route.ts";
 
-/** How much a model is to think. */
-export interface Thinking {
-  effort: RequestedEffort | undefined;
-  /** The operator wants thinking on where the request does not say. */
-  isOnByDefault: boolean;
-  /** The client's own `chat_template_kwargs`. */
-  options: unknown;
+export interface ThinkingChanges {
+  /** A follow-up turns thinking off. */
+  skipsThinking?: boolean;
+  /** The scale that a refusal has named. */
+  efforts?: EffortLevel[];
 }
 
-/** The fields of a chat request that set thinking, in one template's own words. */
-export interface ThinkingFields {
-  reasoning_effort?: EffortLevel;
-  chat_template_kwargs?: JsonObject;
-}
-
-export function thinkingFields({ effort, isOnByDefault, options }: Thinking, rules: TemplateRules): ThinkingFields {
-  const { off, on } = rules.thinkingSwitch ?? {};
-  const own = isObject(options) ? { ...options } : {};
-  // vLLM takes only words as `reasoning_effort`, so a number can reach a template only among its options.
-  const level = effort === undefined || typeof effort === "number" ? undefined : effortOnScale(effort, rules);
-  if (typeof effort === "number") own.reasoning_effort ??= effort;
-  else if (rules.efforts && EFFORT_LEVELS.some((word) => word === own.reasoning_effort)) own.reasoning_effort = level;
-  const isOn = effort !== undefined || isOnByDefault;
-  const merged = effort === "none" ? { ...own, ...off } : { ...(isOn && on), ...own };
-  // An effort among the options is the template's own word for it, such as `no_think`, and must not be overruled.
-  const isInOptions = merged.reasoning_effort !== undefined && merged.reasoning_effort !== level;
-  return {
-    reasoning_effort: isInOptions ? undefined : level,
-    chat_template_kwargs: Object.keys(merged).length ? merged : undefined,
+/** The fields that set a turn's thinking. */
+export function thinkingFor(turn: Turn, { profile, setting }: Serving, changes: ThinkingChanges = {}): ThinkingFields {
+  const { template } = formatOf(profile);
+  const thinking = {
+    effort: changes.skipsThinking ? "none" : turn.effort,
+    isOnByDefault: setting.thinking === true,
+    options: turn.extra.chat_template_kwargs,
   };
+  const fields = thinkingFields(thinking, { ...template, efforts: changes.efforts ?? template.efforts });
+  // A follow-up brings in no field that the client did not send, unless it is the one way to stop the thinking.
+  const isUnasked = turn.effort === undefined && fields.reasoning_effort !== "none";
+  return isUnasked ? { ...fields, reasoning_effort: undefined } : fields;
 }
 
-/** Whether these fields turn thinking off. */
-export function turnsThinkingOff(fields: ThinkingFields, { thinkingSwitch }: TemplateRules): boolean {
-  const isOff = ([key, value]: [string, unknown]): boolean => fields.chat_template_kwargs?.[key] === value;
-  return fields.reasoning_effort === "none" || Object.entries(thinkingSwitch?.off ?? {}).some(isOff);
-}
-
-function effortOnScale(effort: EffortLevel, { efforts }: TemplateRules): EffortLevel | undefined {
-  if (efforts) return nearestEffort(effort, efforts);
-  // vLLM took `none` only from March 2026, and the switch says the same.
-  return effort === "none" ? "low" : effort;
+export function thinkingModeFor(turn: Turn, serving: Serving, changes?: ThinkingChanges): ThinkingMode {
+  return thinkingModeOf(thinkingFor(turn, serving, changes), formatOf(serving.profile).template);
 }

@@ -1,5 +1,6 @@
 // A conversation and its tools as an origin's chat route takes them.
-import { type Content, type JsonObject, type Message, type Tool, textOf } from "../../turn/turn.ts";
+import { grammarFor } from "../../schema/grammar.ts";
+import { type AnswerFormat, type Content, type JsonObject, type Message, type Tool, textOf } from "../../turn/turn.ts";
 
 /** Many templates read only one system message, so the leading ones join. */
 export function wireMessages(messages: readonly Message[]): JsonObject[] {
@@ -35,4 +36,13 @@ function wireMessage(message: Message): JsonObject {
 function wireContent(content: Content): unknown {
   if (typeof content === "string" || content.every(({ type }) => type === "text")) return textOf(content);
   return content.map((part) => (part.type === "text" ? part : part.part));
+}
+
+/** `response_format`, with a schema that is safe as a grammar. */
+export function wireFormat({ name, description, schema, strict }: AnswerFormat): JsonObject {
+  if (!schema) return { type: "json_object" };
+  return {
+    type: "json_schema",
+    json_schema: { name, description, schema: grammarFor(schema, true), ...(strict && { strict }) },
+  };
 }

@@ -50,13 +50,13 @@ test("a control token of the model's own reaches the client only in a sentence a
 
 describe("on the raw route", () => {
   test("markup is no repair", () => {
-    const reply = readReply("hermes", { content: `<think>Hm.</think>${CALL}<|im_end|>`, isRaw: true });
+    const reply = readReply("hermes", { content: `<think>Hm.</think>${CALL}<|im_end|>`, provenance: "raw" });
     expect(reply).toEqual({ reasoning: "Hm.", content: "", calls: ["clock {}"], repairs: [] });
   });
 
   test("the model goes on inside its reasoning, even with the same words", () => {
     const pieces = piecesSoFar("hermes", "Hm.</think>Yes.", {
-      isRaw: true,
+      provenance: "raw",
       within: { kind: "reasoning", text: "Hm." },
     });
     expect(pieces).toEqual([
@@ -69,17 +69,20 @@ describe("on the raw route", () => {
 
   test("a line break is kept though it is all that the reasoning gains", () => {
     const within = { kind: "reasoning", text: "Hm." };
-    const pieces = piecesSoFar("hermes", "\n</think>Yes.", { isRaw: true, within });
+    const pieces = piecesSoFar("hermes", "\n</think>Yes.", { provenance: "raw", within });
     expect(pieces[0]).toEqual({ type: "reasoning", text: "\n" });
   });
 
   test("the model goes on inside a code fence", () => {
-    const pieces = piecesSoFar("hermes", CALL, { isRaw: true, within: { kind: "commentary", text: "So:\n```\n" } });
+    const pieces = piecesSoFar("hermes", CALL, {
+      provenance: "raw",
+      within: { kind: "commentary", text: "So:\n```\n" },
+    });
     expect(pieces.map(({ text }) => text).join("")).toBe(CALL);
   });
 
   test("prose in place of a forced call opens an answer at once", () => {
-    const options = { isRaw: true, turn: { toolChoice: "required" } };
+    const options = { provenance: "raw", turn: { toolChoice: "required" } };
     expect(piecesSoFar("hermes", "\nNo", options)).toEqual([{ type: "open", kind: "answer" }]);
   });
 
@@ -88,7 +91,9 @@ describe("on the raw route", () => {
       firstIndex: 0,
       isFinished: false,
     });
-    const { reply } = readSplit(format.name, { content: `${head}{"city": "Oslo"}`, isRaw: true }, (text) => [text]);
+    const { reply } = readSplit(format.name, { content: `${head}{"city": "Oslo"}`, provenance: "raw" }, (text) => [
+      text,
+    ]);
     expect(reply).toMatchObject({ content: "", calls: ['book {"city":"Oslo"}'] });
   });
 });

@@ -1,0 +1,51 @@
+import { EFFORT_LEVELS, type EffortLevel, nearestEffort, type RequestedEffort } from "../turn/effort.ts";
+import { isObject, type JsonObject } from "../turn/turn.ts";
+import type { TemplateRules } from "./template-rules.ts";
+
+/** How much a model is to think. */
+export interface Thinking {
+  effort: RequestedEffort | undefined;
+  /** The operator wants thinking on where the request does not say. */
+  isOnByDefault: boolean;
+  /** The client's own `chat_template_kwargs`. */
+  options: unknown;
+}
+
+/** The fields of a chat request that set thinking, in one template's own words. */
+export interface ThinkingFields {
+  reasoning_effort?: EffortLevel;
+  chat_template_kwargs?: JsonObject;
+}
+
+export function thinkingFields({ effort, isOnByDefault, options }: Thinking, rules: TemplateRules): ThinkingFields {
+  const { off, on } = rules.thinkingSwitch ?? {};
+  const own = isObject(options) ? { ...options } : {};
+  // vLLM takes only words as `reasoning_effort`, so a number can reach a template only among its options.
+  const level = effort === undefined || typeof effort === "number" ? undefined : effortOnScale(effort, rules);
+  if (typeof effort === "number") own.reasoning_effort ??= effort;
+  else if (rules.efforts && EFFORT_LEVELS.some((word) => word === own.reasoning_effort)) own.reasoning_effort = level;
+  const isOn = effort !== undefined || isOnByDefault;
+  const merged = effort === "none" ? { ...own, ...off } : { ...(isOn && on), ...own };
+  // An effort among the options is the template's own word for it, such as `no_think`, and must not be overruled.
+  const isInOptions = merged.reasoning_effort !== undefined && merged.reasoning_effort !== level;
+  return {
+    reasoning_effort: isInOptions ? undefined : level,
+    chat_template_kwargs: Object.keys(merged).length ? merged : undefined,
+  };
+}
+
+/** Whether a request turns thinking off or on, or leaves that to the template. */
+export type ThinkingMode = "default" | "on" | "off";
+
+export function thinkingModeOf(fields: ThinkingFields, { thinkingSwitch }: TemplateRules): ThinkingMode {
+  const options = fields.chat_template_kwargs ?? {};
+  const off = Object.entries(thinkingSwitch?.off ?? {});
+  if (fields.reasoning_effort === "none" || off.some(([key, value]) => options[key] === value)) return "off";
+  return fields.reasoning_effort !== undefined || off.some(([key]) => key in options) ? "on" : "default";
+}
+
+function effortOnScale(effort: EffortLevel, { efforts }: TemplateRules): EffortLevel | undefined {
+  if (efforts) return nearestEffort(effort, efforts);
+  // vLLM took `none` only from March 2026, and the switch says the same.
+  return effort === "none" ? "low" : effort;
+}

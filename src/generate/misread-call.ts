@@ -1,0 +1,37 @@
+// A call that fits its schema may still be what a server's parser made of another. The model is asked for it once.
+import type { Sequel } from "../turn/plan.ts";
+import { isObject } from "../turn/turn.ts";
+import { argumentsFault } from "./fault.ts";
+import type { CheckedCall, Review } from "./review-call.ts";
+
+type Parser = NonNullable<Sequel["serverParser"]>;
+
+/** Makes a fault of a valid call, if a key or a value shows that the parser slipped. */
+export function doubted(call: CheckedCall, parser: Parser): Review | undefined {
+  if (!textsIn(call.arguments).some((text) => parser.hasMisread(text))) return undefined;
+  return { fault: argumentsFault(call.name, "have some of the call's own markup in a value."), fallback: call };
+}
+
+/** Whether the start of some arguments has a value that `doubted` will find fault with. */
+export function beginsMisread(begun: string, parser: Parser): boolean {
+  // The added letter keeps a value's first characters from being taken for its last.
+  return begun.split(/[:,[]"/).some((value) => parser.hasMisread(`${value.slice(0, 64).replaceAll('\\"', '"')}x`));
+}
+
+/** The call that was asked for again, if it is the first with the markup left out. A second sample is no repair. */
+export function clearedOrFirst(again: CheckedCall, first: CheckedCall): CheckedCall {
+  const written = textsIn(first.arguments);
+  return textsIn(again.arguments).every((text) => written.some((whole) => whole.includes(text))) ? again : first;
+}
+
+/** Every key and every plain value of some JSON. */
+function textsIn(json: string): string[] {
+  const values: unknown[] = [JSON.parse(json)];
+  const texts: string[] = [];
+  for (const value of values) {
+    if (Array.isArray(value)) for (const item of value) values.push(item);
+    else if (isObject(value)) for (const member of Object.entries(value)) values.push(...member);
+    else texts.push(String(value));
+  }
+  return texts;
+}

@@ -1,0 +1,52 @@
+import { type Format, formatNamed, GENERIC } from "../formats/index.ts";
+import type { ThoughtState } from "../formats/spellings.ts";
+import type { AdaptationName } from "../formats/template-rules.ts";
+import type { ThinkingMode } from "../formats/thinking.ts";
+import type { Model } from "../origin/find-model.ts";
+import type { Member } from "../origin/member.ts";
+
+/**
+ * What one origin does with one model, as samples have shown it. It is plain JSON, and has nothing of any client's.
+ * A fact that is absent is unknown, and the proxy then does what is harmless whichever way it is.
+ */
+export interface Profile {
+  /** The name of the model's `Format`. */
+  format: string;
+  /** The server's release. */
+  version?: string;
+  /** Whether the server renders a conversation for the proxy. */
+  canRender?: boolean;
+  hasToolParser?: boolean;
+  hasReasoningParser?: boolean;
+  /** With no tool parser: whether `tool_choice: "none"` takes the tools out of the prompt. */
+  hidesToolsUnderNone?: boolean;
+  /** Whether the chat route lets the model think before a forced call, and before a JSON answer. */
+  thinksBefore?: { call?: boolean; answer?: boolean };
+  /** How the template's prompt ends, by what a request says of thinking. */
+  thought?: Partial<Record<ThinkingMode, ThoughtState>>;
+  /** What the template needs done to a conversation, beside what its family is known to need. */
+  adaptations?: AdaptationName[];
+  /** The markers of turns and roles that the template printed. */
+  turnMarkers?: string[];
+  /** The ids of the family's markers, where the tokenizer never makes a control token of text. Mistral's does not. */
+  markerIds?: Record<string, number>;
+}
+
+/** Gives turns their profiles. */
+export interface ProfileSource {
+  /** Never rejects: what could not be sampled is unknown. */
+  profileOf(member: Member, model: Model): Promise<Profile>;
+  /** A refusal has contradicted the profile, so it is to be made anew. */
+  doubt(member: Member, model: Model): void;
+}
+
+export function formatOf({ format }: Profile): Format {
+  return formatNamed(format) ?? GENERIC;
+}
+
+/** How the prompt leaves the model. Where the template could not be seen, that is known only if nothing can change it. */
+export function thoughtIn(profile: Profile, mode: ThinkingMode): ThoughtState | undefined {
+  const { think, template } = formatOf(profile);
+  const isAsUsual = mode === "on" || !template.thinkingSwitch;
+  return profile.thought?.[mode] ?? (think?.isOpenedByTemplate && isAsUsual ? "open" : undefined);
+}

@@ -1,0 +1,87 @@
+import type { Engine, ParserFault } from "../engines/engine.ts";
+import type { ThinkingMode } from "../formats/thinking.ts";
+import type { ModelSetting } from "../origin/origin.ts";
+import { formatOf, type Profile, thoughtIn } from "../profile/profile.ts";
+import type { Plan } from "../turn/plan.ts";
+import { allowedTools, hasMedia, isSet, listedTools, mustCall, type Turn } from "../turn/turn.ts";
+import { hasOwnGrammar, TEMPLATE_FIELDS } from "./raw/fields.ts";
+import { thinkingModeFor } from "./template/thinking.ts";
+
+/**
+ * - `chat`: the server renders the prompt and parses the reply.
+ * - `chat-as-text`: the chat route of a server with no tool parser, which is asked to leave the calls in the content.
+ * - `rendered`: the raw route, with a prompt that the server renders.
+ * - `own-prompt`: the raw route, with a prompt that the proxy renders.
+ */
+export type Route = "chat" | "chat-as-text" | "rendered" | "own-prompt";
+
+/** One model at one origin. */
+export interface Serving {
+  profile: Profile;
+  engine: Engine;
+  setting: ModelSetting;
+}
+
+/** The route for one generation. It depends on nothing else, so every isolate gives a turn the same one. */
+export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {
+  const { profile, engine, setting } = serving;
+  const { ownPrompt, template } = formatOf(profile);
+  if (ownPrompt) return engine.rawRequest && setting.route !== "chat" ? "own-prompt" : "chat";
+  if (setting.repairs === false) return "chat";
+
+  const wantsRaw = setting.route === "raw" || goesOn(turn, plan) || chatFallsShort(turn, serving);
+  if (wantsRaw && canGoRaw(turn, serving)) return "rendered";
+  const isNoneHarmless = !profile.hidesToolsUnderNone && !template.printsToolChoice;
+  return lacksToolParser(turn, profile) && isNoneHarmless ? "chat-as-text" : "chat";
+}
+
+/** Whether the turn has tools that the server's chat route would refuse. */
+export function lacksToolParser({ tools }: Turn, { hasToolParser }: Profile): boolean {
+  return hasToolParser === false && listedTools(tools).length > 0;
+}
+
+/** Whether a plan builds on something that the model wrote, which only the raw route can show it again. */
+function goesOn({ prefill }: Turn, { opening, messages, lastLength }: Plan): boolean {
+  if (opening.at === "answer" && opening.isLastTry) return false;
+  return opening.at !== "resume" || lastLength !== undefined || messages.length > (prefill ? 1 : 0);
+}
+
+/** Whether even a good turn is better off with the proxy as its parser. */
+function chatFallsShort(turn: Turn, serving: Serving): boolean {
+  const { profile, engine } = serving;
+  if (lacksToolParser(turn, profile) || engine.parserFaults?.some((fault) => spoils(fault, turn, profile))) return true;
+  if (!mayThink(turn, profile, thinkingModeFor(turn, serving))) return false;
+  const { call, answer } = profile.thinksBefore ?? {};
+  const thinksFirst = mustCall(turn) ? call : !turn.format || answer;
+  return profile.hasReasoningParser === false || thinksFirst === false;
+}
+
+function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {
+  const thought = thoughtIn(profile, mode);
+  if (prefill || !formatOf(profile).think) return false;
+  return thought === "open" || (thought !== "closed" && mode !== "off");
+}
+
+function spoils({ from = "0", through, spoils, families }: ParserFault, turn: Turn, profile: Profile): boolean {
+  if (!allowedTools(turn).length || (spoils === "calls-beside-format" && !turn.format)) return false;
+  const release = releaseOf(profile.version ?? "");
+  // A build from source calls itself 0.1, whatever its age.
+  const isAffected = release > releaseOf("0.1") && release >= releaseOf(from) && release <= releaseOf(through);
+  return isAffected && (families?.includes(formatOf(profile).family) ?? true);
+}
+
+/** A version's first two numbers, as one that can be compared. */
+function releaseOf(version: string): number {
+  const [, major = 0, minor = 0] = /^v?(\d+)(?:\.(\d+))?/.exec(version) ?? [];
+  return 10_000 * Number(major) + Number(minor);
+}
+
+/** Images cannot go on as token ids, and only the chat route knows where a client's own grammar is to begin. */
+function canGoRaw(turn: Turn, { profile, engine, setting }: Serving): boolean {
+  const { extra, messages } = turn;
+  if (setting.route === "chat" || !engine.continuesRendered || profile.canRender === false) return false;
+  if (!formatOf(profile).writeCalls || hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;
+  if (TEMPLATE_FIELDS.some((field) => isSet(extra[field]))) return false;
+  const isTextOnly = setting.textOnly || profile.adaptations?.includes("text-only");
+  return isTextOnly || !messages.some(({ content }) => hasMedia(content));
+}
