@@ -1,6 +1,7 @@
 // A Chat Completions client, the same for the proxy and for vLLM's own route.
 import { createParser } from "eventsource-parser";
 import { importSource } from "../../scripts/import-source.mjs";
+import { stringifyExactly } from "./exact-json.mjs";
 
 const { ChatReply } = await importSource("src/cli/chat-reply.ts");
 
@@ -22,7 +23,7 @@ export async function askChat(url, request, signal = AbortSignal.timeout(PATIENC
   const response = await fetch(`${url}/v1/chat/completions`, {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ ...request, ...(request.stream && { stream_options: { include_usage: true } }) }),
+    body: stringifyExactly({ ...request, ...(request.stream && { stream_options: { include_usage: true } }) }),
     signal: signal,
   });
   const body = await response.text();

@@ -1,5 +1,6 @@
 // The parts of the check that play lists of cases, and that old releases of vLLM can run too.
 import { chatCases } from "./chat-cases.mjs";
+import { THINKING_WRITER } from "./families.mjs";
 import { playableCases } from "./playable-cases.mjs";
 import { referenceCases } from "./reference-cases.mjs";
 import { scoreChatRoute, scoreProxy, withStrictTools } from "./score.mjs";
@@ -43,6 +44,7 @@ export const CASE_PARTS = {
   "gpt-oss": { flags: () => undefined, run: (rig, options) => scoreRows(rig, gptOssRows(), options) },
   "chat-route": {
     flags: () => THINKING,
+    writer: THINKING_WRITER,
     env: { MODELS: JSON.stringify({ [THINKING[0]]: { route: "chat" } }) },
     run: (rig, options) => scoreRows(rig, { "Follow-ups": { cases: chatCases(rig.version) } }, options),
   },

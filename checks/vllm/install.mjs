@@ -66,12 +66,27 @@ function installVllm(folder, version) {
   run(uv, "pip", "install", "--quiet", ...target, ...asOf, `vllm==${version}`);
 }
 
-/** Installs one release of vLLM with all that it needs here, and returns its Python. */
-export async function install(version) {
-  const python = join(CACHE, version, "bin/python");
+/** The wheel alone holds `vllm-rs`. The rest is for the stand-in tokenizers and engine, and brings no PyTorch. */
+function installRustFrontEnd(folder, version) {
+  const uv = join(TOOLS, "bin/uv");
+  const target = ["--python", join(folder, "bin/python")];
+  const needed = ["transformers", "tiktoken", "mistral-common", "openai-harmony==0.0.8", "pyzmq", "msgpack"];
+  run(uv, "venv", "--quiet", "--allow-existing", "--python", TOOLS_PYTHON, folder);
+  run(uv, "pip", "install", "--quiet", ...target, ...needed);
+  run(uv, "pip", "install", "--quiet", ...target, "--no-deps", `vllm==${version}`);
+}
+
+async function installIn(name, build) {
+  const python = join(CACHE, name, "bin/python");
   await ensure(TOOLS, installTools);
   await ensure(VOCABULARY_ENV.TIKTOKEN_ENCODINGS_BASE, unpackVocabulary);
-  await ensure(join(CACHE, version), (folder) => installVllm(folder, version));
+  await ensure(join(CACHE, name), build);
   await ensure(CHECKPOINTS, (folder) => run(python, join(HERE, "write_checkpoints.py"), folder));
   return python;
 }
+
+/** Installs one release's Rust front end, and returns the Python beside it. */
+export const installRust = (version) => installIn(`${version}-rust`, (folder) => installRustFrontEnd(folder, version));
+
+/** Installs one release of vLLM with all that it needs here, and returns its Python. */
+export const install = (version) => installIn(version, (folder) => installVllm(folder, version));

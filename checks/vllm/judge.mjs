@@ -1,6 +1,7 @@
 // Holds a reply, and what the engine saw, to a case's `expect`. Each judge throws at the first difference.
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
+import { parseExactly, stringifyExactly } from "./exact-json.mjs";
 import { CONTEXT } from "./start-vllm.mjs";
 
 const withoutSpace = (text) => (text ?? "").replace(/\s/g, "");
@@ -9,13 +10,13 @@ const withSingleNewlines = (text) => (text ?? "").trim().replace(/\n{2,}/g, "\n"
 /** Throws unless two values are deeply equal. */
 export function same(what, actual, expected) {
   if (isDeepStrictEqual(actual, expected)) return;
-  throw new Error(`${what} is ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}`);
+  throw new Error(`${what} is ${stringifyExactly(actual)}, not ${stringifyExactly(expected)}`);
 }
 
 /** A call with its arguments parsed, or marked `broken`. */
 export function parsedCall(call) {
   try {
-    return { name: call.name, arguments: JSON.parse(call.arguments) };
+    return { name: call.name, arguments: parseExactly(call.arguments) };
   } catch {
     return { ...call, broken: true };
   }

@@ -2,24 +2,15 @@
 import assert from "node:assert/strict";
 import { askChat, eventsOf, PATIENCE_MS } from "./ask-chat.mjs";
 import { parsedCall, same } from "./judge.mjs";
+import { expectExtension } from "./prompt-ids.mjs";
+import { restAfter } from "./rest-after.mjs";
+import { asksForSample } from "./samples.mjs";
 import { REQUEST } from "./turns.mjs";
 
 const SECONDS_PER_TOKEN = 0.002;
 
 /** vLLM's own grammar keeps the model from writing what a check begins with, so there is nothing to check. */
 export class Prevented extends Error {}
-
-/** What is left of a text after its beginning, whose white space may differ. Undefined if it does not begin so. */
-function restAfter(begun, text) {
-  if (text.startsWith(begun)) return text.slice(begun.length);
-  let rest = text;
-  for (const character of begun.replace(/\s/g, "")) {
-    rest = rest.trimStart();
-    if (!rest.startsWith(character)) return undefined;
-    rest = rest.slice(character.length);
-  }
-  return /\s$/.test(begun) ? rest.trimStart() : rest;
-}
 
 /** What a follow-up's prompt adds to the turn's first. */
 export const addedBy = (followUp, first) => followUp.prompt.slice(first.prompt.length);
@@ -46,7 +37,9 @@ export async function playTurn(rig, { text, first = text, followUp, forced, faul
   const reply = await askChat(url, body, signal).catch((error) => ({ error: { text: error.message } }));
   assert.ok(await model.settles(), "a generation was left running");
   if (model.generations[0]?.blocked !== undefined) throw new Prevented(blocked.reason.message);
-  const asked = relay.exchanges.filter(({ path, status }) => path.endsWith("/completions") && status === 200);
+  const asked = relay.exchanges.filter(
+    (exchange) => exchange.path.endsWith("/completions") && exchange.status === 200 && !asksForSample(exchange),
+  );
   const requests = asked.map(({ path, sent, reply: stream }) => ({
     route: path.includes("chat") ? "chat" : "raw",
     sent: JSON.parse(sent),
@@ -68,14 +61,14 @@ export function expectTurn(reply, { reasoning = "", content = "", tool_calls: ca
   same("finish_reason", turn.finish_reason, calls.length ? "tool_calls" : "stop");
 }
 
-/** Throws unless there were follow-ups, each of them raw and with a prompt whose ids begin with the first prompt's. */
+/**
+ * Throws unless there were follow-ups, each of them raw and with a prompt whose ids begin with the first prompt's, and
+ * go on with real markers.
+ */
 export function expectRawFollowUps({ generations: [first, ...followUps], requests }) {
   assert.ok(followUps.length > 0, "there was no follow-up");
   for (const { route } of requests.slice(1)) same("a follow-up's route", route, "raw");
-  for (const { promptIds } of followUps) {
-    const isExtension = first.promptIds.every((id, at) => promptIds[at] === id);
-    assert.ok(isExtension, "a follow-up's prompt does not begin with the first prompt's ids");
-  }
+  for (const followUp of followUps) expectExtension(followUp, first);
 }
 
 /** The message of what `judge` throws, if it does. */

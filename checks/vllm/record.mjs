@@ -2,9 +2,11 @@
 //   node checks/vllm/record.mjs
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { THINKING_WRITER } from "./families.mjs";
 import { ROOT } from "./install.mjs";
 import { playCase, requestFor } from "./play-case.mjs";
 import { CHAT_RECORDINGS, HARMONY_RECORDINGS } from "./recorded-cases.mjs";
+import { asksForSample } from "./samples.mjs";
 import { startRig, VERSIONS } from "./start-rig.mjs";
 import { THINKING } from "./start-vllm.mjs";
 
@@ -21,7 +23,7 @@ function keep(version, name, reply) {
 async function exchangesOf(rig, script) {
   if (!script.direct) {
     await playCase(rig, rig.proxy.url, { ...script, secondsPerToken: 0.02 }, true);
-    return rig.relay.exchanges;
+    return rig.relay.exchanges.filter((exchange) => !asksForSample(exchange));
   }
   const { route, body } = script.direct;
   const response = await fetch(rig.vllm.url + route, {
@@ -33,7 +35,7 @@ async function exchangesOf(rig, script) {
 }
 
 async function record(version, cases, modelsName, modelFlags) {
-  const rig = await startRig(version, modelFlags);
+  const rig = await startRig(version, modelFlags, { writer: modelFlags && THINKING_WRITER });
   const models = keep(version, modelsName, await (await fetch(`${rig.vllm.url}/v1/models`)).text());
   const entries = [];
   for (const script of cases) {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import { text } from "node:stream/consumers";
 import { createParser } from "eventsource-parser";
+import { asksForSample } from "./samples.mjs";
 
 function send(response, exchange, chunk) {
   exchange.reply += chunk;
@@ -22,7 +23,7 @@ export class Relay {
 
   /**
    * With a `fault`, one stream is cut, by a reset or by an early end: the first that holds the text `fault.after`, or
-   * that is about to pass `fault.afterTokens` tokens.
+   * that is about to pass `fault.afterTokens` tokens. A sample is never cut.
    */
   play(fault) {
     this.exchanges = [];
@@ -48,7 +49,7 @@ export class Relay {
     response.writeHead(reply.statusCode, { "content-type": reply.headers["content-type"] ?? "text/plain" });
 
     const isStream = reply.headers["content-type"]?.includes("event-stream");
-    if (this.#fault && isStream) return this.#passUntilFault(reply, response, exchange);
+    if (this.#fault && isStream && !asksForSample(exchange)) return this.#passUntilFault(reply, response, exchange);
     for await (const chunk of reply.setEncoding("utf8")) await send(response, exchange, chunk);
     response.end();
   }

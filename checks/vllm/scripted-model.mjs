@@ -3,21 +3,31 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isSample, sampleText } from "./samples.mjs";
 
-/** The other end of scripted_executor.py. */
+const idsOf = (runs) => runs.flatMap(({ ids }) => ids);
+
+/** The other end of script_server.py. */
 export class ScriptedModel {
   /**
    * What the engine has run since `play`. `runs` is the prompt that it really got, as runs of control or ordinary
    * tokens. `constrained` says that a grammar masked the first token, and `blocked` names a token that one forbade.
-   * When it has ended, it has `sampled` tokens, and `unwritten` were left of its script.
+   * When it has ended, it has `sampled` tokens, which are the runs in `written`, and `unwritten` were left of its script.
+   * The proxy's samples are answered apart, and are not listed.
    */
   generations = [];
   #write;
   #blocked;
+  #writer;
+
+  /** `writer` is from families.mjs, and says how this model begins a turn. */
+  constructor(writer) {
+    this.#writer = writer;
+  }
 
   /**
-   * From now on `write(generation, position)` gives `{text, secondsPerToken, dies?, pauseAfter?}`.
-   * The signal fires if a grammar forbids that text.
+   * From now on `write(generation, position)` gives `{text, secondsPerToken?, dies?, pauseAfter?, skipsForbiddenSpace?}`.
+   * The signal fires if a grammar forbids that text. So does an `onBlocked` that `write` gives the generation.
    */
   play(write) {
     this.generations = [];
@@ -45,17 +55,24 @@ export class ScriptedModel {
   }
 
   #hear(event, facts) {
-    if (event === "/begin") {
-      const generation = { ...facts, prompt: facts.runs.map((run) => run.text).join("") };
-      this.generations.push(generation);
-      return this.#write(generation, this.generations.length - 1);
-    }
-    const generation = this.generations.find(({ id }) => id === facts.id);
-    if (generation && event === "/end") Object.assign(generation, facts);
+    if (event === "/begin") return this.#begin(facts);
+    const generation = this.generations.findLast(({ id }) => id === facts.id);
+    if (generation && event === "/end") Object.assign(generation, facts, { sampled: idsOf(facts.written).length });
     if (generation && event === "/blocked") {
       generation.blocked = facts.token;
-      this.#blocked.abort(new Error(`vLLM's grammar forbids the token ${JSON.stringify(facts.token)}`));
+      const error = new Error(`vLLM's grammar forbids the token ${JSON.stringify(facts.token)}`);
+      this.#blocked.abort(error);
+      generation.onBlocked?.(error);
     }
     return {};
+  }
+
+  #begin(facts) {
+    const promptIds = idsOf(facts.runs);
+    const prompt = facts.runs.map((run) => run.text).join("");
+    const generation = { ...facts, prompt, promptIds, promptTokens: promptIds.length };
+    if (isSample(generation)) return { text: sampleText(this.#writer, generation) };
+    this.generations.push(generation);
+    return this.#write(generation, this.generations.length - 1);
   }
 }

@@ -1,6 +1,6 @@
 // Runs a server as a child process on 127.0.0.1, and ends it when this process ends.
 import { spawn } from "node:child_process";
-import { openSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../bench/free-port.mjs";
 
@@ -18,17 +18,17 @@ async function answers(url) {
   }
 }
 
-/** Starts `command` with `--port N` added, and waits until `healthPath` answers. Its output goes to the file `log`. */
-export async function startProcess({ command, args, cwd, env, healthPath, log }) {
-  const port = await freePort();
+/** Starts `command`, with its output in the file `log`. */
+export function spawnGroup({ command, args, cwd, env, log }) {
   const output = openSync(log, "w");
-  const child = spawn(command, [...args, "--port", String(port)], {
+  const child = spawn(command, args, {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", output, output],
     // A process group of its own, so that its children end with it.
     detached: true,
   });
+  closeSync(output);
   function stop() {
     process.off("exit", stop);
     try {
@@ -38,13 +38,19 @@ export async function startProcess({ command, args, cwd, env, healthPath, log })
     }
   }
   process.on("exit", stop);
+  return { log, stop, hasEnded: () => child.exitCode !== null || child.signalCode !== null };
+}
 
+/** The same with `--port N` added. It waits until `healthPath` answers, unless it or a group that it `needs` ends. */
+export async function startProcess({ args, healthPath, needs, ...program }) {
+  const port = await freePort();
+  const server = spawnGroup({ ...program, args: [...args, "--port", String(port)] });
   const url = `http://127.0.0.1:${port}`;
   const deadline = Date.now() + START_LIMIT_MS;
   while (!(await answers(url + healthPath))) {
-    const hasEnded = child.exitCode !== null || child.signalCode !== null;
-    if (hasEnded || Date.now() > deadline) throw new Error(`${command} did not start. See ${log}`);
-    await sleep(250);
+    const failed = Date.now() > deadline ? server : [server, needs].find((group) => group?.hasEnded());
+    if (failed) throw new Error(`${program.command} did not start. See ${failed.log}`);
+    await sleep(50);
   }
-  return { url, stop };
+  return { url, stop: server.stop };
 }

@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import "../../scripts/build.mjs";
+import { buildProxy } from "../model/start-set-up.mjs";
+import { HARMONY_WRITER } from "./families.mjs";
 import { CACHE, ROOT } from "./install.mjs";
 import { Relay } from "./relay.mjs";
 import { ScriptedModel } from "./scripted-model.mjs";
@@ -10,16 +11,19 @@ import { startProcess } from "./start-process.mjs";
 import { startVllm } from "./start-vllm.mjs";
 
 /** The releases that are checked unless `--version` names others. */
-export const VERSIONS = ["0.35.0", "0.10.2"];
+export const VERSIONS = ["0.36.0", "0.10.2"];
 
-/** Starts the proxy before a server. It sees two origins, so that it can fail over. `env` holds its settings. */
-export async function startProxy(originUrl, name, env) {
+/**
+ * Starts the proxy before a server. It sees two origins, so that it can fail over. `env` holds its settings. It is this
+ * checkout's, unless `cli` is another's command.
+ */
+export async function startProxy(originUrl, name, env, cli) {
   const relay = new Relay(originUrl);
   const cwd = mkdtempSync(join(tmpdir(), "harmony-edge-"));
   const origins = ["--origin", await relay.listen(), "--origin", await relay.listen()];
   const proxy = await startProcess({
     command: process.execPath,
-    args: [join(ROOT, "dist/cli.js"), "serve", ...origins],
+    args: [cli ?? (await buildProxy(ROOT)), "serve", ...origins],
     cwd,
     env,
     healthPath: "/healthz",
@@ -29,14 +33,15 @@ export async function startProxy(originUrl, name, env) {
   return { relay, proxy };
 }
 
-/** Starts one release of vLLM with the proxy before it. `name` is for the logs, and `env` for the proxy. */
-export async function startRig(version, modelFlags, { name = "recording", env } = {}) {
-  const model = new ScriptedModel();
+/** Starts one release of vLLM with the proxy before it. `name` is for the logs, and `env` and `cli` for the proxy. */
+export async function startRig(version, modelFlags, { name = "recording", env, cli, writer = HARMONY_WRITER }) {
+  const model = new ScriptedModel(writer);
   const vllm = await startVllm(version, await model.listen(), modelFlags, name);
-  const { relay, proxy } = await startProxy(vllm.url, name, env);
+  const startOwnProxy = (proxyName, proxyEnv) => startProxy(vllm.url, proxyName, proxyEnv, cli);
+  const { relay, proxy } = await startOwnProxy(name, env);
   function stop() {
     proxy.stop();
     vllm.stop();
   }
-  return { name, version, model, vllm, relay, proxy, stop };
+  return { name, version, model, vllm, relay, proxy, startProxy: startOwnProxy, stop };
 }

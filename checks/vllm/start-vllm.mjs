@@ -13,7 +13,8 @@ export const TOOLS = ["--enable-auto-tool-choice", "--tool-call-parser"];
 const TEMPLATE = ["--chat-template", join(HERE, "thinking-template.jinja")];
 /** gpt-oss with no parser flags. */
 export const BARE_GPT_OSS = ["gpt-oss-20b", "--served-model-name", MODEL];
-const GPT_OSS = [...BARE_GPT_OSS, ...TOOLS, "openai"];
+/** gpt-oss with its tool parser. vLLM adds the reasoning parser by itself. */
+export const GPT_OSS = [...BARE_GPT_OSS, ...TOOLS, "openai"];
 /** Serves, in place of gpt-oss, a model that goes through vLLM's parsers for Qwen3. */
 export const THINKING = ["thinking-stand-in", ...TEMPLATE, "--reasoning-parser", "qwen3", ...TOOLS, "hermes"];
 
@@ -40,13 +41,15 @@ export const VLLM_ENV = {
   VLLM_NO_USAGE_STATS: "1",
   DO_NOT_TRACK: "1",
   HF_HUB_OFFLINE: "1",
+  // Where this is set, each start would compile all of vLLM and PyTorch again.
+  PYTHONDONTWRITEBYTECODE: "",
 };
 
-/** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. */
-export async function startVllm(version, scriptUrl, model = GPT_OSS, name = model[0]) {
+/** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. `program` is in this folder. */
+export async function startVllm(version, scriptUrl, model = GPT_OSS, name = model[0], program = "serve.py") {
   return startProcess({
     command: await install(version),
-    args: [join(HERE, "serve.py"), ...model, ...standIn(CONTEXT), ...SCRIPTED],
+    args: [join(HERE, program), ...model, ...standIn(CONTEXT), ...SCRIPTED],
     cwd: CHECKPOINTS,
     env: { ...VLLM_ENV, ...VOCABULARY_ENV, ...FORK, SCRIPT_URL: scriptUrl },
     healthPath: "/health",

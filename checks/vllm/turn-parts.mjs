@@ -6,6 +6,7 @@ import { chatIntervals, rawIntervals } from "./checks/intervals.mjs";
 import { logprobs } from "./checks/logprobs.mjs";
 import { harmsNoTurn, servesTools } from "./checks/parsers.mjs";
 import { FAMILIES, HARMONY_WRITER, servingFlags, writerOf } from "./families.mjs";
+import { install } from "./install.mjs";
 import { Prevented } from "./play-turn.mjs";
 import { BARE_GPT_OSS } from "./start-vllm.mjs";
 
@@ -16,6 +17,8 @@ const CHECKS = {
   tools: { followUps, forcedTurns },
   none: { servesTools, forcedAnswer, ...RESCUES },
 };
+
+const PLAYED_FAMILIES = ["hermes", "qwen3.5", "glm", "deepseek-v4", "kimi-k2", "magistral"];
 
 /** Runs the checks whose names contain `only`, prints what they say, and gives the score of each group. */
 async function runChecks(rig, writer, groups, { only }) {
@@ -40,16 +43,20 @@ async function runChecks(rig, writer, groups, { only }) {
 }
 
 function part(flags, writer, groups) {
-  return { flags, needsNewest: true, run: (rig, options) => runChecks(rig, writer, groups, options) };
+  return { flags, writer, needsNewest: true, run: (rig, options) => runChecks(rig, writer, groups, options) };
 }
 
 function familyPart(family, parsers) {
-  return part((version) => servingFlags(version, family, parsers), writerOf(FAMILIES[family]), CHECKS[parsers]);
+  return part(
+    async (version) => servingFlags(await install(version), family, parsers),
+    writerOf(FAMILIES[family]),
+    CHECKS[parsers],
+  );
 }
 
 /** Parts as run.mjs takes them. */
 export const TURN_PARTS = {
-  ...Object.fromEntries(Object.keys(FAMILIES).map((family) => [family, familyPart(family, "both")])),
+  ...Object.fromEntries(PLAYED_FAMILIES.map((family) => [family, familyPart(family, "both")])),
   "hermes-tool-parser": familyPart("hermes", "tools"),
   "hermes-no-parsers": familyPart("hermes", "none"),
   "qwen3.5-no-parsers": familyPart("qwen3.5", "none"),

@@ -6,7 +6,10 @@ export const object = (properties, required = Object.keys(properties)) => ({
   required,
   additionalProperties: false,
 });
-const tool = (name, parameters) => ({ type: "function", function: { name, description: `Does ${name}.`, parameters } });
+export const tool = (name, parameters) => ({
+  type: "function",
+  function: { name, description: `Does ${name}.`, parameters },
+});
 export const call = (name, values) => ({ name, arguments: values });
 const TEXT = { type: "string" };
 

@@ -1,5 +1,6 @@
 """Turns a script into tokens and back, for either kind of tokenizer file."""
 
+import json
 import re
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from tokenizers import Tokenizer
 class HuggingFaceVocabulary:
     def __init__(self, path: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(path))
-        self.speller = Tokenizer.from_file(str(path))
-        self.speller.encode_special_tokens = True
+        # `encode_special_tokens` would not spell an added token such as <think>.
+        ordinary = json.loads(path.read_text()) | {"added_tokens": []}
+        self.speller = Tokenizer.from_str(json.dumps(ordinary))
         self.control_ids = set(self.tokenizer.get_added_tokens_decoder())
 
     def encode(self, text: str, spelled: bool) -> list[int]:

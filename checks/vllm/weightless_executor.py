@@ -1,17 +1,17 @@
 """The part of a stand-in for vLLM's GPU workers that speaks to vLLM's scheduler."""
 
-import json
-import os
 from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import fields
 from typing import Any
-from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
+from script_server import tell
 from vllm.v1.executor.abstract import Executor
 from vllm.v1.outputs import ModelRunnerOutput
+
+__all__ = ["WeightlessExecutor", "tell"]
 
 # A worker with no weights and no KV cache answers these; every other call gets None.
 WORKER_REPLIES: dict[str, Any] = {
@@ -20,14 +20,6 @@ WORKER_REPLIES: dict[str, Any] = {
     "get_kv_cache_layer_configs": {},
     "get_supported_kv_cache_layouts": ["LBHNC"],
 }
-OPENER = build_opener(ProxyHandler({}))
-
-
-def tell(event: str, **facts: object) -> dict[str, Any]:
-    """Reports to the server at SCRIPT_URL, and returns its answer."""
-    url = f"{os.environ['SCRIPT_URL']}/{event}"
-    with OPENER.open(url, json.dumps(facts).encode()) as reply:
-        return json.load(reply)
 
 
 class WeightlessExecutor(Executor):

@@ -51,14 +51,15 @@ def write_hugging_face(folder: Path, markers: dict[str, Any]) -> None:
     write(folder, tokenizer, {"config.json": model, "tokenizer_config.json": settings})
 
 
-def write_tekken(folder: Path, version: str) -> None:
+def write_tekken(folder: Path, version: str, control_tokens: int) -> None:
     """Mistral's own vocabulary of 2024, with the control tokens of a later version."""
     tekken = json.loads(files("mistral_common").joinpath("data/tekken_240911.json").read_text())
     control = [
         {"rank": rank, "token_str": token.value, "is_control": True}
         for rank, token in enumerate(SpecialTokens)
     ]
-    settings = tekken["config"] | {"version": version, "default_vocab_size": RANKS}
+    sizes = {"default_vocab_size": RANKS, "default_num_special_tokens": control_tokens}
+    settings = tekken["config"] | sizes | {"version": version}
     cut = {"config": settings, "vocab": tekken["vocab"][:RANKS], "special_tokens": control}
     folder.mkdir(exist_ok=True)
     (folder / "tekken.json").write_text(json.dumps(cut))
@@ -69,7 +70,7 @@ def write_tekken(folder: Path, version: str) -> None:
 def main(folder: Path, families: dict[str, dict[str, Any]]) -> None:
     for name, markers in families.items():
         if "tekken" in markers:
-            write_tekken(folder / name, markers["tekken"])
+            write_tekken(folder / name, markers["tekken"], markers["controlTokens"])
         else:
             write_hugging_face(folder / name, markers)
 

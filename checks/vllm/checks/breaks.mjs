@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { same } from "../judge.mjs";
 import { addedBy, expectRawFollowUps, expectTurn, faultOf, playTurn } from "../play-turn.mjs";
-import { startProxy } from "../start-rig.mjs";
+import { expectSameControlTokens } from "../prompt-ids.mjs";
 import { asWrittenBy, TURNS_TO_BREAK } from "../turns.mjs";
 
 const KINDS = ["end", "reset"];
@@ -22,6 +22,7 @@ function expectSame(reply, unbroken, turn, { kind }) {
   }
   expectRawFollowUps(reply);
   same("the number of generations", reply.generations.length, 2);
+  expectSameControlTokens(reply.generations[1], unbroken.generations[0]);
   // A reset may take the last event with it.
   if (kind === "end") same("completion_tokens", reply.usage.completion_tokens, passed + reply.generations[1].sampled);
 }
@@ -51,7 +52,7 @@ export function* breaks() {
     yield [
       `${name}, at every token`,
       async (rig) => {
-        const ungathered = await startProxy(rig.vllm.url, "ungathered", { STREAM_INTERVAL: "false" });
+        const ungathered = await rig.startProxy("ungathered", { STREAM_INTERVAL: "false" });
         return breakEverywhere({ ...rig, ...ungathered }, turn, { stream: true, step: 1 }).finally(
           ungathered.proxy.stop,
         );

@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { spaced } from "../families.mjs";
 import { same } from "../judge.mjs";
 import { addedBy, expectRawFollowUps, expectTurn, playTurn } from "../play-turn.mjs";
-import { startProxy } from "../start-rig.mjs";
 import { call, OSLO, object, SOUND_TURNS } from "../turns.mjs";
 
 const { reasoning } = SOUND_TURNS.call;
@@ -89,7 +88,7 @@ const CHECKS = {
 /** Each follow-up is raw, and extends the first prompt token for token. */
 export const followUps = () => Object.entries(CHECKS);
 
-/** With no reasoning parser a grammar holds from the first token. Once the proxy has seen that, it lets the model think. */
+/** With no reasoning parser a grammar holds from the first token. A new proxy lets the model think all the same. */
 export function* forcedTurns() {
   const named = { tool_choice: { type: "function", function: { name: "weather" } } };
   const cases = {
@@ -104,19 +103,13 @@ export function* forcedTurns() {
     yield [
       name,
       async (shared) => {
-        const rig = { ...shared, ...(await startProxy(shared.vllm.url, "forced")) };
+        const rig = { ...shared, ...(await shared.startProxy("forced")) };
         const { write } = rig.writer;
         try {
-          const unthinking = { ...turn, reasoning: undefined };
-          const skipped = await playTurn(rig, { text: write(unthinking), request });
-          expectTurn(skipped, unthinking);
-          same("the first turn's route", skipped.requests[0].route, "chat");
-          assert.ok(skipped.generations[0].constrained, "vLLM let the model think");
-
           const first = write({ reasoning, content: "I would rather talk about it at some length." });
           const thought = await playTurn(rig, { first, text: write(turn), forced, request });
           expectTurn(thought, turn);
-          same("the second turn's route", thought.requests[0].route, "raw");
+          same("the turn's route", thought.requests[0].route, "raw");
           assert.ok(!thought.generations[0].constrained, "the model could not think");
           expectRawFollowUps(thought);
           expectGrammar(thought);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { same } from "../judge.mjs";
 import { expectTurn, faultOf, playTurn } from "../play-turn.mjs";
+import { expectSamePrompt } from "../prompt-ids.mjs";
 import { asWrittenBy, REQUEST, SOUND_TURNS } from "../turns.mjs";
 
 const MODES = { streamed: true, whole: false };
@@ -10,7 +11,7 @@ async function compare(rig, turn, stream) {
   const script = { text: rig.writer.write(turn), request: { stream } };
   const alone = await playTurn(rig, { ...script, url: rig.vllm.url });
   const proxied = await playTurn(rig, script);
-  same("the prompt", proxied.generations[0]?.prompt, alone.generations[0].prompt);
+  expectSamePrompt(proxied.generations[0], alone.generations[0]);
   const [aloneFault, proxiedFault] = [alone, proxied].map((reply) => faultOf(() => expectTurn(reply, turn)));
   if (aloneFault)
     return `vLLM alone is wrong, and ${proxiedFault ? "so is the proxy" : "the proxy right"}: ${aloneFault}`;
@@ -31,14 +32,14 @@ async function secondStep(rig, url) {
     ...callIds.map((id, at) => ({ role: "tool", tool_call_id: id, content: `Result ${at}.` })),
   ];
   const reply = await playTurn(rig, { text: rig.writer.write(SOUND_TURNS.answer), url, request: { messages } });
-  return { prompt: reply.generations[0]?.prompt, fault: faultOf(() => expectTurn(reply, SOUND_TURNS.answer)) };
+  return { generation: reply.generations[0], fault: faultOf(() => expectTurn(reply, SOUND_TURNS.answer)) };
 }
 
 async function compareSecondSteps(rig) {
   const alone = await secondStep(rig, rig.vllm.url);
   const proxied = await secondStep(rig, rig.proxy.url);
-  assert.ok(alone.prompt, alone.fault);
-  assert.equal(proxied.prompt, alone.prompt);
+  assert.ok(alone.generation, alone.fault);
+  expectSamePrompt(proxied.generation, alone.generation);
   if (alone.fault) return `vLLM alone is wrong: ${alone.fault}`;
   assert.ifError(proxied.fault);
 }
@@ -49,6 +50,12 @@ export function* harmsNoTurn() {
     for (const [mode, stream] of Object.entries(MODES)) yield [`${name}, ${mode}`, (rig) => compare(rig, turn, stream)];
   }
   yield ["second-step", compareSecondSteps];
+}
+
+/** The generation that vLLM's chat route makes of the request. With no tool parser it takes tools only under `none`. */
+async function onChatRoute(rig) {
+  const { generations } = await playTurn(rig, { text: "Done.", url: rig.vllm.url, request: { tool_choice: "none" } });
+  return generations[0];
 }
 
 /** With no parser flags vLLM refuses tools, and the proxy serves every turn with one generation. */
@@ -68,6 +75,7 @@ export function* servesTools() {
           same("prompt_tokens", reply.usage.prompt_tokens, reply.generations[0].promptTokens);
           same("completion_tokens", reply.usage.completion_tokens, reply.generations[0].sampled);
           assert.match(reply.generations[0].prompt, /Does write_file/);
+          if (!rig.writer.isHarmony) expectSamePrompt(reply.generations[0], await onChatRoute(rig));
         },
       ];
     }
