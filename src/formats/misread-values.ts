@@ -26,7 +26,7 @@ function hasStrayDelimiter(value: string, { delimiters }: CallSyntax, isTrusted:
   const atEdge = delimiters.find((delimiter) => text.startsWith(delimiter) || text.endsWith(delimiter));
   if (!atEdge || (isTrusted && isOrdinary(atEdge))) return false;
   const rest = text.startsWith(atEdge) ? text.slice(atEdge.length) : text.slice(0, -atEdge.length);
-  return rest === rest.trim() && !delimiters.some((delimiter) => rest.includes(delimiter));
+  return rest !== "" && rest === rest.trim() && !delimiters.some((delimiter) => rest.includes(delimiter));
 }
 
 /** As in `a.py</parameter>⏎</function>⏎<function=run>…`: it closes a call that it never opened, and opens another. */

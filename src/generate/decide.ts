@@ -155,7 +155,10 @@ function meantCalls({ calls }: Progress): CallState[] {
       if (!other.call || other.tool !== tool) return false;
       return (isEmpty && !call) || (other.id > id && (isBotched || other.call.arguments === call?.arguments));
     });
-  return calls.filter((call) => call.isStreaming || call.isSent || !isWrittenAgain(call));
+  // Beside a call that the model did make, one that it may only have mentioned is not worth the risk of running it.
+  const hasValidCall = calls.some(({ call }) => call);
+  const isMeant = (call: CallState): boolean => !isWrittenAgain(call) && !(call.mayBeMention && hasValidCall);
+  return calls.filter((call) => call.isStreaming || call.isSent || isMeant(call));
 }
 
 /** Forcing the arguments of such a call would run a tool that the model only named. So it is asked once, and freely. */

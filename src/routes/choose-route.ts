@@ -50,10 +50,13 @@ function goesOn({ prefill }: Turn, { opening, messages, lastLength }: Plan): boo
 function chatFallsShort(turn: Turn, serving: Serving): boolean {
   const { profile, engine } = serving;
   if (lacksToolParser(turn, profile) || engine.parserFaults?.some((fault) => spoils(fault, turn, profile))) return true;
-  if (!mayThink(turn, profile, thinkingModeFor(turn, serving))) return false;
+  const mode = thinkingModeFor(turn, serving);
+  if (!mayThink(turn, profile, mode)) return false;
+  if (profile.hasReasoningParser === false) return true;
   const { call, answer } = profile.thinksBefore ?? {};
-  const thinksFirst = mustCall(turn) ? call : !turn.format || answer;
-  return profile.hasReasoningParser === false || thinksFirst === false;
+  if (mustCall(turn)) return call === false;
+  // A JSON answer takes the raw route two generations. That is worth it only where it would be filed as the thought.
+  return turn.format !== undefined && answer === false && thoughtIn(profile, mode) === "open";
 }
 
 function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {

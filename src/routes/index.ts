@@ -67,7 +67,7 @@ export class Routes {
     if (said === undefined) return false;
     if (!member.engine.lacksToolParser(said))
       return this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
-    if (!known.template.correct("hasToolParser")) return false;
+    if (!known.template.correct("hasToolParser", false)) return false;
     this.#context.profiles.doubt(member, this.#context.model);
     return this.#routeOf(NEW_TURN, known.template) !== "chat";
   }
@@ -118,7 +118,7 @@ export class Routes {
     const outcome = await this.#rendered.promptFor(plan, template, member, budget);
     if (!outcome || outcome.is === "served") return outcome?.value;
     if (outcome.is === "unsupported") {
-      template.correct("canRender");
+      template.correct("canRender", false);
       return undefined;
     }
     const said = wordsOfRefusal(outcome.error);
@@ -156,7 +156,7 @@ export class Routes {
     if (template.format.ownPrompt) return false;
     // A gateway may route the chat route alone, and a server may take no token ids. A refusal may be the grammar's.
     const isUnrouted = error instanceof OriginFailure && error.lacksRoute(this.#context.model.id);
-    return (isUnrouted || (error instanceof RequestRefused && !hasGrammar)) && template.correct("canRender");
+    return (isUnrouted || (error instanceof RequestRefused && !hasGrammar)) && template.correct("canRender", false);
   }
 }
 

@@ -53,7 +53,7 @@ function completionSteps(play: Play, { body }: Ask, tokenizer: Tokenizer): Writt
     (token === tokens.at(-1) && STOP_IDS.includes(token.id) && !showsStop);
   return tokens.map((token) => ({
     text: isHidden(token) ? "" : token.text,
-    token_ids: body.return_token_ids ? [token.id] : undefined,
+    token_ids: body.return_token_ids && !play.swallowStop ? [token.id] : undefined,
     written: token.text,
   }));
 }

@@ -2,6 +2,7 @@ import { readCall } from "../../repair/read-call.ts";
 import { holdsArguments } from "../../repair/tool-name.ts";
 import type { MessageKind, Piece, Written } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";
+import { Prose } from "../reader/prose.ts";
 import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
 import { Lexer } from "./lexer.ts";
 import { CALL, CHANNEL, CONSTRAIN, END, END_OF_TEXT, MESSAGE, RETURN, START } from "./tokens.ts";
@@ -22,6 +23,10 @@ interface Body {
   endsInBrace: boolean;
   /** Whether a call with nothing in it has no arguments, rather than lost ones. */
   mayBeEmpty: boolean;
+  /** Follows a body that is not a call's. */
+  prose: Prose;
+  /** A control token that is part of the text unless a word follows it, as one does in a header. */
+  doubted?: string;
 }
 
 type State = { in: "header"; text: string } | Body | { in: "ended"; hasReportedMore: boolean };
@@ -75,6 +80,7 @@ export class HarmonyParser {
         arguments: within.text,
         endsInBrace: within.text.endsWith("}"),
         mayBeEmpty: true,
+        prose: proseAfter(within.text),
       };
     this.#lexer.pushText(header);
   }
@@ -93,17 +99,20 @@ export class HarmonyParser {
   }
 
   #onText(text: string): void {
+    if (text) this.#settleDoubt(/^[a-z]/.test(text));
     const state = this.#state;
     if (state.in === "header") this.#growHeader(state, text);
     else if (state.in === "ended") this.#afterEnd(state);
     else {
       if (state.kind === "call") state.arguments += text;
+      else state.prose.push(text);
       if (text) state.endsInBrace = text.endsWith("}");
       this.#out.push({ type: PIECE_TYPES[state.kind], text });
     }
   }
 
   #onToken(token: string): void {
+    this.#settleDoubt(false);
     const state = this.#state;
     if (state.in === "ended") this.#afterEnd(state);
     else if (token === CALL || token === RETURN || token === END_OF_TEXT) this.#endTurn();
@@ -119,14 +128,29 @@ export class HarmonyParser {
     this.#endMessage(!isBareHeader);
   }
 
-  #tokenInBody({ kind, name, arguments: written, endsInBrace }: Body, token: string): void {
+  #tokenInBody(body: Body, token: string): void {
+    const { kind, arguments: written, endsInBrace, prose } = body;
+    // Inside a call's JSON, dropping a token could change a value. Inside a sentence, it is being spoken of.
+    const isInside = kind === "call" ? written !== "" && !endsInBrace : prose.isInSentence;
     if (token !== START && token !== CHANNEL) {
-      // Inside a call's JSON, dropping a token could change a value.
-      const isInValue = kind === "call" && written !== "" && !endsInBrace;
-      if (isInValue) this.#onText(token);
+      if (isInside) this.#onText(token);
       else this.#repair("stray_token");
-      return;
-    }
+    } else if (!isInside) this.#beginHeader(body, token);
+    else if (kind !== "call" && prose.place === "quoted") this.#onText(token);
+    else body.doubted = token;
+  }
+
+  #settleDoubt(isHeader: boolean): void {
+    const state = this.#state;
+    if (state.in !== "body" || !state.doubted) return;
+    const token = state.doubted;
+    state.doubted = undefined;
+    if (isHeader) this.#beginHeader(state, token);
+    else this.#onText(token);
+  }
+
+  /** A header begins with no `<|end|>` before it. */
+  #beginHeader({ kind, name, arguments: written }: Body, token: string): void {
     this.#repair("malformed_header");
     if (kind === "call" && !written && token === CHANNEL) {
       // The header went on after an early `<|message|>`.
@@ -170,6 +194,7 @@ export class HarmonyParser {
       arguments: "",
       endsInBrace: false,
       mayBeEmpty: !holdsValues && !this.#requiresArguments,
+      prose: proseAfter(""),
     };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }
@@ -220,6 +245,7 @@ export class HarmonyParser {
 
   #finish(reason: "stop" | "length"): void {
     this.#lexer.flush();
+    this.#settleDoubt(reason === "length");
     if (reason === "length" && this.#state.in === "header" && this.#state.text.includes(CHANNEL)) {
       const split = splitRunOnHeader(this.#state.text, this.#tools);
       // One word after the channel may be the start of "to=", or of a content type.
@@ -233,6 +259,12 @@ export class HarmonyParser {
   #repair(name: RepairName): void {
     this.#out.push({ type: "repair", name });
   }
+}
+
+function proseAfter(text: string): Prose {
+  const prose = new Prose(false);
+  prose.push(text);
+  return prose;
 }
 
 function deltasOf(input: string | Delta | readonly Delta[]): readonly Delta[] {

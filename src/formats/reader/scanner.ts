@@ -151,7 +151,7 @@ export class Scanner {
       case "harmony":
         return this.#isUnread(meaning) && this.#prose.place === "free" && (yield* this.#readHarmony());
       case "result":
-        if (!this.#followsCall) return false;
+        if (!this.#followsCall && (this.#prose.hasText || !this.#isUnread(meaning))) return false;
         this.#sink.dropped("made-up-result");
         yield* this.#input.rest(() => {});
         return true;

@@ -6,7 +6,7 @@ import type { Input, Reading } from "./input.ts";
 import { type JsonToken, jsonTokens } from "./json-tokens.ts";
 import { isOrdinary, Markers } from "./markers.ts";
 import type { ArgumentSyntax, ArgumentsContext } from "./syntax.ts";
-import { CDATA, decodeEntities, escapeAttribute, splitAttributes } from "./xml.ts";
+import { CDATA, EntityDecoder, escapeAttribute, splitAttributes } from "./xml.ts";
 
 export type ValueType = "string" | "number" | "boolean" | "null" | "object" | "array";
 
@@ -182,14 +182,10 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
           if (!parameter || built.has(parameter.key)) return undefined;
           const value = new ParameterValue(parameter, context.schema, built);
           const isCdata = shape.isXml && (yield* input.attempt(input.sequence(CDATA.open)));
-          // An entity may be split anywhere, so text that can hold one is decoded whole.
-          let encoded = "";
-          const onText = (text: string): void => {
-            if (shape.isXml && !isCdata) encoded += text;
-            else value.push(text);
-          };
+          const decoder = shape.isXml && !isCdata ? new EntityDecoder() : undefined;
+          const onText = (text: string): void => value.push(decoder?.push(text) ?? text);
           const end = yield* isCdata ? readCdata(input, onText) : readValue(input, markers, context, built, onText);
-          value.push(decodeEntities(encoded));
+          if (decoder) value.push(decoder.flush());
           // A closing tag too many shows that an earlier value was taken to end too soon.
           if (end === "ambiguous" || (hasAssumed && end === "closed-after-closer")) return undefined;
           hasAssumed ||= end === "assumed";

@@ -19,3 +19,22 @@ export function splitAttributes(text: string): { value: string; others: string }
 export function escapeAttribute(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 }
+
+export function escapeText(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+}
+
+/** Decodes text that arrives in pieces. Only what may be the start of an entity waits for the next. */
+export class EntityDecoder {
+  #held = "";
+
+  push(piece: string): string {
+    const text = this.#held + piece;
+    this.#held = /&[#\w]{0,7}$/.exec(text.slice(-8))?.[0] ?? "";
+    return decodeEntities(text.slice(0, text.length - this.#held.length));
+  }
+
+  flush(): string {
+    return this.#held;
+  }
+}

@@ -68,7 +68,7 @@ export class ChatRoute {
       serverParser: isAsText ? undefined : serverParserOf(turn, template),
       hasEscapes: template.hasEscapes,
       trace: turn.trace ? { prompt: JSON.stringify(body, null, 2) } : undefined,
-      openReader: readerFor(asking, template),
+      openReader: readerFor(asking, template, () => this.#noteReasoningParser(template, member)),
     };
   }
 
@@ -77,6 +77,12 @@ export class ChatRoute {
     const sentLimit = this.#sendsLimit;
     this.#sendsLimit = false;
     return sentLimit;
+  }
+
+  #noteReasoningParser(template: Template, member: Member): void {
+    const { profiles, model } = this.#context;
+    if (template.serving.profile.hasReasoningParser === false) profiles.doubt(member, model);
+    template.correct("hasReasoningParser", true);
   }
 
   #askingFor(plan: Plan, isAsText: boolean): Asking {
@@ -141,6 +147,7 @@ export class ChatRoute {
 function readerFor(
   { turn, within, hasPreamble, skipsThinking }: Asking,
   template: Template,
+  onReasoningField: () => void,
 ): PreparedRequest["openReader"] {
   const { profile, setting } = template.serving;
   return () => {
@@ -154,7 +161,11 @@ function readerFor(
       startsInThink: template.startsInThink(skipsThinking),
       scans: setting.repairs !== false,
     });
-    return (chunks) => reader.read(chunks.map(deltaOf));
+    return (chunks) => {
+      const deltas = chunks.map(deltaOf);
+      if (!template.serving.profile.hasReasoningParser && deltas.some(({ reasoning }) => reasoning)) onReasoningField();
+      return reader.read(deltas);
+    };
   };
 }
 

@@ -52,11 +52,11 @@ export class Template {
     return this.#serving.setting.repairs !== false && !this.#adaptations.has("no-special-tokens");
   }
 
-  /** Corrects the profile for this turn alone, after a refusal. Says whether that changed it. */
-  correct(fact: "canRender" | "hasToolParser"): boolean {
+  /** Corrects the profile for this turn alone, after the origin has contradicted it. Says whether that changed it. */
+  correct(fact: "canRender" | "hasToolParser" | "hasReasoningParser", value: boolean): boolean {
     const { profile } = this.#serving;
-    this.#serving = { ...this.#serving, profile: { ...profile, [fact]: false } };
-    return profile[fact] !== false;
+    this.#serving = { ...this.#serving, profile: { ...profile, [fact]: value } };
+    return profile[fact] !== value;
   }
 
   /** The fields of a request from which the origin renders its prompt, but for those that are `declared`. */
