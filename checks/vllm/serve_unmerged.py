@@ -1,4 +1,4 @@
-"""serve.py, with a front end that reads each of the engine's outputs by itself.
+"""serve.py, with a front end that reads a request's first outputs one at a time.
 
 vLLM merges the outputs that it has fallen behind on, and its parsers read some turns
 differently when tokens share an output. So on a busy machine two plays of one turn
@@ -6,10 +6,15 @@ could differ. This gives what a front end gives when it keeps up. It still group
 tokens for a request that has a `stream_interval`.
 """
 
-import asyncio
+from collections import deque
 from typing import Any
 
 import serve
+
+# Some parsers read a whole call again for each output, which takes minutes for a long
+# file. The differential check's turns have their odd text well before this many.
+OUTPUTS_KEPT_APART = 400
+NOT_TEXT = (type(None), Exception)
 
 
 def keep_outputs_apart() -> None:
@@ -18,19 +23,22 @@ def keep_outputs_apart() -> None:
     class Queued(output_processor.RequestOutputCollector):
         def __init__(self, *arguments: Any) -> None:
             super().__init__(*arguments)
-            self.waiting: asyncio.Queue[Any] = asyncio.Queue()
+            self.early: deque[Any] = deque()
+            self.count = 0
 
         def put(self, output: Any) -> None:
-            self.waiting.put_nowait(output)
+            self.count += 1
+            if self.count <= OUTPUTS_KEPT_APART and not isinstance(self.output, NOT_TEXT):
+                self.early.append(super().get_nowait())
+            super().put(output)
 
-        def get_nowait(self) -> None:
-            """Its callers fall back on `get`."""
+        def get_nowait(self) -> Any:
+            return self.early.popleft() if self.early else super().get_nowait()
 
         async def get(self) -> Any:
-            output = await self.waiting.get()
-            if isinstance(output, Exception):
-                raise output
-            return output
+            while self.output is None:
+                await self.ready.wait()
+            return self.get_nowait()
 
     async_llm.RequestOutputCollector = Queued
 
