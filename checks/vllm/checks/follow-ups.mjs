@@ -107,7 +107,10 @@ export function* forcedTurns() {
         const { write } = rig.writer;
         try {
           const first = write({ reasoning, content: "I would rather talk about it at some length." });
-          const thought = await playTurn(rig, { first, text: write(turn), forced, request });
+          // A grammar that prevents the thought is the very fault, and no excuse.
+          const thought = await playTurn(rig, { first, text: write(turn), forced, request }).catch((error) =>
+            assert.fail(error.message),
+          );
           expectTurn(thought, turn);
           same("the turn's route", thought.requests[0].route, "raw");
           assert.ok(!thought.generations[0].constrained, "the model could not think");
