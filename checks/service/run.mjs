@@ -14,6 +14,7 @@ import { importSource } from "../../scripts/import-source.mjs";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const UNIT = join(ROOT, "deploy/harmony-edge.service");
 const KEY = "key-for-the-service-check";
+const OPERATOR_KEY = "operator-key-for-the-service-check";
 /** It needs every escape that the exposition format has. */
 const LABEL = 'the "ci" \\ key\n';
 const FAMILIES = ["turns", "other_requests", "tokens", "wasted_tokens", "repairs", "rescues", "time_to_first_token"];
@@ -58,14 +59,16 @@ async function metricsAfterEveryExample(url) {
       await fetch(`${url}/v1/chat/completions`, { method: "POST", headers, body: JSON.stringify(request) })
     ).text();
   }
-  return (await fetch(`${url}/metrics`, { headers })).text();
+  assert.equal((await fetch(`${url}/metrics`, { headers })).status, 403, "a client's key opened /metrics");
+  return (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${OPERATOR_KEY}` } })).text();
 }
 
 assert.equal(complaintsOf("systemd-analyze", ["verify", UNIT]), "");
 console.log("systemd-analyze accepts the unit.");
 
 const folder = mkdtempSync(join(tmpdir(), "harmony-edge-service-"));
-writeFileSync(join(folder, "settings"), `API_KEYS='${JSON.stringify({ [LABEL]: KEY })}'\n`);
+const settings = `API_KEYS='${JSON.stringify({ [LABEL]: KEY })}'\nOPERATOR_KEYS=${OPERATOR_KEY}\n`;
+writeFileSync(join(folder, "settings"), settings);
 // With none of the caller's settings, the origin is the scripted demo.
 const server = spawn(process.execPath, argumentsOfUnit(folder), { env: {}, stdio: ["ignore", "pipe", "inherit"] });
 const ended = once(server, "exit");
