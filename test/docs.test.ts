@@ -35,7 +35,21 @@ test("the README lists every page", () => {
   expect(PAGES.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
 });
 
-test.each(["README.md", ...PAGES])("every link in %s leads to a file", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
-  expect(targets.filter((target) => !existsSync(new URL(target, new URL(page, ROOT))))).toEqual([]);
+/** The anchors that GitHub gives a page's headings. */
+const anchorsIn = (text) =>
+  [...text.matchAll(/^#+ (.+)$/gm)].map(
+    ([, heading]) =>
+      `#${heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-")}`,
+  );
+
+test.each(["README.md", "CHANGELOG.md", ...PAGES])("every link in %s leads to a file, and to its heading", (page) => {
+  const targets = [...read(page).matchAll(/\]\((?!https?:)([^)]+)/g)].map(([, target]) => target);
+  const isBroken = (target) => {
+    const url = new URL(target, new URL(page, ROOT));
+    return !existsSync(url) || (url.hash !== "" && !anchorsIn(read(url)).includes(url.hash));
+  };
+  expect(targets.filter(isBroken)).toEqual([]);
 });
