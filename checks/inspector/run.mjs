@@ -146,6 +146,17 @@ pageTest("a run needs a key, which is kept nowhere but in memory", { url: urls.k
   assert.equal(await page.getByLabel("Client key").inputValue(), "");
 });
 
+pageTest("a paste needs a key too, and takes the same field's", { url: urls.keyed }, async (page) => {
+  assert.equal(await paste(page, "Hello."), "Failed: invalid_api_key");
+  assert.match(await page.getByRole("alert").textContent(), /needs a client key/);
+  await page.keyboard.type(KEY);
+  assert.equal(await outcome(page, () => page.keyboard.press("Enter")), "Pasted output · no repairs · stop");
+
+  origin.play = { text: "<|channel|>final<|message|>Rain.<|return|>" };
+  await page.getByLabel("Run a request").check();
+  assert.match(await outcome(page), /^Chat Completions.*stop$/);
+});
+
 pageTest("markup stays text, wherever it comes from", { url: urls.keyed }, async (page) => {
   const assertIsText = async (...selectors) => {
     for (const selector of selectors) assert.ok((await textOf(page, selector)).includes(MARKUP), selector);
