@@ -14,6 +14,8 @@ const MISSING_LIMIT_MS = 10_000;
 
 /** The worker of one vLLM. Turns that are played at the same time must have different seeds. */
 export class RealModel {
+  /** How many generations were the proxy's samples of the server, which belong to no turn. */
+  samples = 0;
   #memory;
   #sampler;
   #vocabulary;
@@ -50,8 +52,10 @@ export class RealModel {
 
   #begin({ id, unsupported, ...request }) {
     if (unsupported.length) throw new Error(`A request sets ${unsupported.join(", ")}, which sample.py lacks.`);
-    const { prompt, sampling } = request;
-    const watch = this.#watches.get(sampling.seed);
+    const { prompt, sampling, maxTokens } = request;
+    const isSample = sampling.seed === null && maxTokens === 1;
+    if (isSample) this.samples++;
+    const watch = isSample ? { generations: [] } : this.#watches.get(sampling.seed);
     if (!watch) throw new Error(`A request has the seed ${sampling.seed}, which no turn has.`);
     const generation = { ...request, output: [], begunAt: Date.now(), isRunning: true };
     watch.generations.push(generation);

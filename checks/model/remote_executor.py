@@ -45,6 +45,7 @@ class RemoteExecutor(WeightlessExecutor):
             prompt=list(request.prompt_token_ids),
             sampling={name: getattr(params, name) for name in SAMPLING},
             thinkingBudget=params.thinking_token_budget,
+            maxTokens=params.max_tokens,
             minTokens=params.min_tokens,
             stopTokens=list(params.all_stop_token_ids),
             unsupported=[

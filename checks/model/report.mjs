@@ -79,7 +79,7 @@ function compareWaste(pairs) {
   return `Wasted tokens in the ${rescued.length} cases that the baseline rescued: ${wasted(0)}, against its ${wasted(1)}.`;
 }
 
-function formatSetUp(name, results, baseline) {
+function formatSetUp(name, results, baseline, { samples, tokenizeCalls }) {
   const pick = (list, setUp, arm) => list.filter((result) => result.setUp === setUp && result.arm === arm);
   const proxy = pick(results, name, "proxy");
   const origin = pick(results, name, "origin");
@@ -92,12 +92,15 @@ function formatSetUp(name, results, baseline) {
     columns["The baseline's proxy"] = pairs.map(([, before]) => before);
     lines.push(compareRight("the baseline", pairs), compareWaste(pairs));
   }
+  lines.push(
+    `Counted apart: ${samples} samples of one token, and ${tokenizeCalls} calls of /tokenize for samples and turns.`,
+  );
   const rows = Object.entries(ROWS).map(([row, describe]) => [row, ...Object.values(columns).map(describe)]);
   return `${formatTable([[name, ...Object.keys(columns)], ...rows])}\n\n${lines.join("\n")}\n`;
 }
 
 /** A Markdown table for each set-up. Brackets hold 95% intervals. */
-export function formatReport(results, baseline) {
+export function formatReport(results, baseline, asides) {
   const setUps = [...new Set(results.map(({ setUp }) => setUp))].sort();
-  return setUps.map((name) => formatSetUp(name, results, baseline)).join("\n");
+  return setUps.map((name) => formatSetUp(name, results, baseline, asides[name])).join("\n");
 }

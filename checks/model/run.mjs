@@ -10,7 +10,7 @@ import { RealModel } from "./real-model.mjs";
 import { formatReport } from "./report.mjs";
 import { Sampler } from "./sampler.mjs";
 import { buildProxy, SET_UPS, startSetUp } from "./start-set-up.mjs";
-import { FAMILIES, MAX_TOKENS, WARM_UP } from "./tasks.mjs";
+import { FAMILIES, MAX_TOKENS } from "./tasks.mjs";
 import { Vocabulary } from "./vocabulary.mjs";
 
 /** Whichever side can enforce a reasoning budget gets this one, unless the task has its own. */
@@ -54,6 +54,8 @@ const sampler = options.replay
     });
 const total = families.flat().length * options["set-up"].length * 2;
 const results = [];
+/** For each set-up, what the proxy asked of the server beside its turns' generations. */
+const asides = {};
 
 async function play(setUp, arm, task) {
   const hasBudget = arm === "origin" && SET_UPS[setUp.name].includes("--reasoning-parser");
@@ -67,8 +69,6 @@ async function play(setUp, arm, task) {
 }
 
 async function playAll(setUp) {
-  const warmUp = FAMILIES.flat().filter(({ id }) => WARM_UP.includes(id));
-  await Promise.all(warmUp.map((task) => playTask({ setUp, arm: "proxy", vocabulary }, task)));
   // The lanes share one iterator, so each takes the next family as soon as it is free.
   const waiting = families.values();
   async function runLane() {
@@ -77,6 +77,8 @@ async function playAll(setUp) {
   }
   await Promise.all(Array.from({ length: LANES }, runLane));
   setUp.stop();
+  const tokenizeCalls = setUp.relay.exchanges.filter(({ path }) => path === "/tokenize").length;
+  asides[setUp.name] = { samples: setUp.model.samples, tokenizeCalls };
 }
 
 const playing = [];
@@ -94,6 +96,7 @@ console.log(
   formatReport(
     results,
     baseline.map((line) => JSON.parse(line)),
+    asides,
   ),
 );
 process.exit(0);

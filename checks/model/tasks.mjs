@@ -119,9 +119,6 @@ function variantOf(task, name) {
   return { ...task, id: `${task.id}/${name}`, group: task.group === "held-out" ? task.group : group, request, killAt };
 }
 
-/** Played first and not counted: the proxy learns from a forced turn whether its origin lets the model think. */
-export const WARM_UP = ["choice-required", "json-answer"];
-
 /** Each task followed by its variants. They share a seed, and so the beginning of what the model writes. */
 export const FAMILIES = BASE_TASKS.map((task, at) =>
   [task, ...(task.variants ?? []).map((name) => variantOf(task, name))].map((each) => ({ ...each, seed: at + 1 })),
