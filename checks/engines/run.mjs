@@ -13,6 +13,7 @@ const python = install(values.version);
 const CONTROLS = [
   { path: "/v1/completions", body: { prompt: "a", max_tokens: 0 } },
   { path: "/v1/completions", body: { prompt: "a", guided_json: {} } },
+  { path: "/tokenize", body: { messages: [{ role: "user", content: "a" }], guided_json: {} } },
 ];
 
 const sent = await sentBodies("sglang");

@@ -52,6 +52,8 @@ export async function sentBodies(ownedBy) {
   const origin = await startScriptedOrigin({
     ownedBy,
     script: recorded(() => ({ text: "<|channel|>final<|message|>Yes.<|return|>", content: "Yes." })),
+    // A model that thinks is sent the most samples.
+    sample: recorded(() => ({ reasoning: "The" })),
     routes: {
       "/tokenize": recorded(({ tokens }) => ok({ tokens: tokens.map(({ id }) => id), count: tokens.length })),
       "/detokenize": recorded(({ body }, tokenizer) => {

@@ -19,10 +19,15 @@ CLASSES = {
 
 def validate(path, body):
     request_class = CLASSES[path]
-    ignored = sorted(set(body) - set(request_class.model_fields))
+    known = set(request_class.model_fields)
+    is_rendering = path == "/tokenize" and "messages" in body
+    # A rendering passes the fields that it does not declare on to a chat request.
+    if is_rendering:
+        known |= set(protocol.ChatCompletionRequest.model_fields)
+    ignored = sorted(set(body) - known)
     try:
         request = request_class.model_validate(body)
-        if path == "/tokenize" and request.messages:
+        if is_rendering:
             request.to_chat_completion_request()
     except ValueError as error:
         return {"refusal": str(error), "ignored": ignored}
