@@ -13,6 +13,8 @@ export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], ...o
     models: models.map((id) => ({ id, max_model_len: CONTEXT })),
     countTokens: ({ body, raw }) => Math.ceil((body.prompt ?? raw).length / CHARACTERS_PER_TOKEN),
     routes: { "/tokenize": tokenize },
+    // The first token of a model that thinks, behind a reasoning parser.
+    sample: () => ({ reasoning: "The" }),
     script: (ask) => ({ stream: (response) => generate(ask, response) }),
     ...options,
   });

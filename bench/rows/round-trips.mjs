@@ -47,8 +47,14 @@ async function measure(arm, link) {
   const trips = link.trips.splice(0);
   const chainBy = (time) =>
     Math.max(0, ...trips.filter(({ answeredAt }) => answeredAt < time).map(({ sentAt }) => 1 + chainBy(sentAt)));
-  const paths = trips.map(({ path }) => path).filter((path) => !path.endsWith("/completions"));
-  return { added: chainBy(shownAt) - 1, ms: Math.round(shownAt - take.askedAt), paths: paths.join(" ") };
+  return { added: chainBy(shownAt) - 1, ms: Math.round(shownAt - take.askedAt), paths: otherRequests(trips) };
+}
+
+/** Counts the requests to each path, but for the turn's own generation, which comes after the proxy's samples. */
+function otherRequests(trips) {
+  const own = trips.findLast(({ path }) => path.endsWith("/completions"));
+  const paths = trips.filter((trip) => trip !== own).map(({ path }) => path);
+  return [...new Set(paths)].map((path) => `${paths.filter((each) => each === path).length} ${path}`).join(", ");
 }
 
 /** Passes each request on to an origin after a round trip's time, and notes it in `trips`. */
