@@ -29,8 +29,15 @@ describe("client keys", () => {
 
   test("with none set the Worker is closed, says how to open it, and is still healthy", async () => {
     const closed = await forThisTest(startEdge({ settings: { API_KEYS: "" } }));
-    expect(await chat(closed)).toMatchObject({ status: 500, error: { message: expect.stringContaining("API_KEYS") } });
+    const message = expect.stringMatching(/wrangler secret put API_KEYS.*wrangler dev.*\.dev\.vars/);
+    expect(await chat(closed)).toMatchObject({ status: 500, error: { message } });
     expect(await (await fetch(`${closed.url}/healthz`)).json()).toEqual({ status: "ok" });
+  });
+
+  test("a name typed before a key does not become one", async () => {
+    const named = await forThisTest(startEdge({ settings: { API_KEYS: `alice ${KEY}` } }));
+    const refused = await chat(named, {}, { headers: { authorization: "Bearer alice" } });
+    expect(refused).toMatchObject({ status: 500, error: { message: expect.stringMatching(/API_KEYS.*entry 1/) } });
   });
 
   test("ALLOW_ANONYMOUS opens it only while there are none", async () => {
@@ -41,10 +48,10 @@ describe("client keys", () => {
 
   test("each has its own rate limit", async () => {
     const ratelimits = { RATE_LIMITER: { simple: { limit: 2, period: 60 } } };
-    const limited = await forThisTest(startEdge({ settings: { API_KEYS: "a b" }, bindings: { ratelimits } }));
+    const limited = await forThisTest(startEdge({ settings: { API_KEYS: "1 2" }, bindings: { ratelimits } }));
     const statuses = [];
     // Five requests pass a limit of two even if a new window begins among them.
-    for (const key of "aaaaab") statuses.push(await statusOf(limited, "/v1/models", { "x-api-key": key }));
+    for (const key of "111112") statuses.push(await statusOf(limited, "/v1/models", { "x-api-key": key }));
     expect(statuses.slice(0, 2)).toEqual([200, 200]);
     expect(statuses).toContain(429);
     expect(statuses.at(-1)).toBe(200);

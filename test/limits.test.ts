@@ -9,6 +9,7 @@ import { sendEvents, startRawServer } from "./support/raw-server.ts";
 const edge = useEdge({ origin: { models: [GPT_OSS, QWEN].map((id) => ({ id, max_model_len: 1e8 })) } });
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const nested = (depth) => (depth === 1 ? {} : { not: nested(depth - 1) });
+const fields = (count) => Object.fromEntries(times(count, (n) => [`f${n}`, 0]));
 const tool = (parameters, more) => ({ function: { name: "f", parameters, ...more } });
 
 test.each([
@@ -20,6 +21,9 @@ test.each([
   ["stopStringLength", (count) => ({ stop: "s".repeat(count) })],
   ["schemaDepth", (depth) => ({ tools: [tool(nested(depth))] })],
   ["bodyDepth", (depth) => ({ unknown: nested(depth - 1) })],
+  // The body has three more: its model, its messages and stream_options.
+  ["fields", (count) => fields(count - 3)],
+  ["mapEntries", (count) => ({ unknown: fields(count) })],
   // The rest of the body has five: itself, its messages, the one message, stream_options and this list.
   ["bodyContainers", (count) => ({ unknown: times(count - 5, () => []), user: "{[".repeat(1000) })],
 ])("%s", async (name, requestWith) => {
@@ -28,6 +32,17 @@ test.each([
   expect(refused).toMatchObject({ status: 400, error: { message: expect.stringContaining(String(LIMITS[name])) } });
   expect(edge.origin.asks).toEqual([]);
   expect((await chat(edge, requestWith(LIMITS[name]))).content).toBe("Ok.");
+});
+
+// Each body lacks its end, so a parser would find fault with that first.
+test.each([
+  ["fields", () => fields(LIMITS.fields + 1)],
+  ["mapEntries", () => ({ unknown: fields(LIMITS.mapEntries + 1) })],
+  ["bodyFields", () => ({ unknown: Array(LIMITS.bodyFields / 1000).fill(fields(1000)) })],
+])("a body past %s is refused before it is parsed", async (name, make) => {
+  const body = JSON.stringify(make()).slice(0, -1);
+  const { error } = await (await edge.request("/v1/chat/completions", { method: "POST", body })).json();
+  expect(error).toMatchObject({ code: "limit_exceeded", message: expect.stringContaining(String(LIMITS[name])) });
 });
 
 describe.each(["with a length", "chunked"])("bodyBytes, %s", (how) => {
@@ -65,18 +80,29 @@ test("schemaExpansion", async () => {
 });
 
 describe("what an origin sends", () => {
-  async function replyTo(events) {
+  async function replyTo(events, request) {
     const server = await forThisTest(startRawServer());
     server.handle = (_, response) => sendEvents(response, events);
-    return chat(await forThisTest(startProxy({ ORIGINS: server.url })), { tools: [tool()] });
+    return chat(await forThisTest(startProxy({ ORIGINS: server.url })), { tools: [tool()], ...request });
   }
 
-  test("originLine", async () => {
+  test("originLine, beside room for an echo of the prompt's ids", async () => {
     const withEcho = (length) => [
       { choices: [{ text: answer("Ok."), finish_reason: "stop" }], echo: "1".repeat(length) },
     ];
     expect((await replyTo(withEcho(LIMITS.originLine - 200))).content).toBe("Ok.");
-    expect((await replyTo(withEcho(LIMITS.originLine + 20_000))).error.message).toContain(String(LIMITS.originLine));
+    const { message } = (await replyTo(withEcho(LIMITS.originLine + 40_000))).error;
+    const room = /an event of more than (\d+)/.exec(message)[1] - LIMITS.originLine;
+    // The prompt has fewer than 1,000 characters, and an id takes 8 at most.
+    expect(room).toBeGreaterThanOrEqual(0);
+    expect(room).toBeLessThan(8000);
+  });
+
+  test("the echoed ids of a prompt of 700,000 tokens pass originLine", async () => {
+    const prompt_token_ids = Array(700_000).fill(123_456);
+    const events = [{ choices: [{ text: answer("Ok."), finish_reason: "stop", prompt_token_ids }] }];
+    const messages = [{ role: "user", content: "word ".repeat(700_000) }];
+    expect((await replyTo(events, { messages })).content).toBe("Ok.");
   });
 
   test("outputText, which bounds a held call", async () => {

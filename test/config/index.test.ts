@@ -28,10 +28,10 @@ test("several origins keep their own keys, headers and paths", () => {
   ]);
 });
 
-test.each(["a,b", "a b", " a,\r\n b\n", '"a", "b"', '["a","b"]', '"a,b"', '{"x": "a", "y": " b"}'])(
+test.each(["k1,k2", "k1 k2", " k1,\r\n k2\n", '"k1", "k2"', '["k1","k2"]', '"k1,k2"', '{"x": "k1", "y": " k2"}'])(
   "API_KEYS as %j",
   (API_KEYS) => {
-    expect(readConfig({ API_KEYS }).keys.map(({ key }) => key)).toEqual(["a", "b"]);
+    expect(readConfig({ API_KEYS }).keys.map(({ key }) => key)).toEqual(["k1", "k2"]);
   },
 );
 
@@ -72,9 +72,13 @@ test.each([
   ["API_KEYS", "SECRET # for ci"],
   ["API_KEYS", "API_KEYS = SECRET"],
   ["API_KEYS", "["],
+  ["API_KEYS", "alice SECRET-1"],
+  ["OPERATOR_KEYS", "alice SECRET-1"],
+  ["OPERATOR_KEYS", "OPERATOR_KEYS=SECRET"],
+  ["OPERATOR_KEYS", '{"SECRET": true}'],
   ["ALLOW_ANONYMOUS", "maybe"],
   ["MODELS", "gpt-oss"],
-  ["MODELS", '{"a": {"dialect": "hermes"}}'],
+  ["MODELS", '{"a": {"route": "hermes"}}'],
   ["RESCUES_OFF", "everything"],
   ["MAX_FOLLOW_UPS", "many"],
   ["STALL_TIMEOUT_SECONDS", "30s"],

@@ -41,7 +41,7 @@ test.each([
   [{ maxTokens: 0 }, /maxTokens/],
   [{ colour: "red" }, /colour/],
   [{ top_p: 5 }, /top_p/],
-  [{ dialect: "harmony", format: "hermes" }, /dialect/],
+  [{ dialect: "harmony" }, /dialect/],
 ])("%j is refused, with the field named", (typed, message) => {
   expect(() => read(typed)).toThrow(message);
 });
