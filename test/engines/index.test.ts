@@ -1,8 +1,14 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { ENGINES, engineOf } from "../../src/engines/index.ts";
 import { textOfTokens } from "../../src/engines/token-text.ts";
 import { readModelList } from "../../src/origin/model-list.ts";
+import { TurnError } from "../../src/turn/error.ts";
+import { chat } from "../support/chat.ts";
+import { forThisTest, startEdge } from "../support/edge.ts";
+import { answer, WEATHER } from "../support/harmony.ts";
+import { HERMES, hermesCall, templateOrigin } from "../support/template-model.ts";
 
 const engine = (owned_by) => engineOf([{ id: "m", owned_by }]);
 const recorded = (path) => JSON.parse(readFileSync(new URL(`../recordings/${path}`, import.meta.url), "utf8"));
@@ -19,6 +25,8 @@ function helper(answers) {
 
 test.each([
   ["vLLM", [{ id: "m", owned_by: "vllm" }]],
+  ["vLLM", [{ id: "m", owned_by: "vllm-frontend-rs" }]],
+  ["Dynamo", [{ id: "m", owned_by: "nvidia" }]],
   ["SGLang", [{ id: "m", owned_by: "sglang" }]],
   ["llama.cpp", [{ id: "m", owned_by: "llamacpp" }]],
   [
@@ -42,6 +50,27 @@ test.each([
   expect(engineOf(entries).name).toBe(name);
 });
 
+test("gpt-oss works on Dynamo, which refuses vLLM's own fields", async () => {
+  const edge = await forThisTest(startEdge({ origin: { ownedBy: "nvidia", tokenize: false } }));
+  const unknown = ["add_special_tokens", "spaces_between_special_tokens", "return_token_ids", "stream_interval"];
+  edge.origin.play(({ body }) =>
+    unknown.some((field) => field in body) ? refusal(400, "Unsupported parameter(s)") : { text: answer("Yes.") },
+  );
+  expect(await chat(edge)).toMatchObject({ content: "Yes.", repairs: [] });
+  expect(edge.origin.asks).toHaveLength(1);
+});
+
+test("on vLLM's Rust front end, the proxy parses calls itself if the server has no parser for them", async () => {
+  const sample = ({ body }) =>
+    body.tool_choice === "auto" ? refusal(400, "tool parsing is disabled") : { content: "Hi" };
+  const origin = { ...templateOrigin({ house: HERMES }), ownedBy: "vllm-frontend-rs", sample };
+  const edge = await forThisTest(startEdge({ origin }));
+  edge.origin.play({ text: `${hermesCall("get_weather", '{"city": "Oslo"}')}<|im_end|>` });
+  const reply = await chat(edge, { model: "house", tools: [WEATHER] });
+  expect(reply).toMatchObject({ calls: [{ name: "get_weather" }], generations: 1 });
+  expect(edge.origin.asks.map(({ path }) => path)).toEqual(["/v1/completions"]);
+});
+
 test("llama.cpp's recorded list gives its context", () => {
   expect(readModelList(recorded("llama/models.json")).models[0].contextLength).toBe(4096);
 });
@@ -53,13 +82,14 @@ test("only Ollama takes no raw prompt, and only vLLM an interval", () => {
 
 describe("a raw request", () => {
   const grammar = { type: "object" };
-  const wishes = { prompt: "p", maxTokens: 9, stopIds: [1], specialTokens: ["<|call|>"], grammar, returnsIds: false };
+  const wishes = { prompt: "p", maxTokens: 9, stopIds: [1], specialTokens: ["<|call|>"], grammar };
   const bodyFor = (owner, fields = {}) => engine(owner).rawRequest({ ...wishes, fields }).body;
   const vllmGrammar = { guided_json: grammar, structured_outputs: { json: grammar } };
 
   test.each([
     ["vllm", vllmGrammar],
     [undefined, vllmGrammar],
+    ["nvidia", { guided_json: grammar }],
     ["sglang", { json_schema: '{"type":"object"}' }],
     ["llamacpp", { json_schema: grammar }],
     ["tensorrt_llm", { response_format: { type: "json_schema", json_schema: { name: "output", schema: grammar } } }],
@@ -102,11 +132,22 @@ describe("rendering", () => {
   const rendered = { ids: [5, 6], ending: "<think>\n" };
 
   test("on vLLM gives the effort among the template's options, unless they are refused", async () => {
+    const refuse = () => Promise.reject(new TurnError("invalid_request", "No options are taken."));
     const { post, bodies } = helper({
-      "/tokenize": (body) => (body.chat_template_kwargs ? undefined : { tokens: [5, 6], token_strs: ["<think>", "Ċ"] }),
+      "/tokenize": (body) => (body.chat_template_kwargs ? refuse() : { tokens: [5, 6], token_strs: ["<think>", "Ċ"] }),
     });
-    expect(await engine("vllm").render(post, { ...request, reasoning_effort: "high" })).toEqual(rendered);
+    expect(await engine("vllm").render(post, { ...request, reasoning_effort: "high" })).toMatchObject(rendered);
     expect(bodies.map((body) => body.chat_template_kwargs)).toEqual([{ reasoning_effort: "high" }, undefined]);
+  });
+
+  test("on vLLM asks for the spellings of only the end of a huge prompt", async () => {
+    const { post, bodies } = helper({
+      "/tokenize": () => ({ tokens: [5, 6] }),
+      "/detokenize": () => ({ prompt: "<think>\n" }),
+    });
+    const messages = [{ role: "user", content: "x".repeat(2_000_000) }];
+    expect(await engine("vllm").render(post, { ...request, messages })).toEqual(rendered);
+    expect(bodies[0].return_token_strs).toBe(false);
   });
 
   test("on SGLang turns the ids back into text, with special tokens", async () => {

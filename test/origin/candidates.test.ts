@@ -102,12 +102,11 @@ test("a connection that was closed as it was used costs an origin neither the tu
 test("a 404 refreshes the list, and a model that nobody lists then is not found", async () => {
   const { pool, servers, homeOf, ask, skipped } = await poolOf(1, 1);
   const home = homeOf("k");
-  const { listVersion } = pool.members[home];
   Object.assign(servers[home], { models: ["new"], reply: status(404) });
   servers[1 - home].reply = status(200);
   expect(await ask()).toEqual({ asked: [home, 1 - home] });
   expect(skipped()).toEqual([false, false]);
-  expect(pool.members[home].listVersion).not.toBe(listVersion);
+  expect(pool.members[home].models).toMatchObject([{ id: "new" }]);
   Object.assign(servers[1 - home], servers[home]);
   await expect(ask()).rejects.toMatchObject({ code: "model_not_found" });
 });

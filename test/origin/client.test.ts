@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { OriginClient } from "../../src/origin/client.ts";
 
 const { signal } = new AbortController();
@@ -46,31 +46,13 @@ test("an error's body that never ends is read only to a limit, and is still the 
 });
 
 test.each([
-  ["a route that is missing is asked once", 404, { detail: "Not Found" }, 1],
-  ["so is one that answers 200 with an error", 200, { error: "Unexpected endpoint" }, 1],
-  ["a missing model is not a missing route", 404, { error: { message: "The model `qwen` does not exist." } }, 2],
-  ["nor is a refusal", 400, { error: { message: "Roles must alternate." } }, 2],
-])("%s", async (_, status, body, asks) => {
-  let count = 0;
-  const post = clientOn(() => {
-    count++;
-    return Response.json(body, { status });
-  }).helper(signal);
-  expect(await post("/tokenize", { model: "qwen" })).toBeUndefined();
-  await post("/tokenize", { model: "qwen" });
-  expect(count).toBe(asks);
-});
-
-test.each([
-  ["a route that hangs is not waited for again", "Hi", 1],
-  ["unless the prompt was huge", "x".repeat(300_000), 2],
-])("%s", async (_, prompt, waits) => {
-  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValue(AbortSignal.abort());
-  onTestFinished(() => timeout.mockRestore());
-  const post = clientOn(() => Promise.reject(new Error("Aborted."))).helper(signal);
-  await post("/tokenize", { prompt });
-  await post("/tokenize", { prompt: "Hi" });
-  expect(timeout).toHaveBeenCalledTimes(waits);
+  [{ "/health": 200 }, true],
+  [{ "/health": 503, "/v1/models": 200 }, false],
+  [{ "/health": 404, "/v1/models": 200 }, true],
+  [{ "/health": 403, "/v1/models": 200 }, true],
+  [{ "/health": 404, "/v1/models": 502 }, false],
+])("whether an origin that answers %j is alive: %s", async (statuses, isAlive) => {
+  expect(await clientOn((path) => new Response("", { status: statuses[path] ?? 500 })).isAlive()).toBe(isAlive);
 });
 
 test("only a server that says it is vLLM is asked for its version", async () => {

@@ -12,7 +12,11 @@ const LISTED = [
 const find = (name, MODELS) => findModel(name, LISTED, readModels({ MODELS }));
 
 test("a model has the shortest context that any origin gives it", () => {
-  expect(find("GPT-OSS-20B")).toMatchObject({ id: "openai/gpt-oss-20b", dialect: "harmony", contextLength: 4000 });
+  expect(find("GPT-OSS-20B")).toMatchObject({
+    id: "openai/gpt-oss-20b",
+    format: { name: "harmony" },
+    contextLength: 4000,
+  });
 });
 
 test("a short name that fits two models is not guessed", () => {
@@ -21,12 +25,12 @@ test("a short name that fits two models is not guessed", () => {
 
 test("settings hold for a model under any of its names, over the defaults under *", () => {
   const MODELS = {
-    "gpt-oss-20b": { dialect: "chat" },
-    "*": { dialect: "harmony", reasoningBudget: 9 },
+    "gpt-oss-20b": { route: "chat" },
+    "*": { route: "raw", reasoningBudget: 9 },
     fast: "gpt-oss-20b",
   };
   for (const name of ["gpt-oss-20b", "openai/gpt-oss-20b", "fast"]) {
-    expect(find(name, MODELS)).toMatchObject({ dialect: "chat", setting: { reasoningBudget: 9 } });
+    expect(find(name, MODELS)).toMatchObject({ setting: { route: "chat", reasoningBudget: 9 } });
   }
 });
 
@@ -46,10 +50,10 @@ test("an alias adds its defaults to those of its model, and leaves the model's o
   expect(find("gpt-oss-20b", MODELS).setting).toMatchObject({ effort: "low", sampling: { temperature: 1 } });
 });
 
-test("a model's format sets aside the dialect under *", () => {
-  const MODELS = { "*": { dialect: "harmony" }, "a/twin": { format: "hermes" } };
-  expect(find("a/twin", MODELS)).toMatchObject({ dialect: "chat", format: { name: "hermes" } });
-  expect(find("b/twin", MODELS)).toMatchObject({ dialect: "harmony", format: { name: "harmony" } });
+test("a model's format sets aside the one under *", () => {
+  const MODELS = { "*": { format: "harmony" }, "a/twin": { format: "hermes" } };
+  expect(find("a/twin", MODELS)).toMatchObject({ format: { name: "hermes" } });
+  expect(find("b/twin", MODELS)).toMatchObject({ format: { name: "harmony" } });
 });
 
 test("a LoRA has its base's family and context, whatever its own name says", () => {
@@ -58,5 +62,5 @@ test("a LoRA has its base's family and context, whatever its own name says", () 
     { id: "legal", root: "/adapters/qwen-style", parent: "house" },
   ];
   const lora = findModel("legal", readModelList({ data }).models, new Map());
-  expect(lora).toMatchObject({ dialect: "harmony", contextLength: 9000 });
+  expect(lora).toMatchObject({ format: { name: "harmony" }, contextLength: 9000 });
 });

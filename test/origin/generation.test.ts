@@ -52,7 +52,7 @@ test("a dead origin is named as such", async () => {
   gone.close();
   const alone = await forThisTest(startProxy({ ORIGINS: gone.url }));
   expect(await chat(alone)).toMatchObject({
-    status: 502,
+    status: 503,
     error: { message: expect.stringContaining("could not be reached") },
   });
 });

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test, vi } from "vitest";
 import { chat } from "../support/chat.ts";
 import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, startOrigin, startProxy } from "../support/edge.ts";
 import { answer, call, WEATHER } from "../support/harmony.ts";
@@ -6,6 +7,10 @@ import { startRawServer } from "../support/raw-server.ts";
 
 const model = (id, root) => ({ id, root, max_model_len: 9000 });
 const say = (content) => ({ messages: [{ role: "user", content }] });
+
+async function modelsAt(proxy) {
+  return (await (await proxy.request("/v1/models")).json()).data.map(({ id }) => id);
+}
 
 /** Origins that each answer with their own number, behind one proxy that has heard from them all. */
 async function startPool(count, settings) {
@@ -112,20 +117,19 @@ describe("an origin that fails", () => {
   });
 });
 
-test("an origin that never answers holds up neither a cold start nor /v1/models", async () => {
+test.each([
+  ["a cold start", undefined, async (proxy) => (await chat(proxy)).content, "Up."],
+  ["/v1/models, if ORIGINS names its models", ["big"], modelsAt, ["big", GPT_OSS, QWEN]],
+])("an origin that never answers does not hold up %s", async (_, models, ask, expected) => {
   const silent = await forThisTest(startRawServer({ listsModels: false }));
   const waiting = [];
   silent.handle = (request) => waiting.push(request.socket);
   const origin = await forThisTest(startOrigin());
   origin.play({ text: answer("Up.") });
-  for (const ask of [
-    (proxy) => proxy.request("/v1/models").then(({ ok }) => ok),
-    (proxy) => chat(proxy).then(({ content }) => content === "Up."),
-  ]) {
-    expect(await ask(await forThisTest(startProxy({ ORIGINS: `${silent.url} ${origin.url}` })))).toBe(true);
-    // The reply came while the proxy was still waiting for the silent origin's list.
-    expect(waiting.at(-1).destroyed).toBe(false);
-  }
+  const ORIGINS = JSON.stringify([{ url: silent.url, models }, { url: origin.url }]);
+  expect(await ask(await forThisTest(startProxy({ ORIGINS })))).toEqual(expected);
+  // The reply came while the proxy was still waiting for the silent origin's list.
+  expect(waiting.at(-1).destroyed).toBe(false);
 });
 
 test("each origin has its own models, key and headers, and sees nothing of the client's", async () => {
@@ -156,8 +160,8 @@ test("a binding that is not there is named", async () => {
   expect(await chat(proxy)).toMatchObject({ status: 500, error: { message: expect.stringMatching(/ORIGINS.*GPU/) } });
 });
 
-test("MODELS maps names, sets dialects, and catches the rest with *", async () => {
-  const MODELS = JSON.stringify({ "claude-x": QWEN, neutral: { dialect: "Harmony" }, "*": { model: "neutral" } });
+test("MODELS maps names, sets formats, and catches the rest with *", async () => {
+  const MODELS = JSON.stringify({ "claude-x": QWEN, neutral: { format: "Harmony" }, "*": { model: "neutral" } });
   const edge = await forThisTest(
     startEdge({ settings: { MODELS }, origin: { models: [model("neutral"), model(QWEN)] } }),
   );
@@ -166,17 +170,71 @@ test("MODELS maps names, sets dialects, and catches the rest with *", async () =
   for (const name of ["Claude-X", QWEN, "neutral", "anything"])
     replies.push((await chat(edge, { model: name })).content);
   expect(replies).toEqual(["Chat.", "Chat.", "Harmony.", "Harmony."]);
-  expect((await (await edge.request("/v1/models")).json()).data.map(({ id }) => id)).toEqual([
-    "neutral",
-    QWEN,
-    "claude-x",
-  ]);
+  expect(await modelsAt(edge)).toEqual(["neutral", QWEN, "claude-x"]);
 });
 
-test("at a cold start, * does not stand in for a model whose origin is a little slower", async () => {
-  const quick = await forThisTest(startOrigin({ models: [model("small")] }));
-  const slow = await forThisTest(startRawServer({ listsModels: false }));
-  slow.handle = (_, response) => setTimeout(() => response.end(JSON.stringify({ data: [model("big")] })), 200);
-  const proxy = await forThisTest(startProxy({ ORIGINS: `${quick.url} ${slow.url}`, MODELS: '{"*": "small"}' }));
-  expect((await (await proxy.request("/v1/models/big")).json()).id).toBe("big");
+describe("a new isolate, of whose two origins only one lists its models at once", () => {
+  const STAR = { MODELS: '{"*": "small"}' };
+  const UNAVAILABLE = { status: 503, error: { code: "origin_unavailable" } };
+  /** Longer than any grace that the pool gives once one origin has answered. */
+  const SLOW_MS = 1500;
+
+  /** The second origin serves `big`. Its `state` is `slow`, `restarting` or `up`, and may be changed. */
+  async function startPair(state, settings, models) {
+    const pair = { state };
+    function intercept({ url }, response) {
+      if (pair.state === "restarting") return response.writeHead(502).end();
+      if (pair.state !== "slow" || url !== "/v1/models") return false;
+      return sleep(SLOW_MS).then(() => response.end(JSON.stringify({ data: [model("big")] })));
+    }
+    const quick = await forThisTest(startOrigin({ models: [model("small")] }));
+    const other = await forThisTest(startOrigin({ models: [model("big")], intercept }));
+    quick.play({ content: "Small." });
+    other.play({ content: "Big." });
+    const ORIGINS = JSON.stringify([{ url: quick.url }, { url: other.url, models }]);
+    return Object.assign(pair, await forThisTest(startProxy({ ORIGINS, ...settings })));
+  }
+
+  test.each([STAR, {}])("waits for a slow origin's model, with %j", async (settings) => {
+    const pair = await startPair("slow", settings);
+    expect((await chat(pair, { model: "big" })).content).toBe("Big.");
+  });
+
+  test("has a slow origin's models in its first /v1/models", async () => {
+    expect(await modelsAt(await startPair("slow"))).toEqual(["small", "big"]);
+  });
+
+  test.each([STAR, {}])("says 503 for a restarting origin's model until it is back, with %j", async (settings) => {
+    const pair = await startPair("restarting", settings);
+    expect(await chat(pair, { model: "big" })).toMatchObject(UNAVAILABLE);
+    expect((await chat(pair, { model: "small" })).content).toBe("Small.");
+    expect(await chat(pair, { model: "big" })).toMatchObject(UNAVAILABLE);
+    pair.state = "up";
+    const content = async () => (await chat(pair, { model: "big" })).content;
+    expect(await vi.waitUntil(content, { timeout: 30_000, interval: 250 })).toBe("Big.");
+  });
+
+  test("lets * take other names while an origin is down, if ORIGINS names that origin's models", async () => {
+    const pair = await startPair("restarting", STAR, ["big"]);
+    expect((await chat(pair, { model: "anything" })).content).toBe("Small.");
+    expect(await chat(pair, { model: "BIG" })).toMatchObject(UNAVAILABLE);
+    expect(await modelsAt(pair)).toEqual(["small", "big"]);
+  });
+
+  test("knows then too that a name is nobody's", async () => {
+    const pair = await startPair("restarting", {}, ["big"]);
+    expect(await chat(pair, { model: "anything" })).toMatchObject({ status: 404, error: { code: "model_not_found" } });
+    expect(await chat(pair, { model: "big" })).toMatchObject(UNAVAILABLE);
+  });
+});
+
+test("an origin whose models ORIGINS names serves only those, whatever their case or publisher", async () => {
+  const origin = await forThisTest(startOrigin());
+  origin.play({ text: answer("Yes.") });
+  const proxy = await forThisTest(
+    startProxy({ ORIGINS: JSON.stringify([{ url: origin.url, models: ["GPT-OSS-20B"] }]) }),
+  );
+  expect(await modelsAt(proxy)).toEqual([GPT_OSS]);
+  expect((await chat(proxy)).content).toBe("Yes.");
+  expect((await chat(proxy, { model: QWEN })).status).toBe(404);
 });
