@@ -25,7 +25,9 @@ test.each([
   edge.origin.play(ALTERNATING);
   const messages = [{ role: "user", content: "Hello" }];
   const body = { model: GPT_OSS, max_tokens: 500, messages, tools: [{ name: "look" }], ...fields };
-  const shapeOf = ({ content }) => content.map(({ id, ...block }) => block);
+  // The same reasoning is sealed differently each time, but to the same length.
+  const shapeOf = ({ content }) =>
+    content.map(({ id, signature, data, ...block }) => ({ ...block, sealed: (signature ?? data)?.length }));
   const whole = shapeOf(await anthropic(edge).messages.create(body));
   expect(whole.map(({ type }) => type)).toEqual(types);
   expect(whole).toEqual(shapeOf(await anthropic(edge).messages.stream(body).finalMessage()));

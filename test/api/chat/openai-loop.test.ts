@@ -45,5 +45,5 @@ test("the openai package raises a failure in mid-stream", async () => {
 
 test("the openai package lists and retrieves models", async () => {
   expect((await client().models.list()).data.map(({ id }) => id)).toEqual([GPT_OSS, QWEN]);
-  expect(await client().models.retrieve(QWEN)).toMatchObject({ id: QWEN, dialect: "chat" });
+  expect(await client().models.retrieve(QWEN)).toMatchObject({ id: QWEN, format: "hermes" });
 });

@@ -28,7 +28,7 @@ describe.each([
     const [{ prompt, tokens }] = edge.origin.asks;
     expect(message).toMatchObject({
       content: [
-        { type: "thinking", thinking: "Now I know.", signature: expect.stringMatching(/^he1\./) },
+        { type: "thinking", thinking: "Now I know.", signature: expect.stringMatching(/^he2\./) },
         { type: "text", text: ANSWER },
       ],
       stop_reason: "end_turn",

@@ -62,7 +62,7 @@ test("an image is a note to gpt-oss, and a Chat part on the chat route", async (
   ]);
 });
 
-test.each(["gAAAAB-another-server", "he1.!!", "he1.ImN1dA==", null])(
+test.each(["gAAAAB-another-server", "he1.!!", "he1.ImN1dA==", "he2.", "he2.ImN1dCI=", null])(
   "with the encrypted_content %s, reasoning is read from the text beside it",
   async (encrypted_content) => {
     const reasoning = { type: "reasoning", summary: [{ text: THOUGHT }], content: null, encrypted_content };
