@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DEMO_GPT_OSS } from "../../src/cli/demo/examples.ts";
@@ -44,6 +44,28 @@ test.runIf(process.platform === "linux")("so does a server that is suspended", a
   child.kill("SIGSTOP");
   const second = await startServe(flags).finally(() => child.kill("SIGCONT"));
   expect((await second.stop()).stderr).toContain("Another server is using");
+});
+
+const modeOf = (path) => statSync(path).mode & 0o7777;
+
+test.skipIf(process.platform === "win32").each([
+  ["that serve makes", () => {}],
+  ["that was open to others", (path) => chmodSync(mkdirSync(path, { recursive: true }), 0o755)],
+])("a directory %s is its owner's alone, with all that is in it", async (_, prepare) => {
+  const folder = join(emptyFolder(), "data");
+  prepare(folder);
+  await store(await startServe(["--data-dir", folder]));
+  const names = readdirSync(folder, { recursive: true });
+  expect(names).toContainEqual(expect.stringMatching(/\.sqlite$/));
+  expect(names.filter((name) => modeOf(join(folder, name)) & 0o077)).toEqual([]);
+  expect(modeOf(folder)).toBe(0o700);
+});
+
+test.skipIf(process.platform === "win32")("a directory that is meant for all, as /tmp is, stays so", async () => {
+  const folder = emptyFolder();
+  chmodSync(folder, 0o1777);
+  await startServe(["--data-dir", folder]);
+  expect(modeOf(folder)).toBe(0o1777);
 });
 
 test("a directory that cannot be made is named", async () => {

@@ -23,6 +23,15 @@ test("with no origin it serves the demo, says so, and prints a command that work
   expect(reply.harmony_edge.repairs).toEqual(["call_token_missing"]);
 });
 
+test.each([
+  ["ORIGIN", "some-key", 503],
+  ["ORIGINS", "some-key", 200],
+  ["ORIGIN", "", 200],
+])("with its origin under %s and API_KEYS=%j, /readyz is %i", async (name, API_KEYS, status) => {
+  const { url } = await startServe([], { env: { [name]: (await originWith("a")).url, API_KEYS } });
+  expect((await fetch(`${url}/readyz`)).status).toBe(status);
+});
+
 test("--origin repeats, is read as people paste it, and overrides ORIGINS", async () => {
   const [a, b, unused] = await Promise.all(["a", "b", "unused"].map((id) => originWith(id)));
   const { url } = await startServe(["--origin", `${a.url}/v1/`, "--origin", ` ${b.url}/`], {
@@ -51,6 +60,7 @@ test("settings come from a .dev.vars saved on Windows, the environment wins, and
 test.each([
   [{ MAX_FOLLOW_UPS: "lots" }, [], "MAX_FOLLOW_UPS"],
   [{ ORIGINS: '[{"binding": "GPU"}]' }, [], "only a deployed Worker"],
+  [{ API_KEYS: "alice 3f9a1c7e" }, [], "API_KEYS has a plain word"],
   [{ ALLOW_ANONYMOUS: "False" }, [], "Set API_KEYS"],
   // The port is refused after the keys are checked, so that even a broken guard would listen nowhere.
   [{}, ["--host", "0.0.0.0", "--port", "none"], "Set API_KEYS"],

@@ -41,6 +41,15 @@ test.each([
   expect((await run.json()).error.message).toContain(name);
 });
 
+test.each([
+  [{}, 401],
+  [{ MODELS: "{" }, 401],
+  [{ API_KEYS: "" }, 200],
+])("with %j, a replay that has no key gets %i", async (settings, status) => {
+  const proxy = await forThisTest(startProxy(settings));
+  expect((await proxy.post("/inspector/replay", PASTE, { headers: { authorization: "" } })).status).toBe(status);
+});
+
 test("INSPECTOR=False removes the page and all its routes", async () => {
   const proxy = await forThisTest(startProxy({ INSPECTOR: " False" }));
   const responses = await Promise.all([
@@ -52,9 +61,13 @@ test("INSPECTOR=False removes the page and all its routes", async () => {
   expect(responses.map(({ status }) => status)).toEqual([404, 404, 404, 404, 404]);
 });
 
-test.each(["/inspector/run", "/inspector/replay"])("%s is rate limited", async (path) => {
+test.each([
+  ["/inspector/run", {}],
+  ["/inspector/replay", {}],
+  ["/inspector/replay", { API_KEYS: "" }],
+])("%s is rate limited, with %j", async (path, settings) => {
   const bindings = { ratelimits: { RATE_LIMITER: { simple: { limit: 1, period: 60 } } } };
-  const proxy = await forThisTest(startProxy({}, { bindings }));
+  const proxy = await forThisTest(startProxy(settings, { bindings }));
   const statuses = [];
   // A period may end between two requests, but not twice among three.
   for (let count = 0; count < 3; count++) statuses.push((await proxy.post(path, PASTE)).status);

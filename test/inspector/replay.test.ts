@@ -9,7 +9,7 @@ const edge = useEdge();
 const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 const CALL = call(OSLO.name, OSLO.arguments);
 
-const send = (body) => fetch(`${edge.url}/inspector/replay`, { method: "POST", body: JSON.stringify(body) });
+const send = (body) => edge.post("/inspector/replay", body);
 const replay = async (body) => (await send(body)).json();
 
 afterAll(() => {
@@ -28,7 +28,7 @@ function isReplayed(field) {
 
 test.each(cases)("$id ends as it does behind an origin", async ({ request, output, finish, expect: wanted }) => {
   const tools = JSON.stringify(request.tools ?? []);
-  const { turns } = await replay({ text: output, verbatim: true, dialect: "harmony", tools, finish });
+  const { turns } = await replay({ text: output, reading: "verbatim", format: "harmony", tools, finish });
   expect(turns[0].finish.reason).toBe(wanted.finish_reason);
   expect(turns[0].calls.map(({ name }) => name)).toEqual(wanted.tool_calls.map(({ name }) => name));
 });
@@ -99,7 +99,9 @@ test("keeps escapes that are the model's own", async () => {
   const inString = call("write", '{"text":"a\\nb"}');
   expect(marked((await replay({ text: inString })).turns[0].generations[0])).toBe(inString);
   const overEscaped = call(OSLO.name, '{\\"city\\":\\"Oslo\\"}');
-  expect(Object.keys((await replay({ text: overEscaped, verbatim: true })).explanations)).toEqual(["argument_syntax"]);
+  expect(Object.keys((await replay({ text: overEscaped, reading: "verbatim" })).explanations)).toEqual([
+    "argument_syntax",
+  ]);
 });
 
 test.each(["<think>Hm.</think>", "Hm.</think>"])("repairs chat-route content that opens with %s", async (thought) => {
@@ -110,7 +112,7 @@ test.each(["<think>Hm.</think>", "Hm.</think>"])("repairs chat-route content tha
 });
 
 test("reads Harmony as leaked when told that it came by the chat route", async () => {
-  expect((await replay({ text: answer("Hi."), dialect: "chat" })).explanations).toHaveProperty("leaked_harmony");
+  expect((await replay({ text: answer("Hi."), route: "chat" })).explanations).toHaveProperty("leaked_harmony");
 });
 
 test.each([

@@ -8,6 +8,8 @@ import { answer, think } from "../support/harmony.ts";
 
 const SLOWLY = { timeout: 60_000 };
 const WITH_KEY = { headers: { "x-api-key": KEY } };
+const OPERATOR_KEYS = "operator-key";
+const AS_OPERATOR = { headers: { "x-api-key": OPERATOR_KEYS } };
 
 async function startServed(args = [], env = {}) {
   const origin = await forThisTest(startOrigin({ models: [{ id: GPT_OSS }, { id: QWEN }] }));
@@ -39,14 +41,26 @@ test.runIf(process.platform === "linux")(
   },
 );
 
-test("/metrics needs a key, counts what the log says, and has no label that a client chose", async () => {
-  const { origin, server } = await startServed([], { MODELS: JSON.stringify({ "*": GPT_OSS }) });
-  expect((await fetch(`${server.url}/metrics`)).status).toBe(401);
+test.each([
+  ["both kinds of key", { OPERATOR_KEYS }, { "/metrics": [401, 403, 200], "/origins": [401, 200, 200] }],
+  ["only clients' keys", {}, { "/metrics": [401, 403, 401], "/origins": [401, 200, 401] }],
+  ["only an operator's", { API_KEYS: "", OPERATOR_KEYS }, { "/metrics": [403, 403, 200], "/origins": [200, 200, 200] }],
+  ["no keys at all", { API_KEYS: "" }, { "/metrics": [200, 200, 200], "/origins": [200, 200, 200] }],
+])("with %s, what a stranger, a client and an operator may read", async (_, env, expected) => {
+  const { server } = await startServed([], env);
+  for (const [path, statuses] of Object.entries(expected)) {
+    const responses = await Promise.all([{}, WITH_KEY, AS_OPERATOR].map((init) => fetch(server.url + path, init)));
+    expect({ [path]: responses.map(({ status }) => status) }).toEqual({ [path]: statuses });
+  }
+});
+
+test("/metrics counts what the log says, and has no label that a client chose", async () => {
+  const { origin, server } = await startServed([], { OPERATOR_KEYS, MODELS: JSON.stringify({ "*": GPT_OSS }) });
   origin.play({ text: think("Hm.") }, { text: "Hi." });
   const { usage } = await chat(server, { model: "CHOSEN" }, WITH_KEY);
   await fetch(`${server.url}/v1/CHOSEN`, WITH_KEY);
 
-  const scrape = async () => (await fetch(`${server.url}/metrics`, WITH_KEY)).text();
+  const scrape = async () => (await fetch(`${server.url}/metrics`, AS_OPERATOR)).text();
   await expect
     .poll(scrape, SLOWLY)
     .toContain('other_requests_total{key="ci",model="",origin="",outcome="not_found"} 1');

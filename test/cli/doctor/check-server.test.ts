@@ -32,5 +32,5 @@ test("the model keeps its settings, but for those that would change one side's r
   const settings = readModels({ MODELS: JSON.stringify({ "*": { ...kept, temperature: 0, maxTokens: 9 } }) });
   const { url } = await forThisTest(startOrigin());
   const { model } = await checkServer(new Endpoint(url, {}, 10_000, []), { name: QWEN, settings });
-  expect(model).toEqual({ id: QWEN, dialect: "chat", ...kept });
+  expect(model).toEqual({ id: QWEN, isHarmony: false, ...kept });
 });

@@ -45,16 +45,17 @@ async function diagnose(url, flags = [], env = {}) {
 describe("a healthy origin", () => {
   test.each([
     [GPT_OSS, "harmony", []],
-    [QWEN, "chat", []],
-    [QWEN, "chat", ["--no-stream"]],
-  ])("passes every check and every task both ways: %s, %s %j", async (id, dialect, flags) => {
+    [QWEN, "hermes", []],
+    [QWEN, "hermes", ["--no-stream"]],
+  ])("passes every check and every task both ways: %s, %s %j", async (id, format, flags) => {
     const origin = await originWith();
-    const { code, problems, model, comparison } = await doctor(`${origin.named}/v1/`, [
+    const { code, problems, version, model, profile, comparison } = await doctor(`${origin.named}/v1/`, [
       "--model",
       id.toUpperCase(),
       ...flags,
     ]);
-    expect({ code, problems, model }).toEqual({ code: 0, problems: [], model: { id, dialect } });
+    expect({ code, problems, version }).toEqual({ code: 0, problems: [], version: 2 });
+    expect({ model, profile }).toMatchObject({ model: { id }, profile: { format } });
     for (const arm of Object.values(comparison.arms)) {
       expect(arm).toMatchObject({ wellFormed: { count: TASKS.length }, rightCalls: { count: CALL_TASKS } });
       expect(arm.rightAnswers.value).toBe(1);
@@ -70,6 +71,13 @@ describe("a healthy origin", () => {
     expect(stdout).toMatch(/Well-formed turns.*21\/21 {2}100% \[85 to 100\].*21\/21 {2}100% \[85 to 100\]/);
     expect(stdout).toContain("no clear difference");
     expect(stderr).toContain("21/21 requests");
+  });
+
+  test("has its profile printed, even when nothing is measured", async () => {
+    const origin = await originWith(undefined, { ownedBy: "vllm", version: "0.36.0" });
+    const { stdout } = await runCommand(["doctor", "--origin", origin.named, "--model", QWEN, "--runs", "0"]);
+    expect(stdout).toMatch(/profile of this model.*format: "hermes".*hasToolParser: true/s);
+    expect(stdout).toContain('version: "0.36.0"');
   });
 
   test("gets each request once each way, with one seed and limit, and the arms take turns to go first", async () => {
@@ -158,11 +166,11 @@ describe("each defect is named, with what to change", () => {
   test("gpt-oss has a name that hides it, until MODELS is set as advised", async () => {
     const origin = await originWith(undefined, { models: [{ id: "house", root: "/gpt-oss", max_model_len: 4096 }] });
     const [, advised] = /Set MODELS to (.*)/.exec(
-      await diagnose(origin.named, [], { MODELS: '{"*":{"dialect":"chat"}}' }),
+      await diagnose(origin.named, [], { MODELS: '{"*":{"format":"generic"}}' }),
     );
     expect(await doctor(origin.named, [], { MODELS: advised })).toMatchObject({
       problems: [],
-      model: { dialect: "harmony" },
+      profile: { format: "harmony" },
     });
   });
 

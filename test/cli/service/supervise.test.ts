@@ -87,7 +87,22 @@ test("SIGHUP takes new keys and origins, cuts no stream, and refuses a file that
 
 test("a connection with no reply to finish does not hold up a drain", async () => {
   const { url, child } = await startServe(["--drain-seconds", "3600"]);
-  // workerd alone would wait two minutes for this body, and 15 s for a connection that has sent nothing.
+  // workerd alone would wait 30 s for this body, which no route wants, and then answer 404.
+  const sender = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+  sender.write("POST /nowhere HTTP/1.1\r\nhost: localhost\r\ncontent-length: 100000\r\n\r\n");
+  const trickle = setInterval(() => sender.write("x"), 50);
+  let heard = "";
+  const closed = new Promise((resolve) => sender.on("data", (bytes) => (heard += bytes)).on("close", resolve));
+  await (await fetch(`${url}/v1/models`)).text();
+  child.kill("SIGTERM");
+  await closed.finally(() => clearInterval(trickle));
+  expect(heard).toBe("");
+  await expect.poll(() => child.exitCode, SLOWLY).toBe(0);
+});
+
+test("an upload that has stalled holds up a drain only to its limit", async () => {
+  const { url, child } = await startServe(["--drain-seconds", "1"]);
+  // workerd alone would wait two minutes for this body.
   const stalled = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
   stalled.write("POST /inspector/replay HTTP/1.1\r\nhost: localhost\r\ncontent-length: 10\r\n\r\n");
   await (await fetch(`${url}/v1/models`)).text();
