@@ -47,7 +47,7 @@ const { RunawayDetector } = await importSource("src/repair/runaway-detector.ts")
 
 /** Streams a text as it stands, with no code fence around it to excuse its layout, and as a call that writes it. */
 function examine(text) {
-  const filler = new FillerFilter(true);
+  const filler = new FillerFilter();
   const loops = new LoopDetector();
   let passed = "";
   for (let at = 0; at < text.length; at += PIECE_LENGTH) {

@@ -1,6 +1,7 @@
 // What the proxy assumes of llama.cpp, tried on the real server with a real model. Each check throws if it fails.
 import assert from "node:assert/strict";
 import { askChat, eventsOf } from "../vllm/ask-chat.mjs";
+import { asksForSample } from "../vllm/samples.mjs";
 import { call, object } from "../vllm/turns.mjs";
 import { CONTEXT } from "./start-llama.mjs";
 
@@ -18,7 +19,7 @@ async function ask({ proxy, relay, model }, request, fault) {
   const body = { model, temperature: 0, max_tokens: 80, stream: true, ...request };
   const reply = await askChat(proxy.url, body, AbortSignal.timeout(PATIENCE_MS));
   const requests = relay.exchanges
-    .filter(({ path }) => path.endsWith("/completions"))
+    .filter((exchange) => exchange.path.endsWith("/completions") && !asksForSample(exchange))
     .map(({ path, sent, reply: stream }) => ({ path, sent: JSON.parse(sent), received: eventsOf(stream) }));
   return { ...reply, turn: reply.turns?.[0], requests };
 }

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import "../../scripts/build.mjs";
 import { CACHE, LLAMA_CPP_PYTHON } from "../model/install.mjs";
 import { Relay } from "../vllm/relay.mjs";
+import { asksForSample } from "../vllm/samples.mjs";
 import { startProcess } from "../vllm/start-process.mjs";
 import { PARSERS, startLlama } from "./start-llama.mjs";
 
@@ -65,6 +66,8 @@ function keep(name, reply) {
   return file;
 }
 
+const isGeneration = (exchange) => exchange.path.endsWith("/completions") && !asksForSample(exchange);
+
 for (const parsers of Object.keys(PARSERS)) {
   const llama = await startLlama(parsers);
   const relay = new Relay(llama.url);
@@ -83,7 +86,7 @@ for (const parsers of Object.keys(PARSERS)) {
     const request = { model: llama.model, temperature: 0, max_tokens: 128, ...fields };
     relay.play();
     await (await fetch(`${proxy.url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(request) })).text();
-    const { path: route, status, reply } = relay.exchanges.findLast(({ path }) => path.endsWith("/completions"));
+    const { path: route, status, reply } = relay.exchanges.findLast(isGeneration);
     index.push({
       id,
       version: `llama.cpp of llama-cpp-python ${LLAMA_CPP_PYTHON}`,

@@ -15,14 +15,16 @@ const SETTLE_MS = 500;
 const GIVE_UP_MS = 600_000;
 /** How many requests are uploading at any moment. */
 const AT_ONCE = 20;
+/** The proxy's samples of the origin are shorter than this, and every load's requests are far longer. */
+const SAMPLE_BYTES = 10_000;
 
 const { startScriptedOrigin } = await importSource("src/cli/scripted/origin.ts");
 
-/** An origin that reads each request for a generation, and never answers it. It sends no headers, as when it queues. */
+/** An origin that reads each turn's request, and never answers it. It sends no headers, as when it queues. */
 async function startSilentOrigin() {
   const origin = { waiting: 0, dropped: 0 };
   const intercept = (request, response) => {
-    if (!request.url.endsWith("/completions")) return false;
+    if (!request.url.endsWith("/completions") || Number(request.headers["content-length"]) < SAMPLE_BYTES) return false;
     request.resume().once("end", () => origin.waiting++);
     response.once("close", () => origin.dropped++);
     return true;
