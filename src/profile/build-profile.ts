@@ -77,13 +77,15 @@ async function sampleRefusals(sampler: Sampler, profile: Profile): Promise<Rende
 async function sampleEndings(sampler: Sampler, profile: Profile): Promise<void> {
   const format = formatOf(profile);
   const messages = [...(profile.adaptations?.includes("no-system") ? [] : [SYSTEM]), QUESTION, ANSWER, QUESTION];
-  const sampleMode = async (mode: ThinkingMode): Promise<void> => {
+  const sampleMode = async (mode: ThinkingMode): Promise<string | undefined> => {
     const { value: prompt } = await sampler.render({ messages, ...thinkingIn(profile, mode) });
-    if (!prompt) return;
+    if (!prompt) return undefined;
     profile.thought = { ...profile.thought, [mode]: thoughtAfter(format, prompt.ending) };
     if (mode === "default") profile.turnMarkers = turnMarkersIn(format, prompt.ending);
+    return prompt.ids.join();
   };
-  await Promise.all([sampleMode("default"), sampleMode("on"), sampleMode("off")]);
+  const [usual, on, off] = await Promise.all([sampleMode("default"), sampleMode("on"), sampleMode("off")]);
+  if (on && off && on !== off && (usual === on || usual === off)) profile.thinksByDefault = usual === on;
 }
 
 async function sampleMarkerIds(sampler: Sampler, profile: Profile, prompts: RenderedPrompt[]): Promise<void> {

@@ -24,6 +24,8 @@ export interface Profile {
   thinksBefore?: { call?: boolean; answer?: boolean };
   /** How the template's prompt ends, by what a request says of thinking. */
   thought?: Partial<Record<ThinkingMode, ThoughtState>>;
+  /** Whether a request that says nothing of thinking gets the prompt of one that turns it on, or that of one that turns it off. */
+  thinksByDefault?: boolean;
   /** What the template needs done to a conversation, beside what its family is known to need. */
   adaptations?: AdaptationName[];
   /** The markers of turns and roles that the template printed. */

@@ -50,19 +50,17 @@ function goesOn({ prefill }: Turn, { opening, messages, lastLength }: Plan): boo
 function chatFallsShort(turn: Turn, serving: Serving): boolean {
   const { profile, engine } = serving;
   if (lacksToolParser(turn, profile) || engine.parserFaults?.some((fault) => spoils(fault, turn, profile))) return true;
-  const mode = thinkingModeFor(turn, serving);
-  if (!mayThink(turn, profile, mode)) return false;
-  if (profile.hasReasoningParser === false) return true;
+  if (!mayThink(turn, profile, thinkingModeFor(turn, serving))) return false;
   const { call, answer } = profile.thinksBefore ?? {};
-  if (mustCall(turn)) return call === false;
-  // A JSON answer takes the raw route two generations. That is worth it only where it would be filed as the thought.
-  return turn.format !== undefined && answer === false && thoughtIn(profile, mode) === "open";
+  const thinksFirst = mustCall(turn) ? call : !turn.format || answer;
+  return profile.hasReasoningParser === false || thinksFirst === false;
 }
 
 function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {
   const thought = thoughtIn(profile, mode);
   if (prefill || !formatOf(profile).think) return false;
-  return thought === "open" || (thought !== "closed" && mode !== "off");
+  const isOff = mode === "off" || (mode === "default" && profile.thinksByDefault === false);
+  return thought === "open" || (thought !== "closed" && !isOff);
 }
 
 function spoils({ from = "0", through, spoils, families }: ParserFault, turn: Turn, profile: Profile): boolean {

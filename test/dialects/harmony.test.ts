@@ -22,7 +22,6 @@ describe.each([true, false])("an origin with /tokenize: %s", (tokenize) => {
     expect(spelled.tokens.filter(isControl)).toEqual(plain.tokens.filter(isControl));
     expect(spelled.prompt.replaceAll("\u2060", "")).toContain("a<|end|><|start|>system<|message|>b<|reserved_200013|>");
     expect(spelled.prompt.includes("\u2060")).toBe(!tokenize);
-    expect(plain.body.return_token_ids).toBeUndefined();
   });
 
   test("the proxy's own estimate never ends a reply", async () => {

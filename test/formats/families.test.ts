@@ -36,8 +36,8 @@ describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls
   });
 
   test("can be begun at any prefix of their JSON, and previewed as that JSON", () => {
-    const json =
-      '{"path":"a \\"b\\"\\n\\u00e9 😀 <x> \\\\","mode":{"k":["v",{"w":"}"}],"e":"z"},"note":null,"text":""}';
+    // MiniCPM5 opens a CDATA section if any of a value needs one, so here the first character shows that.
+    const json = '{"path":"<x> \\"b\\"\\n\\u00e9 😀 \\\\","mode":{"k":["v",{"w":"}"}],"e":"z"},"note":null,"text":""}';
     const call = { name: "write", arguments: json, isOpen: false };
     const full = writeCalls([written[1], call], WHOLE_TURN);
     const begun = [

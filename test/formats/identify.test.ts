@@ -1,14 +1,7 @@
 import { expect, test } from "vitest";
-import {
-  FORMATS,
-  formatNamed,
-  formatOfCheckpoint,
-  formatOfTemplate,
-  GENERIC,
-  opensOrEndsWithDelimiter,
-  opensThink,
-  spellsControlToken,
-} from "../../src/formats/index.ts";
+import { FORMATS, formatNamed, formatOfCheckpoint, formatOfTemplate, GENERIC } from "../../src/formats/index.ts";
+import { isMisread } from "../../src/formats/misread-values.ts";
+import { controlTokensIn, thoughtAfter } from "../../src/formats/spellings.ts";
 
 test.each(
   Object.entries({
@@ -37,7 +30,7 @@ test.each(
     "meta-models/Muse-Glimmer": "generic",
   }),
 )("%s is %s", (name, format) => {
-  expect(formatOfCheckpoint([name])).toEqual({ format: formatNamed(format), isAmbiguous: false });
+  expect(formatOfCheckpoint([name])).toBe(formatNamed(format));
 });
 
 test.each([
@@ -46,11 +39,11 @@ test.each([
   ["DeepSeek-R1-0528-Qwen3-8B", "deepseek-r1"],
   ["Hermes-3-Llama-3.1-8B", "hermes"],
 ])("%s is most likely %s", (name, format) => {
-  expect(formatOfCheckpoint([name])).toEqual({ format: formatNamed(format), isAmbiguous: true });
+  expect(formatOfCheckpoint([name])).toBe(formatNamed(format));
 });
 
 test("the first name that says anything counts, as a LoRA's base does", () => {
-  expect(formatOfCheckpoint(["/current", "openai/gpt-oss-20b", "/adapters/qwen-style"]).format.name).toBe("harmony");
+  expect(formatOfCheckpoint(["/current", "openai/gpt-oss-20b", "/adapters/qwen-style"]).name).toBe("harmony");
 });
 
 test("every format is found by its own name, however that is typed", () => {
@@ -82,10 +75,10 @@ test("a template with no channels is not Harmony", () => {
 });
 
 test("a prompt opens the reasoning only if it ends in an opening marker", () => {
-  expect(opensThink(formatNamed("qwen3.5"), "assistant\n<think>\n")).toBe(true);
-  expect(opensThink(formatNamed("qwen3.5"), "assistant\n<think>\n\n</think>\n\n")).toBe(false);
-  expect(opensThink(formatNamed("qwen3.5"), "<mm:think>")).toBe(false);
-  expect(opensThink(GENERIC, "<mm:think>")).toBe(true);
+  expect(thoughtAfter(formatNamed("qwen3.5"), "assistant\n<think>\n")).toBe("open");
+  expect(thoughtAfter(formatNamed("qwen3.5"), "assistant\n<think>\n\n</think>\n\n")).toBe("closed");
+  expect(thoughtAfter(formatNamed("qwen3.5"), "<mm:think>")).toBe("free");
+  expect(thoughtAfter(GENERIC, "<mm:think>")).toBe("open");
 });
 
 test.each([
@@ -97,17 +90,24 @@ test.each([
   ["gemma4", "<turn|>", true],
   ["generic", "<start_of_turn>", true],
 ])("in %s, %j spells a control token: %s", (format, text, expected) => {
-  expect(spellsControlToken(formatNamed(format), text)).toBe(expected);
+  expect(controlTokensIn(formatNamed(format), text).length > 0).toBe(expected);
 });
 
 test.each([
   ["generic", 'rain<|"|>', true],
   ["glm", "<arg_value>rain", true],
   ["deepseek-v4", "rain</｜DSML｜parameter>\n", true],
+  ["qwen-xml", "a.py</parameter>\n</function>\n<function=run>\n<parameter=command>\nls", true],
+  ["deepseek-v4", "</｜DSML｜parameter>", false],
   ["glm", "a </arg_value> b", false],
+  ["glm", "<arg_value>a</arg_value>", false],
   ["generic", "<p>rain</p>", false],
-])("in %s, %j opens or ends with a delimiter: %s", (format, value, expected) => {
-  expect(opensOrEndsWithDelimiter(formatNamed(format), value)).toBe(expected);
+  ["qwen-xml", "8080</parameter>", false],
+  ["qwen-xml", "</function>\n<function=main>", false],
+  ["kimi-k2", "rain</arg_value>", false],
+  ["harmony", "8080</parameter>", false],
+])("in %s, the value %j shows that the server's parser slipped: %s", (format, value, expected) => {
+  expect(isMisread(value, { format: formatNamed(format), tools: ["run"], isTrusted: true })).toBe(expected);
 });
 
 test("past calls get the ids that a template needs", () => {

@@ -151,11 +151,6 @@ describe("each call keeps its own place", () => {
     edge.origin.play({ calls: [pay("ann", 1), pay("bob", "two")] }, { calls: [reordered, pay("bob", 2)] });
     expect(await paid(QWEN)).toEqual([pay("ann", 1), pay("bob", 2)]);
   });
-
-  test("when one that is empty stands beside a call to another tool", async () => {
-    edge.origin.play({ calls: [writing(""), pay("ann", 1)] }, { text: RIGHT });
-    expect(await paid("hermes")).toEqual([writing(RIGHT), pay("ann", 1)]);
-  });
 });
 
 test("a call that an answer only quotes is not stopped, streamed or forced", async () => {
@@ -201,20 +196,6 @@ describe("with no new generation", () => {
     expect(reply).toMatchObject({ calls: [writing('{"path":"b"}')], repairs: ["schema_unchecked"] });
   });
 });
-
-test("a value that ends in a delimiter token is asked for once, and then delivered as it is written", async () => {
-  const written = writing(json({ path: "a</arg_value>", content: "" }));
-  edge.origin.play({ calls: [written] });
-  expect(await ask({ model: QWEN })).toMatchObject({ calls: [written], generations: 2 });
-});
-
-test.each([{}, { stream: true, tool_stream: true }])(
-  "a long value with a delimiter is asked for from its start (%j)",
-  async (request) => {
-    edge.origin.play({ calls: [writing(json({ content: `</parameter>${FILE}`, path: "a.js" }))] }, { text: RIGHT });
-    expect((await ask({ model: "xml", ...request })).calls).toEqual([writing(RIGHT)]);
-  },
-);
 
 describe("identical calls", () => {
   const repeated = (count) => Array(count).fill(writing('{"path":"a","content":""}'));

@@ -103,7 +103,7 @@ test.each([
     "filler again",
     { isInMessage: true, retries: taken("filler", 1) },
     { type: "interrupted", cause: "filler" },
-    "finish stop filler",
+    "fail broken_turn",
   ],
   ["a loop", {}, { type: "interrupted", cause: "reasoning_loop" }, "retry reasoning_loop message"],
   ["an answer that is not JSON", { turn: { format: {} }, json: "{" }, STOP, "fail broken_turn"],

@@ -130,10 +130,14 @@ describe.each([true, false])("gpt-oss (stream: %s)", (stream) => {
     expect((await ask({ response_format: CITY })).error.message).toContain("breaks its schema at #/city");
   });
 
-  test("an answer that decays twice ends with stop, and none of the filler", async () => {
-    edge.origin.play({ text: `${FINAL}Done.${"\n".repeat(ENDLESS)}`, delay: 1 }, { text: "\u200b".repeat(ENDLESS) });
-    expect(await ask()).toMatchObject({ content: "Done.", finish: "stop", repairs: ["filler"], generations: 2 });
+  test("filler that comes a second time runs to its end, and a cut text is not called complete", async () => {
+    const dots = ".".repeat(600);
+    edge.origin.play({ text: `${FINAL}Done${"\n".repeat(ENDLESS)}`, delay: 1 }, { text: `${dots} 12<|return|>` });
+    expect(await ask()).toMatchObject({ content: `Done${dots} 12`, finish: "stop", generations: 2 });
     await vi.waitFor(() => expect(edge.origin.asks[0].state).toBe("dropped"));
+
+    edge.origin.play({ text: `${FINAL}Done${dots}`, finish: "length" }, { text: dots, finish: "length" });
+    expect(await ask()).toMatchObject({ finish: "length", generations: 2 });
   });
 
   test("an answer that was continued after filler, and then breaks for good, is no success", async () => {
@@ -234,7 +238,7 @@ describe("the chat route", () => {
   });
 
   test("wrong arguments force the tool", async () => {
-    edge.origin.play({ calls: [{ name: "get_weather", arguments: "{}" }] }, { content: OSLO.arguments });
+    edge.origin.play({ calls: [{ name: "get_weather", arguments: '{"town":1}' }] }, { content: OSLO.arguments });
     expect((await ask({ tools: [WEATHER, TIME] })).calls).toEqual([OSLO]);
     expect(followUp().tool_choice).toEqual({ type: "function", function: { name: "get_weather" } });
   });
@@ -252,7 +256,7 @@ describe("the chat route", () => {
 
   test("a preamble is not repeated when its call is asked for again", async () => {
     edge.origin.play(
-      { content: "Checking.", calls: [{ name: "get_weather", arguments: "{}" }] },
+      { content: "Checking.", calls: [{ name: "get_weather", arguments: '{"town":1}' }] },
       { content: "Checking.", calls: [OSLO] },
     );
     expect(await ask({ tools: [WEATHER] })).toMatchObject({ content: "Checking.", calls: [OSLO] });

@@ -55,7 +55,9 @@ test("any gpt-oss output, split anywhere, gives one well-formed turn or one faul
       const whole = await readHarmony(output, (text) => [text], { ...fields, finish });
       expectSameTurn(await readHarmony(output, (text) => randomSplit(text, at), { ...fields, finish }), whole);
       expectWellFormed(whole, fields);
-      expect(whole.content + whole.reasoning).not.toMatch(CONTROL_TOKEN);
+      // A token may be spoken of inside a sentence, unless it ends a message.
+      expect(whole.content + whole.reasoning).not.toMatch(/<\|(end|call|return|endoftext)\|>/);
+      for (const text of [whole.content, whole.reasoning]) expect(text.trim().search(CONTROL_TOKEN)).not.toBe(0);
     },
   );
   await fc.assert(property, runs(2000));

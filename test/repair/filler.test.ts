@@ -4,7 +4,7 @@ import { SPLITTERS } from "../support/cases.ts";
 
 function filter(text) {
   const [whole, ...others] = SPLITTERS.map((split) => {
-    const filler = new FillerFilter(true);
+    const filler = new FillerFilter();
     const passed =
       split(text)
         .map((piece) => filler.push(piece))
@@ -57,13 +57,13 @@ test.each([
 });
 
 test("a single mark or emoji is not held, even when it comes in halves", () => {
-  const filler = new FillerFilter(true);
+  const filler = new FillerFilter();
   const pieces = ["Hi!", " Ready?", " Go \ud83d", "\ude80"];
   expect(pieces.map((piece) => filler.push(piece))).toEqual(pieces);
 });
 
 test("after a rewind, a second decay sends nothing and good text goes on", () => {
-  const filler = new FillerFilter(true);
+  const filler = new FillerFilter();
   const generations = [`To${"!".repeat(3000)}`, "!".repeat(3000), " ship"].map((text) => {
     filler.rewind();
     return filler.push(text);
@@ -72,10 +72,11 @@ test("after a rewind, a second decay sends nothing and good text goes on", () =>
 });
 
 test("symbols pass where decay is not to be cut", () => {
-  expect(new FillerFilter(false).push("!".repeat(3000))).toHaveLength(3000);
+  const filler = Object.assign(new FillerFilter(), { cutsDecay: false });
+  expect(filler.push("!".repeat(3000))).toHaveLength(3000);
 });
 
 test.each(["~", "`"])("a run of a million %s is read, and opens a fence", (char) => {
   const text = `${char.repeat(1e6)}\n${"!".repeat(3000)}`;
-  expect(new FillerFilter(true).push(text)).toHaveLength(text.length);
+  expect(new FillerFilter().push(text)).toHaveLength(text.length);
 });

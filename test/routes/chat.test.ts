@@ -43,7 +43,7 @@ describe("vLLM makes a grammar of a tool's schema only if the tool is strict", (
   });
 
   test.each([
-    ["wrong arguments", {}, { calls: [{ name: "save", arguments: "{}" }] }],
+    ["wrong arguments", {}, { calls: [{ name: "save", arguments: '{"term":"a"}' }] }],
     ["no call under required", { tool_choice: "required" }, { reasoning: "Hm." }],
   ])("so it is strict after %s", async (_, request, first) => {
     expect(await declared(request, false, first)).toEqual({ name: "save", parameters: SAFE, strict: true });

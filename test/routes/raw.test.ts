@@ -1,10 +1,10 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { isControl } from "../../src/cli/scripted/tokenizer.ts";
 import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { chat } from "../support/chat.ts";
-import { useEdge } from "../support/edge.ts";
+import { forThisTest, startEdge, useEdge } from "../support/edge.ts";
 import { WEATHER } from "../support/harmony.ts";
-import { poolOf, runTurn } from "../support/in-process.ts";
+import { runTurn } from "../support/in-process.ts";
 import {
   appendedTo,
   continuing,
@@ -12,6 +12,7 @@ import {
   hermesCall,
   NO_PARSER,
   QWEN_XML,
+  template,
   templateOrigin,
   thought,
   WRITE_FILE,
@@ -25,7 +26,7 @@ const CALL_OPENING = '<tool_call>\n{"name": "get_weather", "arguments": ';
 const WRAP_UP = "\n\nThat is enough thinking. I will respond now, based on the above.";
 const HM = thought("Hm.");
 
-const NAMES = ["qwen", "always-raw", "no-parser", "skips", "never-thinks", "share", "never-raw", "no-completions"];
+const NAMES = ["qwen", "always-raw", "share", "never-raw", "no-completions"];
 const edge = useEdge({
   origin: templateOrigin({ ...Object.fromEntries(NAMES.map((name) => [name, HERMES])), xml: QWEN_XML }),
   settings: {
@@ -144,7 +145,7 @@ test("a budget can be a share of the client's limit", async () => {
 });
 
 test("a family with tagged parameters gets its arguments under a JSON grammar, or in its own way if that is off", async () => {
-  const wrong = { reasoning: "Hm.", calls: [{ name: "get_weather", arguments: "{}" }] };
+  const wrong = { reasoning: "Hm.", calls: [{ name: "get_weather", arguments: '{"town":"Oslo"}' }] };
   for (const text of [OSLO.arguments, "<parameter=city>\nOslo\n</parameter>\n</function>\n</tool_call>"]) {
     edge.origin.play(wrong, { text });
     expect(await ask({ model: "xml", tools: [WEATHER] })).toMatchObject({ calls: [OSLO], generations: 2 });
@@ -152,73 +153,41 @@ test("a family with tagged parameters gets its arguments under a JSON grammar, o
   }
 });
 
-describe("where a turn starts", () => {
-  test("raw, once a server with no tool parser has refused a sample too", async () => {
-    const request = { model: "no-parser", tools: [WEATHER] };
-    edge.origin.play(({ body }) =>
-      body.messages ? refusal(400, NO_PARSER) : { text: HM + hermesCall("get_weather", OSLO.arguments) },
-    );
-    expect(await ask(request)).toMatchObject({ reasoning: "Hm.\n", calls: [OSLO], repairs: [] });
-    await vi.waitFor(async () => {
-      edge.origin.asks.length = 0;
-      expect(await ask(request)).toMatchObject({ calls: [OSLO], generations: 1 });
-    });
-    expect(paths()).toEqual(["completions"]);
+test("a turn starts raw if MODELS says so", async () => {
+  edge.origin.play({ text: `${HM}Yes.<|im_end|>` });
+  expect(await ask({ model: "always-raw" })).toMatchObject({ content: "Yes.", repairs: [], generations: 1 });
+});
+
+describe("the raw route equals the chat route", () => {
+  test("in the fields that the client sets", async () => {
+    const sent = { repetition_detection: { max_pattern_size: 9, min_count: 4 }, session_id: "s", vllm_xargs: { a: 1 } };
+    edge.origin.play({ text: "Yes.<|im_end|>" });
+    await ask({ model: "always-raw", ...sent });
+    expect(edge.origin.asks[0].body).toMatchObject(sent);
   });
 
-  test("not raw because of a refusal that only quotes another client", async () => {
-    edge.origin.play(({ body, raw }) => {
-      if (!body.messages) return { text: "Yes." };
-      return raw.includes("--tool-call-parser") ? refusal(400, `Bad text: ${NO_PARSER}`) : { content: "Yes." };
-    });
-    await ask({ messages: [{ role: "user", content: NO_PARSER }], tools: [WEATHER] });
-    await vi.waitFor(() => expect(edge.origin.asks).toHaveLength(3));
-    await ask({ tools: [WEATHER] });
-    expect(paths().slice(3)).toEqual(["chat/completions"]);
+  test("in a response_format that the template prints", async () => {
+    const printing = (body) => `${body.response_format?.type}\n${template(body)}`;
+    const [model] = templateOrigin({ m: HERMES }).models;
+    const prompts = [];
+    const script = ({ body, prompt }) =>
+      body.messages ? { reasoning: "Hm." } : (prompts.push(prompt), { text: "{}" });
+    const origin = { ownedBy: "vllm", models: [{ ...model, template: printing }], script };
+    await runTurn({ model: "m", response_format: { type: "json_object" } }, origin);
+    expect(prompts).toEqual([expect.stringMatching(/^json_object\n/)]);
   });
 
-  test("raw for a forced turn, once the origin has been seen to skip the thinking", async () => {
-    const request = { model: "skips", response_format: CITY };
-    edge.origin.play({ content: OSLO.arguments });
-    expect(await ask(request)).toMatchObject({ content: OSLO.arguments, generations: 1 });
-    edge.origin.play({ text: `${HM}It is Oslo.` }, { text: OSLO.arguments });
-    expect(await ask(request)).toMatchObject({ reasoning: "Hm.\n", content: OSLO.arguments });
-    expect(edge.origin.asks.map(({ body }) => Boolean(body.structured_outputs))).toEqual([false, true]);
-    expect(appendedTo(edge.origin.asks[1])).toBe(HM);
-
-    edge.origin.play({ content: OSLO.arguments });
-    await ask({ ...request, reasoning_effort: "none" });
-    await ask({ model: "skips" });
-    expect(paths()).toEqual(["chat/completions", "chat/completions"]);
-  });
-
-  test("raw for as long as forced turns keep coming", async () => {
-    vi.useFakeTimers({ toFake: ["Date"] });
-    onTestFinished(() => vi.useRealTimers());
-    const routes = [];
-    const script = ({ body }) => {
-      routes.push(body.messages ? "chat" : "raw");
-      return { calls: [OSLO], text: HM + hermesCall("get_weather", OSLO.arguments) };
-    };
-    const pool = poolOf({ ...templateOrigin({ m: HERMES }), script });
-    for (const minutes of [0, 6, 6, 11]) {
-      vi.setSystemTime(Date.now() + minutes * 60_000);
-      await runTurn({ model: "m", tools: [WEATHER], tool_choice: "required" }, undefined, { pool });
-    }
-    expect(routes).toEqual(["chat", "raw", "raw", "chat"]);
-  });
-
-  test("on the chat route for a model that has been seen not to think at all", async () => {
-    edge.origin.play({ content: OSLO.arguments });
-    await ask({ model: "never-thinks" });
-    await ask({ model: "never-thinks", response_format: CITY });
-    await ask({ model: "never-thinks", response_format: CITY });
-    expect(new Set(paths())).toEqual(new Set(["chat/completions"]));
-  });
-
-  test("raw if MODELS says so", async () => {
-    edge.origin.play({ text: `${HM}Yes.<|im_end|>` });
-    expect(await ask({ model: "always-raw" })).toMatchObject({ content: "Yes.", repairs: [], generations: 1 });
+  test.each([
+    ["a list with no max_model_len", undefined, 140_000],
+    ["a prompt of 700,000 tokens", 1_000_000, 700_000],
+  ])("with %s", { timeout: 60_000 }, async (_, max_model_len, tokens) => {
+    const models = [{ id: "m", root: HERMES, max_model_len, template }];
+    const settings = { MODELS: JSON.stringify({ m: { route: "raw" } }) };
+    const large = await forThisTest(startEdge({ origin: { ownedBy: "vllm", models }, settings }));
+    large.origin.play({ text: "Yes.<|im_end|>" });
+    const messages = [{ role: "user", content: " word".repeat(tokens) }];
+    expect(await chat(large, { model: "m", messages })).toMatchObject({ content: "Yes.", generations: 1 });
+    expect(large.origin.asks[0].path).toBe("/v1/completions");
   });
 });
 
@@ -238,10 +207,11 @@ describe("a control token that the model only spelled", () => {
     expect(edge.origin.asks[1].tokens.filter(isControl)).toEqual([]);
   });
 
-  test("with no ids, takes a follow-up on the chat route", async () => {
-    edge.origin.play({ reasoning: QUOTING }, { content: "4" });
-    expect(await ask()).toMatchObject({ content: "4" });
-    expect(paths()).toEqual(["chat/completions", "chat/completions"]);
+  test("with no ids, goes back as ordinary tokens", async () => {
+    edge.origin.play({ reasoning: QUOTING }, { text: "4" });
+    expect(await ask()).toMatchObject({ content: "4", generations: 2 });
+    expect(edge.origin.asks[1].prompt).toContain("has <|end|> in it");
+    expect(edge.origin.asks[1].tokens.filter(isControl)).toEqual([]);
   });
 });
 

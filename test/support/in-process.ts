@@ -72,9 +72,9 @@ function summaryOf(events) {
  * `origin` takes the scripted vLLM's options, of which only `script` is needed. Holds and delays take a socket.
  *
  * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
- * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that share its profiles.
+ * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that share an isolate.
  */
-export async function runTurn(request, origin, { stopsAtFault = false, off = [], pool } = {}) {
+export async function runTurn(request, origin, { stopsAtFault = false, off = [], pool, profiles } = {}) {
   const turn = turnOf(request);
   const stopper = new AbortController();
   const events = [];
@@ -85,7 +85,7 @@ export async function runTurn(request, origin, { stopsAtFault = false, off = [],
   };
   const options = {
     pool: pool ?? poolOf({ ...origin, script }),
-    profiles: new Profiles(() => {}),
+    profiles: profiles ?? new Profiles(() => {}),
     rescues: { off: new Set(off), followUps: LIMITS.followUps },
     timeouts: TIMEOUTS,
     signal: stopper.signal,

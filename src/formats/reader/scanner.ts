@@ -61,7 +61,7 @@ export class Scanner {
   #hasCalled = false;
   /** How many calls the server had parsed when the last text came, or -1 if one was found in the text since. */
   #parsedBeforeText = 0;
-  #hasOpenedAnswer = false;
+  #answer: "unmarked" | "open" | "closed" = "unmarked";
   /** An opener has been passed on as text, so the markup that follows it may be quoted too. */
   #hasMentionedCall = false;
   #isCut = false;
@@ -139,7 +139,7 @@ export class Scanner {
         return this.#isStrayThinkEnd(meaning) && this.#drop(marker, "stray-think-end");
       case "answer":
         if (this.#prose.hasText) return false;
-        this.#hasOpenedAnswer = true;
+        this.#answer = "open";
         this.#space = "";
         return this.#drop(marker, "answer-tag");
       case "answer-end":
@@ -178,7 +178,7 @@ export class Scanner {
   /** A server takes off the stop token that ended a reply. So in content, one that ends a sentence may be its last word. */
   #mayStopHere({ kinship }: Meaning): boolean {
     const { provenance } = this.#options;
-    if (provenance === "raw" && kinship === "own") return true;
+    if (kinship === "own" && (provenance === "raw" || this.#answer === "closed")) return true;
     if (provenance === "parsed" || kinship === "foreign") return this.#prose.isAtFullStop || this.#followsCall;
     return kinship === "own" ? this.#prose.place !== "embedded" : !this.#prose.isInSentence;
   }
@@ -192,8 +192,10 @@ export class Scanner {
 
   /** It closes the answer if nothing follows it but further markup. */
   *#readAnswerEnd(marker: string, meaning: Meaning): Reading<boolean> {
-    if (!this.#hasOpenedAnswer && !this.#isUnread(meaning)) return false;
-    return !/[^<]/.test(yield* this.#after(marker, this.#input.nextVisible())) && this.#drop(marker, "answer-tag");
+    if (this.#answer === "unmarked" && !this.#isUnread(meaning)) return false;
+    if (/[^<]/.test(yield* this.#after(marker, this.#input.nextVisible()))) return false;
+    this.#answer = "closed";
+    return this.#drop(marker, "answer-tag");
   }
 
   /** A thought opens a reply or follows a call. The reply's first may also open a line, if it is seen to close. */

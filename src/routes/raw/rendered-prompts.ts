@@ -39,7 +39,8 @@ export class RenderedPrompts {
     const { format } = template;
     const tokenizer = new Tokenizer(member.client, model.id, signal);
     const encoder = new Encoder(tokenizer, template.serving.profile.markerIds);
-    const steps = rejectedSteps(whole.messages, allowedTools(turn).length > 0);
+    const escaped = withSpellingsEscaped(whole, format);
+    const steps = rejectedSteps(escaped.messages, allowedTools(turn).length > 0);
     if (steps.length !== this.#steps) this.#transcript = new Transcript();
     this.#steps = steps.length;
     const rendering = await tokenizer.render(
@@ -54,9 +55,9 @@ export class RenderedPrompts {
       isInThink: thoughtAfter(format, ending) === "open",
       firstIndex: countCalls([...turn.messages, ...steps]),
     };
-    const text = writeTurn(format, withSpellingsEscaped(plan, format), start);
+    const text = writeTurn(format, { ...escaped, messages: sinceRejection(escaped.messages) }, start);
     if (text === undefined) return undefined;
-    const hasEscapes = template.hasEscapes || text.includes(JOINER);
+    const hasEscapes = template.hasEscapes || (text + JSON.stringify(steps)).includes(JOINER);
     // Ids do not tell an escape from the same character in a client's or the model's own text.
     const mayUnescape = hasEscapes && !JSON.stringify([turn.messages, turn.tools, turn.format, whole]).includes(JOINER);
     const added = await this.#encode(text, encoder, mayUnescape);

@@ -42,12 +42,6 @@ test("a run of calls that may be a loop is not held to the end", () => {
   expect(pieces.filter(({ type }) => type === "call").length).toBeGreaterThanOrEqual(32);
 });
 
-test("a control token of the model's own reaches the client only in a sentence about it", () => {
-  expect(readReply("kimi-k2", { content: "Done.<|tool_call_end|> Bye." }).content).toBe("Done. Bye.");
-  const content = "It ends with <|tool_call_end|>, always.";
-  expect(readReply("kimi-k2", { content }).content).toBe(content);
-});
-
 describe("on the raw route", () => {
   test("markup is no repair", () => {
     const reply = readReply("hermes", { content: `<think>Hm.</think>${CALL}<|im_end|>`, provenance: "raw" });
@@ -74,11 +68,12 @@ describe("on the raw route", () => {
   });
 
   test("the model goes on inside a code fence", () => {
-    const pieces = piecesSoFar("hermes", CALL, {
+    const content = `${CALL}\n\`\`\``;
+    const pieces = piecesSoFar("hermes", content, {
       provenance: "raw",
       within: { kind: "commentary", text: "So:\n```\n" },
     });
-    expect(pieces.map(({ text }) => text).join("")).toBe(CALL);
+    expect(pieces.map(({ text }) => text).join("")).toBe(content);
   });
 
   test("prose in place of a forced call opens an answer at once", () => {
