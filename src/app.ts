@@ -37,7 +37,7 @@ app.get("/v1/models", listModels);
 app.get("/v1/models/:name{.+}", getModel);
 for (const path of PASS_THROUGH_PATHS) app.post(path, (c) => passThrough(c, path));
 app.get("/origins", listOrigins);
-app.route("/", inspector(...GUARDS));
+app.route("/", inspector());
 
 app.notFound((c) =>
   refuse(new TurnError("not_found", `There is no route ${c.req.method} ${c.req.path.slice(0, 200)}.`), c),

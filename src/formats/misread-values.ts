@@ -1,4 +1,5 @@
 // Where values are bare text between tags, a server's parser can put a value's end in the wrong place.
+import type { ParserSlip } from "../turn/plan.ts";
 import type { Format } from "./format.ts";
 import { familiesOf } from "./spellings.ts";
 import { isOrdinary } from "./syntax/markers.ts";
@@ -14,10 +15,11 @@ export interface ParsedBy {
   isTrusted: boolean;
 }
 
-/** Whether a key or a value that a server has parsed shows that its parser slipped. */
-export function isMisread(text: string, { format, tools, isTrusted }: ParsedBy): boolean {
+/** How a key or a value that a server has parsed shows that its parser slipped, if it does. */
+export function slipIn(text: string, { format, tools, isTrusted }: ParsedBy): ParserSlip | undefined {
   const syntaxes = familiesOf(format).flatMap(({ calls }) => calls.filter(({ delimiters }) => delimiters.length));
-  return syntaxes.some((syntax) => hasStrayDelimiter(text, syntax, isTrusted) || swallowsCall(text, syntax, tools));
+  if (syntaxes.some((syntax) => swallowsCall(text, syntax, tools))) return "swallowed-call";
+  return syntaxes.some((syntax) => hasStrayDelimiter(text, syntax, isTrusted)) ? "stray-delimiter" : undefined;
 }
 
 /** As in `log rotation<|"|>`: one of the tokens that bound a value is stuck to its edge, and has no partner in it. */

@@ -7,7 +7,7 @@ import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
 import { IdenticalCalls } from "./identical-calls.ts";
-import { beginsMisread, clearedOrFirst, doubted } from "./misread-call.ts";
+import { beginsMisread, betterOf, doubted, type Parser } from "./misread-call.ts";
 import { type GoodText, OpenCall } from "./open-call.ts";
 import type { Outbox } from "./outbox.ts";
 import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
@@ -44,7 +44,7 @@ export interface CallState {
 interface Entry extends CallState {
   sender?: CallSender;
   /** The valid call that a server's parser gave, which is being asked for again. */
-  misread?: CheckedCall;
+  misread?: { call: CheckedCall; parser: Parser };
 }
 
 /** The call that the model is writing now. */
@@ -151,7 +151,8 @@ export class Calls {
     const parser = this.#sequel?.serverParser;
     // A parser is doubted once. What comes back the same, or has gone out, stays.
     const doubt = "call" in checked && parser && !earlier ? doubted(checked.call, parser) : undefined;
-    const cleared = "call" in checked && earlier?.misread && { call: clearedOrFirst(checked.call, earlier.misread) };
+    const first = earlier?.misread;
+    const cleared = "call" in checked && first && { call: betterOf(first.call, checked.call, first.parser) };
     const review = doubt || cleared || checked;
     const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
     if (recurring) return recurring;
@@ -159,7 +160,7 @@ export class Calls {
     const entry = earlier ?? this.#add(tool);
     this.#replaceable = this.#replaceable.filter((other) => other !== entry);
     entry.isEmpty ??= writing !== undefined && !writing.call.written.trim();
-    if (doubt && "call" in checked) entry.misread = checked.call;
+    if (doubt && parser && "call" in checked) entry.misread = { call: checked.call, parser };
     if (!earlier) {
       entry.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
       entry.isRetractable = this.#sequel?.makesOneCall;

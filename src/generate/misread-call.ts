@@ -4,24 +4,29 @@ import { isObject } from "../turn/turn.ts";
 import { argumentsFault } from "./fault.ts";
 import type { CheckedCall, Review } from "./review-call.ts";
 
-type Parser = NonNullable<Sequel["serverParser"]>;
+export type Parser = NonNullable<Sequel["serverParser"]>;
 
 /** Makes a fault of a valid call, if a key or a value shows that the parser slipped. */
 export function doubted(call: CheckedCall, parser: Parser): Review | undefined {
-  if (!textsIn(call.arguments).some((text) => parser.hasMisread(text))) return undefined;
+  if (!textsIn(call.arguments).some((text) => parser.slipIn(text))) return undefined;
   return { fault: argumentsFault(call.name, "have some of the call's own markup in a value."), fallback: call };
 }
 
 /** Whether the start of some arguments has a value that `doubted` will find fault with. */
 export function beginsMisread(begun: string, parser: Parser): boolean {
   // The added letter keeps a value's first characters from being taken for its last.
-  return begun.split(/[:,[]"/).some((value) => parser.hasMisread(`${value.slice(0, 64).replaceAll('\\"', '"')}x`));
+  return begun.split(/[:,[]"/).some((value) => parser.slipIn(`${value.slice(0, 64).replaceAll('\\"', '"')}x`));
 }
 
-/** The call that was asked for again, if it is the first with the markup left out. A second sample is no repair. */
-export function clearedOrFirst(again: CheckedCall, first: CheckedCall): CheckedCall {
-  const written = textsIn(first.arguments);
-  return textsIn(again.arguments).every((text) => written.some((whole) => whole.includes(text))) ? again : first;
+/**
+ * Which to deliver of a doubted call and the same call asked for again. The second counts if it is the first with the
+ * markup left out. If it says something else it is only another sample, and is better only than a swallowed call.
+ */
+export function betterOf(first: CheckedCall, again: CheckedCall, parser: Parser): CheckedCall {
+  const [written, rewritten] = [textsIn(first.arguments), textsIn(again.arguments)];
+  const swallowsCall = (texts: string[]): boolean => texts.some((text) => parser.slipIn(text) === "swallowed-call");
+  const isCleared = rewritten.every((text) => written.some((whole) => whole.includes(text)));
+  return isCleared || (swallowsCall(written) && !swallowsCall(rewritten)) ? again : first;
 }
 
 /** Every key and every plain value of some JSON. */

@@ -1,25 +1,22 @@
-import { Hono, type MiddlewareHandler } from "hono";
+import { Hono } from "hono";
 import { every } from "hono/combine";
 import { readFlag, readText } from "../config/values.ts";
 import type { AppContext, AppEnv } from "../server/env.ts";
+import { GUARDS, KEY_GUARDS } from "../server/guards.ts";
 import { EXAMPLES } from "./examples.ts";
 import { page, pageFile } from "./page-files.ts";
 import { limitReplay, replayOutput } from "./replay.ts";
 import { runRequest } from "./run.ts";
 
-/**
- * The inspector's page at `/`, and its routes under `/inspector`.
- *
- * @param guards What a request must pass before it may reach an origin.
- */
-export function inspector(...guards: MiddlewareHandler<AppEnv>[]): Hono<AppEnv> {
-  const guarded = every(...guards);
+/** The inspector's page at `/`, and its routes under `/inspector`. */
+export function inspector(): Hono<AppEnv> {
+  const keyed = every(...KEY_GUARDS);
   return new Hono<AppEnv>()
     .get("/", (c, next) => (isOn(c) ? page(c.req.url) : next()))
     .use("/inspector/*", async (c, next) => (isOn(c) ? next() : c.notFound()))
     .get("/inspector/:file", (c) => serveFile(c, c.req.param("file")))
-    .post("/inspector/run", guarded, runRequest)
-    .post("/inspector/replay", (c, next) => (needsNoKey(c) ? limitReplay(c, next) : guarded(c, next)), replayOutput);
+    .post("/inspector/run", ...GUARDS, runRequest)
+    .post("/inspector/replay", (c, next) => (needsNoKey(c) ? limitReplay(c, next) : keyed(c, next)), replayOutput);
 }
 
 /** One route serves them all: beside a fixed name, a parameter makes Hono use its slower router for the whole app. */

@@ -29,7 +29,8 @@ export class Pool {
   /** Every model that clients can name, the operator's aliases included. */
   async list(waitUntil: WaitUntil): Promise<Model[]> {
     const isComplete = (): boolean => this.members.every((member) => member.knownModels ?? member.listError);
-    if (this.#listed().length && isComplete()) this.#refresh(this.members.filter(isStale), waitUntil);
+    const haveAllAnswered = this.members.every((member) => member.models ?? member.listError);
+    if (this.#listed().length && haveAllAnswered) this.#refresh(this.members.filter(isStale), waitUntil);
     else await this.#learn(() => (isComplete() ? GRACE_MS : undefined), waitUntil);
     if (!this.members.some((member) => member.models ?? member.knownModels)) throw unlisted(this.members);
     const aliases = [...this.#settings].filter(([name, { model }]) => model && !isPattern(name)).map(([name]) => name);

@@ -3,13 +3,14 @@
 import type { Engine, RenderedPrompt } from "../engines/engine.ts";
 import { type Format, formatOfTemplate, GENERIC } from "../formats/index.ts";
 import { beginsThought, thoughtAfter, turnMarkersIn } from "../formats/spellings.ts";
+import type { AdaptationName } from "../formats/template-rules.ts";
 import { type ThinkingFields, type ThinkingMode, thinkingFields } from "../formats/thinking.ts";
 import type { OriginClient } from "../origin/client.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile, thoughtIn } from "./profile.ts";
 import { KNOWN_REFUSALS } from "./refusals.ts";
-import { type FirstToken, Sampler } from "./sampler.ts";
+import { type FirstToken, type Sampled, Sampler } from "./sampler.ts";
 import { ANSWER, FORCED_CALL, JSON_ANSWER, QUESTION, SHOWN, SYSTEM, step, TOOLS } from "./samples.ts";
 
 const EFFORTS = { default: undefined, on: "medium", off: "none" } as const;
@@ -39,13 +40,16 @@ async function sampleModel(sampler: Sampler, engine: Engine, model: Model, profi
   if (proof && (await sampler.tokenize(proof.text))?.includes(proof.id) !== false) return;
   if (proof) profile.format = GENERIC.name;
 
-  const withCall = await sampleFamily(sampler, model, profile);
+  // Samples that do not depend on each other share a round trip, since a new isolate's first turn waits for them.
+  const [withCall, refusals] = await Promise.all([sampleFamily(sampler, model, profile), sampleRefusals(sampler)]);
   if (formatOf(profile).ownPrompt) return;
-  if (profile.canRender) {
-    const accepted = await sampleRefusals(sampler, profile);
-    await Promise.all([sampleEndings(sampler, profile), sampleMarkerIds(sampler, profile, [...withCall, ...accepted])]);
-  }
-  await sampleParsers(sampler, engine, profile);
+  if (profile.canRender) profile.adaptations = [...(profile.adaptations ?? []), ...refusals.needed];
+  const endings = profile.canRender ? sampleEndings(sampler, profile) : undefined;
+  await Promise.all([
+    endings,
+    sampleMarkerIds(sampler, profile, [...withCall, ...refusals.accepted]),
+    sampleParsers(sampler, engine, profile, endings),
+  ]);
 }
 
 /** Finds the family by how the template prints a call. Gives that print, if there is one. */
@@ -66,12 +70,14 @@ async function sampleFamily(sampler: Sampler, model: Model, profile: Profile): P
   return [prompt];
 }
 
-/** Finds what the template refuses. Gives its prints of the samples that it took. */
-async function sampleRefusals(sampler: Sampler, profile: Profile): Promise<RenderedPrompt[]> {
+/** Finds what the template refuses, and gives its prints of the samples that it took. */
+async function sampleRefusals(sampler: Sampler): Promise<{ needed: AdaptationName[]; accepted: RenderedPrompt[] }> {
   const results = await Promise.all(KNOWN_REFUSALS.map(({ sample }) => sample && sampler.render(sample)));
-  const needed = KNOWN_REFUSALS.filter(({ words }, at) => words.test(results[at]?.refusal ?? ""));
-  profile.adaptations = [...(profile.adaptations ?? []), ...needed.map(({ adaptation }) => adaptation)];
-  return results.flatMap((result) => result?.value ?? []);
+  const refusals = KNOWN_REFUSALS.filter(({ words }, at) => words.test(results[at]?.refusal ?? ""));
+  return {
+    needed: refusals.map(({ adaptation }) => adaptation),
+    accepted: results.flatMap((result) => result?.value ?? []),
+  };
 }
 
 async function sampleEndings(sampler: Sampler, profile: Profile): Promise<void> {
@@ -103,40 +109,57 @@ async function sampleMarkerIds(sampler: Sampler, profile: Profile, prompts: Rend
   }
 }
 
-async function sampleParsers(sampler: Sampler, engine: Engine, profile: Profile): Promise<void> {
+/** @param endings Settles once the profile says how a prompt leaves the model. */
+async function sampleParsers(
+  sampler: Sampler,
+  engine: Engine,
+  profile: Profile,
+  endings: Promise<void> | undefined,
+): Promise<void> {
   const format = formatOf(profile);
   const keepsMarkers = format.specialTokens.length > 0 && engine.keepsSpecialTokens;
-  const plain = { messages: [QUESTION] };
-  const request = { ...plain, ...thinkingIn(profile, "on"), ...keepsMarkers };
-  let sampled = await sampler.firstToken({ ...request, tools: TOOLS, tool_choice: "auto" });
-  if (sampled.value && engine.parsesCalls) profile.hasToolParser = true;
-  if (engine.lacksToolParser(sampled.refusal ?? "")) {
-    profile.hasToolParser = false;
-    sampled = await sampler.firstToken({ ...request, tools: TOOLS, tool_choice: "none" });
-    const withoutTools = profile.canRender ? (await sampler.render(request)).value : undefined;
-    if (sampled.value && withoutTools)
-      profile.hidesToolsUnderNone = sampled.value.promptTokens === withoutTools.ids.length;
-  }
-  const isPlain = sampled.refusal !== undefined;
-  const { value: token } = isPlain ? await sampler.firstToken(plain) : sampled;
-  if (!token) return;
-
-  profile.hasReasoningParser = showsReasoningParser(
-    token,
-    format,
-    thoughtIn(profile, isPlain ? "default" : "on") === "open",
-  );
-  const mayHaveThought = !token.content && !isPlain;
-  if (!mayHaveThought || !profile.canRender || !engine.continuesRendered) return;
-  const thinksUnder = async (constraint: JsonObject): Promise<boolean | undefined> => {
-    const { value: forced } = await sampler.firstToken({ ...request, ...constraint });
-    return forced && stillThinks(forced, token);
-  };
-  const [call, answer] = await Promise.all([
-    profile.hasToolParser ? thinksUnder(FORCED_CALL) : undefined,
-    thinksUnder(JSON_ANSWER),
+  const request = { messages: [QUESTION], ...thinkingIn(profile, "on"), ...keepsMarkers };
+  // These matter only where the raw route could do better.
+  const variants = [FORCED_CALL, JSON_ANSWER, { messages: [QUESTION, ...step()] }];
+  const mayGoRaw = format.think && profile.canRender && engine.continuesRendered;
+  const [withTools, [call, answer, afterStep]] = await Promise.all([
+    sampleToolParser(sampler, engine, profile, request),
+    Promise.all(mayGoRaw ? variants.map((variant) => sampler.firstToken({ ...request, ...variant })) : []),
+    endings,
   ]);
-  profile.thinksBefore = { call, answer };
+  const isPlain = withTools.refusal !== undefined;
+  const { value: free } = isPlain ? await sampler.firstToken({ messages: [QUESTION] }) : withTools;
+  if (!free) return;
+
+  const isInThought = thoughtIn(profile, isPlain ? "default" : "on") === "open";
+  profile.hasReasoningParser = showsReasoningParser(free, format, isInThought);
+  if (afterStep?.value) profile.missesLaterThoughts = beginsThought(format, afterStep.value.content);
+  if (free.content || isPlain || !mayGoRaw) return;
+  const thinksIn = (forced: Sampled<FirstToken> | undefined): boolean | undefined =>
+    forced?.value && stillThinks(forced.value, free);
+  profile.thinksBefore = { call: thinksIn(call), answer: thinksIn(answer) };
+}
+
+/** Gives the first token of a request that has tools, asked for in the way that the server takes. */
+async function sampleToolParser(
+  sampler: Sampler,
+  engine: Engine,
+  profile: Profile,
+  request: JsonObject,
+): Promise<Sampled<FirstToken>> {
+  const offered = await sampler.firstToken({ ...request, tools: TOOLS, tool_choice: "auto" });
+  if (offered.value && engine.parsesCalls) profile.hasToolParser = true;
+  if (!engine.lacksToolParser(offered.refusal ?? "")) return offered;
+
+  profile.hasToolParser = false;
+  const [declared, withoutTools] = await Promise.all([
+    sampler.firstToken({ ...request, tools: TOOLS, tool_choice: "none" }),
+    profile.canRender ? sampler.render(request) : undefined,
+  ]);
+  if (declared.value && withoutTools?.value) {
+    profile.hidesToolsUnderNone = declared.value.promptTokens === withoutTools.value.ids.length;
+  }
+  return declared;
 }
 
 function showsReasoningParser(

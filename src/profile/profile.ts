@@ -18,6 +18,8 @@ export interface Profile {
   canRender?: boolean;
   hasToolParser?: boolean;
   hasReasoningParser?: boolean;
+  /** The reasoning parser takes the model's past turns for the end of the thought, so a later thought stays in the content. */
+  missesLaterThoughts?: boolean;
   /** With no tool parser: whether `tool_choice: "none"` takes the tools out of the prompt. */
   hidesToolsUnderNone?: boolean;
   /** Whether the chat route lets the model think before a forced call, and before a JSON answer. */

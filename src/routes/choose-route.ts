@@ -53,7 +53,8 @@ function chatFallsShort(turn: Turn, serving: Serving): boolean {
   if (!mayThink(turn, profile, thinkingModeFor(turn, serving))) return false;
   const { call, answer } = profile.thinksBefore ?? {};
   const thinksFirst = mustCall(turn) ? call : !turn.format || answer;
-  return profile.hasReasoningParser === false || thinksFirst === false;
+  const isMissed = profile.missesLaterThoughts === true && turn.messages.some(({ role }) => role === "assistant");
+  return profile.hasReasoningParser === false || thinksFirst === false || isMissed;
 }
 
 function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {

@@ -1,18 +1,25 @@
 import type { Next } from "hono";
 import { cors } from "hono/cors";
 import { authenticate } from "./auth.ts";
-import type { AppContext } from "./env.ts";
+import type { AppContext, Env } from "./env.ts";
 import { siteFor } from "./site.ts";
 import { track } from "./track.ts";
 
 const EXPOSED_HEADERS = ["x-request-id", "request-id", "retry-after", "x-should-retry"];
 
 /** What a request passes, in this order, on every route that needs a key. */
-export const GUARDS = [track, openSite, authenticate] as const;
+export const GUARDS = [track, (c: AppContext, next: Next) => openSite(c, next, c.env), authenticate] as const;
+
+/** The same for a route that reaches no origin, and so works while the settings for origins are wrong. */
+export const KEY_GUARDS = [
+  track,
+  (c: AppContext, next: Next) => openSite(c, next, { ...c.env, ORIGINS: undefined, MODELS: undefined }),
+  authenticate,
+] as const;
 
 /** Reads the settings, and answers for CORS if that is set. */
-async function openSite(c: AppContext, next: Next): Promise<Response | undefined> {
-  c.set("site", await siteFor(c.env));
+async function openSite(c: AppContext, next: Next, env: Env): Promise<Response | undefined> {
+  c.set("site", await siteFor(env));
   const { corsOrigins } = c.get("site").config;
   const origin = corsOrigins.includes("*") ? "*" : corsOrigins;
   const preflight = await (origin.length

@@ -22,7 +22,7 @@ export const LIMITS = {
   schemaDepth: 64,
   /** Characters that a request's schemas may take once their references are written out. */
   schemaExpansion: 4_000_000,
-  /** Characters in one event from an origin. An old vLLM echoes every token id of the prompt in one. */
+  /** Characters in one event from an origin. The ids of a raw prompt that it echoes are allowed beside these. */
   originLine: 4 * 1024 * 1024,
   /** Characters of one turn's output, and so of a call that is held until it is whole. */
   outputText: 2 * 1024 * 1024,

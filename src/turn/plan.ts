@@ -74,8 +74,10 @@ export interface Sequel {
   /** The model ends its turn at a call. */
   makesOneCall?: boolean;
   /** Present where calls may come from a server's parser, which can report what the model never wrote. */
-  serverParser?: { hasMisread(keyOrValue: string): boolean };
+  serverParser?: { slipIn(keyOrValue: string): ParserSlip | undefined };
 }
+
+export type ParserSlip = "swallowed-call" | "stray-delimiter";
 
 /** What the model is told in place of the result of a call that was not run. */
 export function rejectionText({ rejection }: TurnMessage, mayCall: boolean): string {

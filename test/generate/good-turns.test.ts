@@ -1,5 +1,6 @@
 // Turns that look as if they needed a repair, and that one would spoil.
 import { describe, expect, test } from "vitest";
+import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { chat } from "../support/chat.ts";
 import { GPT_OSS, useEdge } from "../support/edge.ts";
 import { answer, call, think, WEATHER } from "../support/harmony.ts";
@@ -10,7 +11,12 @@ const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 const writing = (content) => ({ name: "write_file", arguments: json({ path: "a.txt", content }) });
 const UNTOUCHED = { repairs: [], generations: 1 };
 
-const rendering = templateOrigin({ hermes: HERMES, xml: QWEN_XML, kimi: "moonshotai/Kimi-K2-Instruct" });
+const rendering = templateOrigin({
+  hermes: HERMES,
+  xml: QWEN_XML,
+  deepseek: "deepseek-ai/DeepSeek-V4",
+  kimi: "moonshotai/Kimi-K2-Instruct",
+});
 const GLM = { id: "glm", root: "zai-org/GLM-4.7", template: (body) => `${template(body)}<think>` };
 const edge = useEdge({
   origin: {
@@ -42,7 +48,7 @@ describe("a call that a parser reports with no arguments", () => {
 
   test("is left out beside one that the model did make", async () => {
     edge.origin.play({ calls: [GHOST, OSLO] });
-    expect(await ask("hermes")).toMatchObject({ calls: [OSLO], repairs: ["invalid_arguments"], generations: 1 });
+    expect(await ask("hermes")).toMatchObject({ calls: [OSLO], repairs: ["call_dropped"], generations: 1 });
   });
 });
 
@@ -55,14 +61,14 @@ test("of a call that gpt-oss botches and writes again, only the second runs", as
 describe("a value that a parser may have misread", () => {
   const SWALLOWED = writing("a</parameter>\n</function>\n<function=get_weather>\n<parameter=city>\nOslo");
 
-  test("is asked for again if it has swallowed the next call", async () => {
-    edge.origin.play({ calls: [SWALLOWED] }, { text: writing("a").arguments });
-    expect(await ask("xml")).toMatchObject({ calls: [writing("a")], repairs: ["invalid_arguments"] });
+  test.each(["a", "b"])("is asked for again if it has swallowed the next call (then: %s)", async (content) => {
+    edge.origin.play({ calls: [SWALLOWED] }, { text: writing(content).arguments });
+    expect(await ask("xml")).toMatchObject({ calls: [writing(content)], repairs: ["invalid_arguments"] });
   });
 
   test("is never replaced by a second sample that says something else", async () => {
-    edge.origin.play({ calls: [writing("a</arg_value>")] }, { text: writing("b").arguments });
-    expect(await ask("glm")).toMatchObject({ calls: [writing("a</arg_value>")], generations: 2 });
+    edge.origin.play({ calls: [writing("a</｜DSML｜parameter>")] }, { text: writing("b").arguments });
+    expect(await ask("deepseek")).toMatchObject({ calls: [writing("a</｜DSML｜parameter>")], generations: 2 });
   });
 });
 
@@ -123,5 +129,18 @@ describe("a call in the text, with no tools declared", () => {
     ];
     edge.origin.play({ content }, { text: "It rains.", content: "It rains." });
     expect(await ask("hermes", { tools: undefined, messages })).toMatchObject({ content: "It rains.", calls: [] });
+  });
+});
+
+describe("a thinking budget", () => {
+  test("is left to a server that keeps it", async () => {
+    edge.origin.play(({ body }) => ({ reasoning: " on".repeat(body.thinking_token_budget ?? 9), content: "4" }));
+    expect(await ask("hermes", { thinking_token_budget: 3 })).toMatchObject({ content: "4", ...UNTOUCHED });
+  });
+
+  test("is kept by the proxy for a server that refuses it", async () => {
+    const refused = refusal(400, "thinking_token_budget is set but reasoning_config is not configured.");
+    edge.origin.play(({ body }) => (body.thinking_token_budget ? refused : { reasoning: "a b c d e", text: "4" }));
+    expect(await ask("hermes", { thinking_token_budget: 3 })).toMatchObject({ reasoning: "a b c", content: "4" });
   });
 });

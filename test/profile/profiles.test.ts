@@ -17,6 +17,8 @@ const QWEN = templateOrigin({ m: HERMES });
 const isConstrained = ({ body }) => body.response_format || body.tool_choice?.function;
 const refusesTools = ({ body }) => body.tools && body.tool_choice !== "none";
 
+const THINK_TAG = { content: "<think>", split: (text) => [text] };
+
 /** How servers answer a sample. */
 const wellSetUp = () => ({ reasoning: "Hm" });
 const skipsThought = (ask) => (isConstrained(ask) ? { content: "{" } : wellSetUp());
@@ -29,7 +31,10 @@ function isolateOn(sample, options = {}) {
     seen.routes.push(ask.body.messages ? "chat" : "raw");
     return options.script?.(ask) ?? { reasoning: "Hm.", calls: [OSLO], text: RAW_CALL };
   };
-  const counted = (ask) => (seen.samples++, sample(ask));
+  const counted = (ask) => {
+    seen.samples++;
+    return sample(ask);
+  };
   const pool = poolOf({ ...QWEN, ...options, script, sample: counted });
   const background = [];
   const profiles = new Profiles((work) => background.push(work), options.store);
@@ -60,7 +65,7 @@ describe("a new isolate's first turn", () => {
     ["is set up well", wellSetUp, "chat"],
     ["would skip the thought", skipsThought, "raw"],
     ["would file the call as the thought", (ask) => ({ reasoning: isConstrained(ask) ? "{" : "Hm" }), "raw"],
-    ["has no reasoning parser", () => ({ content: "<think>" }), "raw"],
+    ["has no reasoning parser", () => THINK_TAG, "raw"],
     ["has no tool parser", noToolParser, "raw"],
     ["has a model that does not think", () => ({ content: "The" }), "chat"],
     ["fails every sample", () => refusal(503, "Busy."), "chat"],
@@ -82,6 +87,14 @@ describe("a new isolate's first turn", () => {
     expect(reply).toMatchObject({ reasoning: "Hm.\n", content: OSLO.arguments });
     expect(edge.origin.asks.map(({ body }) => Boolean(body.structured_outputs))).toEqual([false, true]);
     expect(appendedTo(edge.origin.asks[1])).toBe(HM);
+  });
+
+  test("goes raw after a past turn, if the server's parser then misses the thought", async () => {
+    const isolate = isolateOn(({ body }) => (body.messages.length > 1 ? THINK_TAG : wellSetUp()));
+    const messages = ["user", "assistant", "user"].map((role) => ({ role, content: "Hi" }));
+    await isolate.play({ ...FORCED, messages });
+    await isolate.play();
+    expect(isolate.routes).toEqual(["raw", "chat"]);
   });
 
   test("costs no sample if another isolate has stored the profile", async () => {

@@ -38,8 +38,8 @@ describe("a file that spells a turn's markers", () => {
   });
 
   test("forges none at a failover, from the top of a long value", async () => {
-    const begun = JSON.stringify({ path: "b.txt", content: `⟦<|endoftext|>⟧ ${"one two three\n".repeat(200)}end` });
-    const first = { calls: [{ name: "write_file", arguments: begun }], fault: { after: "end", kind: "reset" } };
+    const begun = JSON.stringify({ path: "b.txt", content: `⟦<|endoftext|>⟧ ${"one two three\n".repeat(200)}last` });
+    const first = { calls: [{ name: "write_file", arguments: begun }], fault: { after: "last", kind: "end" } };
     edge.origin.play(first, { text: '"}}\n</tool_call>' });
     const reply = await chat(edge, { model: "qwen", tools: [WRITE_FILE] });
     expect(reply.calls[0].arguments).toBe(begun.replace(/[⟦⟧]/g, ""));

@@ -170,8 +170,10 @@ describe("the raw route equals the chat route", () => {
     const printing = (body) => `${body.response_format?.type}\n${template(body)}`;
     const [model] = templateOrigin({ m: HERMES }).models;
     const prompts = [];
-    const script = ({ body, prompt }) =>
-      body.messages ? { reasoning: "Hm." } : (prompts.push(prompt), { text: "{}" });
+    const script = ({ body, prompt }) => {
+      if (!body.messages) prompts.push(prompt);
+      return { reasoning: "Hm.", text: "{}" };
+    };
     const origin = { ownedBy: "vllm", models: [{ ...model, template: printing }], script };
     await runTurn({ model: "m", response_format: { type: "json_object" } }, origin);
     expect(prompts).toEqual([expect.stringMatching(/^json_object\n/)]);

@@ -103,7 +103,13 @@ function toTurn(body: ChatBody): Turn {
     logprobs: readLogprobs(body),
     cacheKey: body.prompt_cache_key,
     ...shared,
-    extra: { ...unknownFields(body), ...fieldsAmong(body, lengthFields), ...shared.extra },
+    // A server that keeps to the budget itself spares the turn a second generation.
+    extra: {
+      ...unknownFields(body),
+      ...fieldsAmong(body, lengthFields),
+      ...(budget !== undefined && budget >= 0 && { thinking_token_budget: budget }),
+      ...shared.extra,
+    },
   };
 }
 

@@ -113,7 +113,7 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
     let depth = 0;
     let holdsCloser = false;
     let holdsCall = false;
-    if (shape.isPadded) yield* input.literal("\n");
+    const isPadded = shape.isPadded && (yield* input.literal("\n"));
     for (;;) {
       const marker = yield* input.until(markers, onText);
       if (marker === undefined) return "ambiguous";
@@ -121,7 +121,8 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
       if (closes.includes(tag)) {
         const next = yield* input.peek(afterCloser(input, context));
         let end: ValueEnd | undefined;
-        if (depth === 0 && next === "closer") return "ambiguous";
+        // Of two closing tags the first may be a slip. But a padded value's own stands first on its line.
+        if (depth === 0 && next === "closer" && !(isPadded && tag === marker)) return "ambiguous";
         if (typeof next === "object" && (depth === 0 || isExpected(next))) {
           end = depth === 0 && isExpected(next) ? "closed" : "assumed";
         } else if (

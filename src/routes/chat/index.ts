@@ -1,5 +1,5 @@
 import { ReplyReader } from "../../formats/index.ts";
-import { isMisread } from "../../formats/misread-values.ts";
+import { slipIn } from "../../formats/misread-values.ts";
 import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { Member } from "../../origin/member.ts";
 import { type Opening, type Plan, type Sequel, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
@@ -10,6 +10,7 @@ import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
 import { wireFormat } from "../template/wire.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
+const BUDGET_FIELD = "thinking_token_budget";
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
 
 /** What a plan comes to on a route that can go on only from text. */
@@ -33,6 +34,7 @@ export class ChatRoute {
   readonly #context: TurnContext;
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
+  #sendsBudget = true;
 
   constructor(context: TurnContext) {
     const { turn, model } = context;
@@ -77,6 +79,13 @@ export class ChatRoute {
     const sentLimit = this.#sendsLimit;
     this.#sendsLimit = false;
     return sentLimit;
+  }
+
+  /** Called with the words of a refusal. Says whether they name the thinking budget, which the proxy can keep alone. */
+  dropBudget(said: string): boolean {
+    if (!this.#sendsBudget || !(BUDGET_FIELD in this.#context.turn.extra) || !said.includes(BUDGET_FIELD)) return false;
+    this.#sendsBudget = false;
+    return true;
   }
 
   #noteReasoningParser(template: Template, member: Member): void {
@@ -128,6 +137,7 @@ export class ChatRoute {
     return {
       ...(keepsSpecialTokens && template.serving.engine.keepsSpecialTokens),
       ...turn.extra,
+      ...(!this.#sendsBudget && { [BUDGET_FIELD]: undefined }),
       ...turn.sampling,
       model: this.#context.model.id,
       ...fields,
@@ -172,7 +182,7 @@ function readerFor(
 function serverParserOf({ tools }: Turn, { format, serving: { profile, setting } }: Template): Sequel["serverParser"] {
   if (setting.repairs === false) return undefined;
   const parsedBy = { format, tools: tools.map(({ name }) => name), isTrusted: profile.hasToolParser === true };
-  return { hasMisread: (text) => isMisread(text, parsedBy) };
+  return { slipIn: (text) => slipIn(text, parsedBy) };
 }
 
 function toolChoiceFor(opening: Opening, { toolChoice }: Turn): ToolChoice {
