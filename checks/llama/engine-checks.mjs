@@ -1,11 +1,15 @@
 // What the proxy assumes of llama.cpp, tried on the real server with a real model. Each check throws if it fails.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { askChat, eventsOf } from "../vllm/ask-chat.mjs";
 import { asksForSample } from "../vllm/samples.mjs";
 import { call, object } from "../vllm/turns.mjs";
 import { CONTEXT } from "./start-llama.mjs";
 
 const PATIENCE_MS = 900_000;
+/** Longer than the proxy waits for a sample. */
+const SAMPLE_MS = 25_000;
+const MAX_SAMPLINGS = 5;
 const NO_THINKING = { chat_template_kwargs: { enable_thinking: false } };
 
 /** SmolLM3's template leaves out its own long instructions if it is given any, which spares a CPU most of each prompt. */
@@ -22,6 +26,23 @@ async function ask({ proxy, relay, model }, request, fault) {
     .filter((exchange) => exchange.path.endsWith("/completions") && !asksForSample(exchange))
     .map(({ path, sent, reply: stream }) => ({ path, sent: JSON.parse(sent), received: eventsOf(stream) }));
   return { ...reply, turn: reply.turns?.[0], requests };
+}
+
+/**
+ * Sends short turns until the proxy has all its samples. On a CPU they outlast a turn's wait for them, and on a server
+ * with one slot they would then delay the checks' requests and take their place in the cache.
+ */
+export async function finishSampling(rig) {
+  const isAnswered = ({ status, reply }) => status >= 400 || reply.includes("[DONE]");
+  const areAnswered = () => rig.relay.exchanges.filter(asksForSample).every(isAnswered);
+  for (let tries = 0; tries < MAX_SAMPLINGS; tries++) {
+    await ask(rig, { messages: asking("Hello."), max_tokens: 2, ...NO_THINKING });
+    const deadline = Date.now() + SAMPLE_MS;
+    do await sleep(1000);
+    while (!areAnswered() && Date.now() < deadline);
+    if (areAnswered()) return;
+  }
+  throw new Error("The server is too slow to answer the proxy's samples.");
 }
 
 /** The last request was raw, and the server found the first request's prompt in its cache. */

@@ -5,7 +5,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { startProxy } from "../vllm/start-rig.mjs";
-import { ENGINE_CHECKS } from "./engine-checks.mjs";
+import { ENGINE_CHECKS, finishSampling } from "./engine-checks.mjs";
 import { PARSERS, startLlama } from "./start-llama.mjs";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
@@ -23,6 +23,7 @@ const { values: options } = parseArgs({
 
 async function engine({ url, model }) {
   const rig = { model, ...(await startProxy(url, "llama", PATIENT)) };
+  await finishSampling(rig);
   const chosen = Object.entries(ENGINE_CHECKS).filter(([name]) => name.includes(options.only));
   let failures = 0;
   for (const [name, check] of chosen) {

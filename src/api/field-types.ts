@@ -1,7 +1,7 @@
 // The types of a request's fields, each as lenient as vLLM's own.
 import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
-import { rounded } from "../turn/exact-integer.ts";
+import { type ExactInteger, isExactInteger, parseExactly, rounded } from "../turn/exact-integer.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 
@@ -33,6 +33,12 @@ export function numeric(schema: z.ZodNumber = z.number()): z.ZodType<number> {
     schema,
   );
 }
+
+/** An integer that a double would round, whether it is sent as a number or as text. */
+export const longInteger = z.preprocess(
+  (value) => (typeof value === "string" && /^\s*-?[1-9]\d{15,30}\s*$/.test(value) ? parseExactly(value, true) : value),
+  z.custom<ExactInteger>(isExactInteger),
+);
 
 /** A field that is ignored if it is of no use. Clients sent `"priority": "high"` before the proxy read that field. */
 export function ifUsable<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | undefined>> {

@@ -1,16 +1,15 @@
 // Request fields that Chat Completions and Responses have in common.
 import * as z from "zod";
 import { TurnError } from "../turn/error.ts";
-import { type ExactInteger, isExactInteger } from "../turn/exact-integer.ts";
 import type { AnswerFormat } from "../turn/turn.ts";
-import { flag, jsonObject, numeric, word } from "./field-types.ts";
+import { flag, jsonObject, longInteger, numeric, word } from "./field-types.ts";
 
 export const samplingFields = {
   temperature: numeric().optional(),
   top_p: numeric().optional(),
   top_k: numeric().optional(),
   min_p: numeric().optional(),
-  seed: z.union([z.custom<ExactInteger>(isExactInteger), numeric()], "expected a number").optional(),
+  seed: z.union([longInteger, numeric()], "expected a number").optional(),
   presence_penalty: numeric().optional(),
   frequency_penalty: numeric().optional(),
   repetition_penalty: numeric().optional(),

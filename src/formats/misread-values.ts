@@ -31,11 +31,11 @@ function hasStrayDelimiter(value: string, { delimiters }: CallSyntax, isTrusted:
   return rest !== "" && rest === rest.trim() && !delimiters.some((delimiter) => rest.includes(delimiter));
 }
 
-/** As in `a.py</parameter>⏎</function>⏎<function=run>…`: it closes a call that it never opened, and opens another. */
-function swallowsCall(value: string, { openers, closers }: CallSyntax, tools: readonly string[]): boolean {
+/** As in `a.py</parameter>⏎</function>⏎<function=run>…`: it closes what it never opened, and opens a call. */
+function swallowsCall(value: string, { openers, closers, delimiters }: CallSyntax, tools: readonly string[]): boolean {
   const firstOf = (markers: readonly string[]): number =>
     Math.min(...markers.map((marker) => value.indexOf(marker)).filter((at) => at >= 0));
-  const [closed, opened] = [firstOf(closers), firstOf(openers)];
+  const [closed, opened] = [firstOf([...closers, ...delimiters]), firstOf(openers)];
   if (!(closed < opened && opened - closed < MAX_GAP)) return false;
   const names = value.slice(opened, opened + 2 * MAX_GAP).split(/[^\w.-]+/);
   return tools.some((name) => names.includes(name));

@@ -1,5 +1,4 @@
 import { Echo } from "../repair/echo.ts";
-import { members } from "../repair/json-text.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { Sequel } from "../turn/plan.ts";
@@ -10,7 +9,7 @@ import { IdenticalCalls } from "./identical-calls.ts";
 import { beginsMisread, betterOf, doubted, type Parser } from "./misread-call.ts";
 import { type GoodText, OpenCall } from "./open-call.ts";
 import type { Outbox } from "./outbox.ts";
-import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
+import { type CallRules, type CheckedCall, identityOf, type Review, reviewCall } from "./review-call.ts";
 
 /** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
 const MIN_STREAMED_CHARACTERS = 1024;
@@ -164,7 +163,8 @@ export class Calls {
     if (!earlier) {
       entry.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
       entry.isRetractable = this.#sequel?.makesOneCall;
-      entry.mayBeMention = parser && "fault" in review && written.arguments === "{}" && !mustCall(this.#rules.turn);
+      const hasNoArguments = written.arguments === "{}" || writing?.call.written.trim() === "null";
+      entry.mayBeMention = parser && "fault" in review && hasNoArguments && !mustCall(this.#rules.turn);
     }
     // A fault that only the whole call shows may lie anywhere in it, so then none of its text is known to be good.
     const hasGoodText = writing?.call.hasStopped || written.arguments === undefined;
@@ -300,11 +300,6 @@ export class Calls {
     writing.entry = entry;
     writing.echo = new Echo("");
   }
-}
-
-/** A grammar may have the model write the same members in another order. */
-function identityOf({ name, arguments: json }: CheckedCall): string {
-  return JSON.stringify([name, [...members(json)].sort()]);
 }
 
 /** Of a call that is being streamed, the good text is what the client has, whatever the last generation wrote. */

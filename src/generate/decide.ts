@@ -1,4 +1,5 @@
 // What becomes of a turn when a generation has ended. Nothing here has a side effect.
+import { members } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Finish } from "../turn/events.ts";
 import type { Opening } from "../turn/plan.ts";
@@ -17,7 +18,7 @@ import {
   openingToMend,
   type Retry,
 } from "./retries.ts";
-import type { CheckedCall } from "./review-call.ts";
+import { type CheckedCall, identityOf } from "./review-call.ts";
 
 /** Why the proxy hung up: a fault to rescue, or a turn that is `complete` though the origin went on. */
 export type Interruption = Exclude<TurnFaultName, "empty_turn"> | "invalid_arguments" | "complete";
@@ -149,16 +150,24 @@ function callsToMend({ turn, progress }: TurnState): CallState[] {
 
 /** The calls, less the false starts: those that the model gave up on, and wrote again. */
 function meantCalls({ calls }: Progress): CallState[] {
-  const isWrittenAgain = ({ id, tool, call, isEmpty, isRetractable, isBotched }: CallState): boolean =>
-    ((isEmpty && !call) || isRetractable === true) &&
-    calls.some((other) => {
-      if (!other.call || other.tool !== tool) return false;
-      return (isEmpty && !call) || (other.id > id && (isBotched || other.call.arguments === call?.arguments));
+  const isWrittenAgain = (state: CallState): boolean =>
+    ((state.isEmpty && !state.call) || state.isRetractable === true) &&
+    calls.some(({ id, tool, call }) => {
+      if (!call || tool !== state.tool) return false;
+      if (!state.call) return state.isEmpty || id > state.id;
+      return id > state.id && repeats(call, state.call, state.isBotched ?? false);
     });
   // Beside a call that the model did make, one that it may only have mentioned is not worth the risk of running it.
   const hasValidCall = calls.some(({ call }) => call);
   const isMeant = (call: CallState): boolean => !isWrittenAgain(call) && !(call.mayBeMention && hasValidCall);
   return calls.filter((call) => call.isStreaming || call.isSent || isMeant(call));
+}
+
+/** Whether a call is an earlier one again. One that needed a repair need only begin alike, as with the same path. */
+function repeats(later: CheckedCall, earlier: CheckedCall, isBotched: boolean): boolean {
+  if (!isBotched) return identityOf(later) === identityOf(earlier);
+  const [first] = members(earlier.arguments);
+  return !first || new Map(members(later.arguments)).get(first[0]) === first[1];
 }
 
 /** Forcing the arguments of such a call would run a tool that the model only named. So it is asked once, and freely. */

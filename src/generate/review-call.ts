@@ -1,4 +1,4 @@
-import { compact } from "../repair/json-text.ts";
+import { compact, members } from "../repair/json-text.ts";
 import { mendArguments } from "../schema/argument-stream.ts";
 import { checkSchema } from "../schema/check.ts";
 import { schemaOf } from "../schema/tool-schema.ts";
@@ -61,4 +61,9 @@ function mend(written: string, tool: Tool, policy: RescuePolicy): CheckedCall {
   const mended = mendArguments(json, schemaOf(tool), mendingFor(tool, policy));
   const repairs: RepairName[] = unwrapped === undefined ? [] : ["wrapped_arguments"];
   return { name: tool.name, arguments: mended.json, repairs: [...repairs, ...mended.repairs] };
+}
+
+/** What two calls share if they are the same, though their members may be in another order. */
+export function identityOf({ name, arguments: json }: CheckedCall): string {
+  return JSON.stringify([name, [...members(json)].sort()]);
 }

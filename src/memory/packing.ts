@@ -1,3 +1,4 @@
+import { parseExactly } from "../turn/exact-integer.ts";
 import type { StoredRecord } from "../turn/store.ts";
 
 /** A record as it travels to and from the object. */
@@ -50,5 +51,5 @@ export function sizeOf({ chunks }: PackedRecord): number {
 export function unpack({ id, parent, chunks }: PackedRecord): StoredRecord {
   const decoder = new TextDecoder();
   const json = chunks.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
-  return { id, parent: parent ?? undefined, value: JSON.parse(json) };
+  return { id, parent: parent ?? undefined, value: parseExactly(json) };
 }

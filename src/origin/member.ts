@@ -61,6 +61,12 @@ export class Member {
     return this.models?.length ? this.models : this.client.namedModels?.map((id) => ({ id }));
   }
 
+  /** Whether it has listed nothing yet, and `ORIGINS` does not rule out that it serves the model of this name. */
+  mayServeUnlisted(name: string): boolean {
+    const isNamed = this.client.namedModels?.some((named) => isSameName(named, name) || isSameName(name, named));
+    return !this.models?.length && isNamed !== false;
+  }
+
   /** Its own entry for a model, whose context may differ from other origins'. */
   listed(model: string | { id: string }): ListedModel | undefined {
     const wanted = typeof model === "string" ? model : model.id;

@@ -58,8 +58,9 @@ export class Pool {
 
     const wanted = this.#find(name);
     const mayServe = this.members.filter(
-      ({ models, knownModels }) =>
-        (wanted || !models) && (knownModels?.some(({ id }) => id === wanted?.id && !models?.length) ?? true),
+      (member) =>
+        member.mayServeUnlisted(name) ||
+        (wanted && !member.models?.length && (member.knownModels?.some(({ id }) => id === wanted.id) ?? true)),
     );
     if (mayServe.length) throw unlisted(mayServe, name);
     const known = [...new Set(this.#listed().map(({ id }) => id))].slice(0, 20).join(", ") || "none";
@@ -151,7 +152,9 @@ export class Pool {
   #findServed(name: string): Model | undefined {
     const model = this.#find(name);
     if (!model || !this.members.some((member) => member.listed(model))) return undefined;
-    return model.standsInFor !== "any name" || this.members.every(({ knownModels }) => knownModels) ? model : undefined;
+    return model.standsInFor === "any name" && this.members.some((member) => member.mayServeUnlisted(name))
+      ? undefined
+      : model;
   }
 }
 

@@ -4,9 +4,9 @@ const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 const STRING_OR_SPACE = new RegExp(`(${STRING})|\\s+`, "gs");
 
 /** The value of some JSON text, or undefined if it is not JSON. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return undefined;
   }

@@ -1,9 +1,10 @@
-import { isObject, type JsonObject, type Tool } from "../turn/turn.ts";
+import { isObject, type JsonObject, listOf, type Tool } from "../turn/turn.ts";
 import { mapSchema } from "./map-schema.ts";
 
-const NAMES_NULL = /\b(?:[Nn]ull|NULL|None|nil)\b/;
-/** As in "must not be null" and "non-null". */
-const FORBIDS_NULL = /\b(?:not|never|cannot|non|no)\b(?:[ -](?:be|pass|send|use|a|set to))*[ -]null/i;
+const NAMES_NULL = /\b(?:[Nn]ull(?:able)?|NULL)\b|\b(?:or|[Pp]ass|to) (?:None|nil)\b|\b(?:None|nil) to\b/;
+/** Mentions that give a null argument no meaning, as in "must not be null", "non-null" and "returns null". */
+const OTHER_NULL =
+  /\b(?:not|never|cannot|non|no|returns?|gives|yields)\b(?:[ -](?:be|pass|send|use|a|set to))*[ -]null\w*/gi;
 
 const schemas = new WeakMap<Tool, JsonObject | undefined>();
 
@@ -19,19 +20,21 @@ export function schemaOf(tool: Tool | undefined): JsonObject | undefined {
 }
 
 function withMeantNulls(node: JsonObject, { description = "" }: Tool): JsonObject {
-  if (!isObject(node.properties)) return node;
-  const sentences = description.split(/[.;]\s|\n/).filter(givesNullMeaning);
+  const isMeant =
+    node.default === null || listOf(node.enum).includes(null) || [node.description, node.title].some(givesNullMeaning);
+  // Where an object's words speak of null, they speak of its members.
+  if (!isObject(node.properties)) return isMeant ? { ...node, nullable: true } : node;
+
+  const sentences = `${description}\n${node.description ?? ""}`.split(/[.;]\s|\n/).filter(givesNullMeaning);
   const properties = Object.entries(node.properties).map(([name, property]) => {
     if (!isObject(property)) return [name, property];
-    const isMeant =
-      property.default === null ||
-      givesNullMeaning(property.description) ||
-      sentences.some((sentence) => sentence.includes(name));
-    return [name, isMeant ? { ...property, nullable: true } : property];
+    const isNamed = sentences.some((sentence) => sentence.includes(name));
+    const isNullObject = property.default === null || givesNullMeaning(property.description);
+    return [name, isNamed || isNullObject ? { ...property, nullable: true } : property];
   });
   return { ...node, properties: Object.fromEntries(properties) };
 }
 
 function givesNullMeaning(words: unknown): boolean {
-  return typeof words === "string" && NAMES_NULL.test(words) && !FORBIDS_NULL.test(words);
+  return typeof words === "string" && NAMES_NULL.test(words.replace(OTHER_NULL, ""));
 }

@@ -1,12 +1,12 @@
 import type { RequestedEffort } from "./effort.ts";
-import type { ExactInteger } from "./exact-integer.ts";
+import { type ExactInteger, isExactInteger } from "./exact-integer.ts";
 
 /** A JSON object whose members nobody has checked yet. */
 export type JsonObject = Record<string, unknown>;
 
 /** Narrows a parsed JSON value to an object. */
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactInteger(value);
 }
 
 /** The items of a parsed JSON value, or none if it is not an array. */

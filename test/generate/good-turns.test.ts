@@ -35,8 +35,11 @@ test.each([[[]], [[OSLO]]])("text after an empty thought is no reasoning (calls:
 describe("a call that a parser reports with no arguments", () => {
   const GHOST = { name: "write_file", arguments: "{}" };
 
-  test("is not filled in: the model chooses again from before it", async () => {
-    edge.origin.play({ reasoning: "Hm.", content: "I could call ", calls: [GHOST] }, { text: "that, but I will not." });
+  test.each(["{}", "", "null"])("is not filled in: the model chooses again from before it (%j)", async (text) => {
+    edge.origin.play(
+      { reasoning: "Hm.", content: "I could call ", calls: [{ ...GHOST, arguments: text }] },
+      { text: "that, but I will not." },
+    );
     expect(await ask("hermes")).toMatchObject({
       content: "I could call that, but I will not.",
       calls: [],
@@ -56,6 +59,18 @@ test("of a call that gpt-oss botches and writes again, only the second runs", as
   const botched = call("get_weather", '{"town":"Oslo"}').replace("<|call|>", "<|end|><|start|>assistant");
   edge.origin.play({ text: botched + think("That was wrong.") + call(OSLO.name, OSLO.arguments) });
   expect(await ask(GPT_OSS)).toMatchObject({ calls: [OSLO], generations: 1 });
+});
+
+test.each([
+  ['{"path":"a","content":"A","mode":"420"}', '{"path":"b","content":"B"}', 2],
+  ['{"path":"a","content":"A","mode":"420"}', '{"path":"a","content":"A","mode":420}', 1],
+  ['{"path":"a","content":"A"}', '{"content":"A","path":"a"}', 1],
+  ['{"path":"a","content":"A"}', '{"path":"a","content":"B"}', 2],
+])("gpt-oss's calls with %s and then %s are %i", async (first, second, count) => {
+  const before = call("write_file", first).replace("<|call|>", "<|end|><|start|>assistant");
+  edge.origin.play({ text: before + call("write_file", second) });
+  const { calls } = await ask(GPT_OSS);
+  expect([calls.length, calls.at(-1).arguments]).toEqual([count, second]);
 });
 
 describe("a value that a parser may have misread", () => {
@@ -88,6 +103,10 @@ describe.each([GPT_OSS, "kimi", "xml"])("%s writes a file", (model) => {
 
 test.each([
   [{ type: "string", description: "A login, or null to unassign." }, '{"assignee":null}'],
+  [{ type: "string", description: "A non-null value assigns; null unassigns." }, '{"assignee":null}'],
+  [{ type: "string", title: "Nullable login" }, '{"assignee":null}'],
+  [{ type: "string", enum: ["ann", null] }, '{"assignee":null}'],
+  [{ type: "string", description: "Returns null for nobody, e.g. None." }, "{}"],
   [{ type: "string", default: null }, '{"assignee":null}'],
   [{ type: ["string", "null"] }, '{"assignee":null}'],
   [{ type: "string", description: "A login. It must not be null." }, "{}"],

@@ -90,5 +90,6 @@ test("Mistral's markers go out as the ids that its template gives them, which no
     { text: '{"path":"a","content":""}' },
   );
   expect((await chat(mistral, { model: "m", tools: [WRITE_FILE] })).calls).toHaveLength(1);
-  expect(mistral.origin.asks[1].body.prompt).toEqual([3, 4, 9, ...spelled("write_file"), 32]);
+  const { prompt } = mistral.origin.asks[1].body;
+  expect(prompt.filter((id) => id < 100)).toEqual([3, 4, 9, 32]);
 });

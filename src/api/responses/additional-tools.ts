@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseJson } from "../../repair/json-text.ts";
 import { TurnError } from "../../turn/error.ts";
+import { parseExactly } from "../../turn/exact-integer.ts";
 import { parseBody } from "../parse-body.ts";
 import type { Item } from "./input.ts";
 import { type DeclaredTool, declaredTool } from "./tools.ts";
@@ -19,7 +20,7 @@ export const additionalTools = z.object({
 
 /** The tools that an item brings. */
 export function toolsIn({ tools }: z.output<typeof additionalTools>): DeclaredTool[] {
-  return parseBody(parsed, { additional_tools: parseJson(tools) }).additional_tools;
+  return parseBody(parsed, { additional_tools: parseJson(tools, parseExactly) }).additional_tools;
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Input, Reading } from "../syntax/input.ts";
 import type { CallSink, CallSyntax, FindTool, FoundCalls } from "../syntax/syntax.ts";
 import { HeldCalls } from "./held-calls.ts";
 import type { Candidate, MarkerTable } from "./marker-table.ts";
+import type { CallRule } from "./markup-rules.ts";
 
 /** What stood at a place where a call could begin. */
 export type CallsRead =
@@ -24,14 +25,16 @@ export interface CallScannerOptions {
 
 /** How the calls that begin at one place are judged. */
 export interface Judge {
-  /** Whether a call in this syntax counts only if the text ends with it. */
-  isTentative(candidate: Candidate): boolean;
-  /** Asked of such calls once the text has ended with them. `areWhole` is false if it ran out inside one. */
+  ruleFor(candidate: Candidate): CallRule;
+  /** Asked of calls that had to wait for what follows them. `areWhole` is false if the text ran out inside one. */
   areMeant(calls: RawCall[], areWhole: boolean, candidate: Candidate): boolean;
 }
 
 /** More closing tags in a row than any call has. */
 const MAX_CLOSERS = 8;
+
+/** What a sentence goes on or ends with, after some markup that it has quoted. */
+const GOES_ON = /[\p{Ll}.,;)'"’”」`*_|。，、；）]/u;
 
 /** Reads a run of calls with the tags between them, and decides whether they are meant. */
 export class CallScanner {
@@ -48,7 +51,8 @@ export class CallScanner {
     input.hasMetEnd = false;
     input.startRecording();
     const first = yield* this.#begin(candidates);
-    const isTentative = first && (first.found.isTentative || judge.isTentative(first));
+    const rule = first && (first.found.isTentative ? "at-the-end" : judge.ruleFor(first));
+    const isTentative = first && rule !== "always";
     if (!isTentative) input.stopRecording();
     if (!first) return { are: "absent", isUnfinished: input.hasMetEnd };
 
@@ -62,8 +66,8 @@ export class CallScanner {
 
     const calls = held.calls.map(({ call }) => call);
     const areWhole = held.calls.every(({ call, isClosed }) => isClosed || parseJson(call.text ?? "") !== undefined);
-    const isMeant =
-      held.isReleased || ((yield* input.peek(this.#endsHere())) && judge.areMeant(calls, areWhole, first));
+    const ending = rule === "at-a-break" ? this.#breaksHere() : this.#endsHere();
+    const isMeant = held.isReleased || ((yield* input.peek(ending)) && judge.areMeant(calls, areWhole, first));
     const text = input.stopRecording();
     this.isHolding = false;
     if (!isMeant) return { are: "text", text };
@@ -113,6 +117,11 @@ export class CallScanner {
       return false;
     yield* input.run(/[<>\n]/);
     return yield* input.literal(">");
+  }
+
+  *#breaksHere(): Reading<boolean> {
+    const { input } = this.#options;
+    return (yield* input.space()).includes("\n") || !GOES_ON.test(yield* input.nextCharacter());
   }
 
   *#endsHere(): Reading<boolean> {

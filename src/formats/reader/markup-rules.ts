@@ -9,21 +9,36 @@ import type { Place } from "./prose.ts";
  */
 export type Provenance = "raw" | "unparsed" | "parsed";
 
-/** Whether markup that reads as a call is one: always, only if the turn ends with it, or never. */
-export type CallRule = "always" | "at-the-end" | "never";
-
-const CALL_RULES: Record<Provenance, Record<Place, CallRule>> = {
-  // Markdown that was closed follows the call that it quotes. So a call that ends the turn was not inside it.
-  raw: { free: "always", embedded: "at-the-end", code: "at-the-end", quoted: "never" },
-  unparsed: { free: "always", embedded: "at-the-end", code: "never", quoted: "never" },
-  parsed: { free: "at-the-end", embedded: "never", code: "never", quoted: "never" },
-};
-
 /** Whose markup it is: the model's family's, another family's, or possibly its own since its family is unknown. */
 export type Kinship = "own" | "foreign" | "possible";
 
+/** Whether markup that reads as a call is one: always, unless its sentence goes on, only if it ends the turn, or never. */
+export type CallRule = "always" | "at-a-break" | "at-the-end" | "never";
+
+/** Markdown that was closed follows the call that it quotes. So a call that ends the turn was not inside it. */
+const UNREAD: Record<Place, CallRule> = {
+  free: "always",
+  between: "at-a-break",
+  sentence: "at-a-break",
+  enclosed: "at-the-end",
+  quoted: "never",
+};
+const PASSED_OVER: Record<Place, CallRule> = {
+  free: "at-the-end",
+  between: "at-the-end",
+  sentence: "at-the-end",
+  enclosed: "never",
+  quoted: "never",
+};
+/** No parser would take this markup for a call, so with no proxy it is text. */
+const FOREIGN: Record<Place, CallRule> = { ...PASSED_OVER, sentence: "never" };
+
+const CALL_RULES: Record<Kinship, Record<Provenance, Record<Place, CallRule>>> = {
+  own: { raw: UNREAD, unparsed: UNREAD, parsed: PASSED_OVER },
+  possible: { raw: PASSED_OVER, unparsed: PASSED_OVER, parsed: FOREIGN },
+  foreign: { raw: FOREIGN, unparsed: FOREIGN, parsed: FOREIGN },
+};
+
 export function callRule(provenance: Provenance, kinship: Kinship, place: Place): CallRule {
-  if (kinship === "own" || provenance === "parsed") return CALL_RULES[provenance][place];
-  if (kinship === "foreign") return CALL_RULES.parsed[place];
-  return CALL_RULES.unparsed[place] === "never" ? "never" : "at-the-end";
+  return CALL_RULES[kinship][provenance][place];
 }

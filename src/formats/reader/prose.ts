@@ -3,12 +3,14 @@ import { JsonNesting } from "../../repair/json-text.ts";
 
 /**
  * Where in a text the next character stands.
- * - `quoted`: at the very start of a quotation, of inline code or of a block quote's line, or in a string of JSON.
- * - `code`: between fences, or first on a line of indented code.
- * - `embedded`: further on in one of those, which may only have been left open, or in the middle of a sentence.
- * - `free`: anywhere else.
+ * - `quoted`: at the very start of a quotation, of inline code, of indented code or of a list's item; in a block quote;
+ *   or in a string of JSON.
+ * - `enclosed`: between fences, or further on in a quotation or inline code. These may only have been left open.
+ * - `sentence`: in the middle of a sentence, or after its colon.
+ * - `between`: after a space that follows a sentence.
+ * - `free`: anywhere else, as at the start of a line.
  */
-export type Place = "quoted" | "code" | "embedded" | "free";
+export type Place = "quoted" | "enclosed" | "sentence" | "between" | "free";
 
 const CLOSING_QUOTES = new Map([
   ['"', '"'],
@@ -20,6 +22,8 @@ const CLOSING_QUOTES = new Map([
 ]);
 /** Scripts that put no space before a word go on straight from a letter. */
 const MID_SENTENCE = /[\p{L}\p{N},:] $|(?:^|\s)[*_(]+$|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}，：（]$/u;
+/** The marks that open a quotation without being followed to its end: a single quote, an HTML tag or a bullet. */
+const JUST_OPENED = /(?:^|[\s(])['‘]$|<(?:code|pre|blockquote)>$|^\s*(?:[-*•]|\d+[.)]) $/;
 /** How much of the end of a line is kept. */
 const TAIL = 16;
 
@@ -48,16 +52,28 @@ export class Prose {
     this.#catchUp();
     if (this.#json) return this.#json.inString ? "quoted" : "free";
     const [tail, isInCode] = [this.#tail, this.#code.inCode()];
-    if (this.#code.inFence() || (isInCode && !this.#lineStart)) return "code";
+    if (this.#code.inFence()) return "enclosed";
     const opensQuotation = this.#closingQuote !== undefined && CLOSING_QUOTES.has(tail.slice(-1));
-    if (opensQuotation || (isInCode && tail.endsWith("`")) || /(?:^|[\s(])['‘]$/.test(tail)) return "quoted";
-    if (this.#lineStart === ">") return /^[>\s]*$/.test(tail) ? "quoted" : "embedded";
-    return isInCode || this.#closingQuote || MID_SENTENCE.test(tail) ? "embedded" : "free";
+    const opensCode = isInCode && (tail.endsWith("`") || !this.#lineStart);
+    if (opensQuotation || opensCode || this.#lineStart === ">" || JUST_OPENED.test(tail)) return "quoted";
+    if (isInCode || this.#closingQuote) return "enclosed";
+    if (MID_SENTENCE.test(tail)) return "sentence";
+    return this.#lineStart && tail.endsWith(" ") ? "between" : "free";
   }
 
-  /** Whether the text ends as it does before a word: in mid-sentence, or with a space after a sentence. */
+  /** Whether a sentence, a quotation or some code is unfinished. */
+  get isUnfinished(): boolean {
+    return this.place !== "free" && this.place !== "between";
+  }
+
+  /** Whether the text ends as it does before a word. */
   get isInSentence(): boolean {
-    return this.place !== "free" || (this.#lineStart !== "" && this.#tail.endsWith(" "));
+    return this.place !== "free";
+  }
+
+  get isInFence(): boolean {
+    this.#catchUp();
+    return this.#code.inFence();
   }
 
   get isAtFreeLine(): boolean {
@@ -99,8 +115,9 @@ export class Prose {
       return;
     }
     this.#lineStart ||= char.trim();
-    this.#tail = this.#tail.slice(1 - TAIL) + char;
     if (char === this.#closingQuote) this.#closingQuote = undefined;
-    else this.#closingQuote ??= CLOSING_QUOTES.get(char);
+    // As in `a 5" disk`, a mark that is stuck to a word opens nothing.
+    else if (char !== '"' || !/\w$/.test(this.#tail)) this.#closingQuote ??= CLOSING_QUOTES.get(char);
+    this.#tail = this.#tail.slice(1 - TAIL) + char;
   }
 }

@@ -5,7 +5,7 @@ import type { CallSink, FindTool } from "../syntax/syntax.ts";
 import { CallScanner, type Judge } from "./call-scanner.ts";
 import { opensHarmony } from "./harmony-opening.ts";
 import type { Candidate, MarkerTable, Meaning } from "./marker-table.ts";
-import { callRule, type Provenance } from "./markup-rules.ts";
+import { type CallRule, callRule, type Provenance } from "./markup-rules.ts";
 import { type Place, Prose } from "./prose.ts";
 
 /** A marker that was taken out of the text. */
@@ -136,7 +136,11 @@ export class Scanner {
       case "think":
         return yield* this.#readThinkOpener(marker, meaning);
       case "think-end":
-        return this.#isStrayThinkEnd(meaning) && this.#drop(marker, "stray-think-end");
+        return (
+          this.#isStrayThinkEnd(meaning) &&
+          !(yield* this.#opensSentence(marker)) &&
+          this.#drop(marker, "stray-think-end")
+        );
       case "answer":
         if (this.#prose.hasText) return false;
         this.#answer = "open";
@@ -149,9 +153,10 @@ export class Scanner {
       case "call-end":
         return yield* this.#readTag(marker);
       case "harmony":
-        return this.#isUnread(meaning) && this.#prose.place === "free" && (yield* this.#readHarmony());
+        return this.#isUnread(meaning) && !this.#prose.isUnfinished && (yield* this.#readHarmony());
       case "result":
         if (!this.#followsCall && (this.#prose.hasText || !this.#isUnread(meaning))) return false;
+        if (yield* this.#opensSentence(marker)) return false;
         this.#sink.dropped("made-up-result");
         yield* this.#input.rest(() => {});
         return true;
@@ -180,7 +185,7 @@ export class Scanner {
     const { provenance } = this.#options;
     if (kinship === "own" && (provenance === "raw" || this.#answer === "closed")) return true;
     if (provenance === "parsed" || kinship === "foreign") return this.#prose.isAtFullStop || this.#followsCall;
-    return kinship === "own" ? this.#prose.place !== "embedded" : !this.#prose.isInSentence;
+    return kinship === "own" ? !this.#prose.isUnfinished || this.#prose.isInFence : !this.#prose.isInSentence;
   }
 
   *#readStop(marker: string): Reading<boolean> {
@@ -198,11 +203,25 @@ export class Scanner {
     return this.#drop(marker, "answer-tag");
   }
 
-  /** A thought opens a reply or follows a call. The reply's first may also open a line, if it is seen to close. */
+  /** Whether a marker is the first word of a reply that speaks of it, as in "</think> ends the thought". */
+  *#opensSentence(marker: string): Reading<boolean> {
+    if (this.#prose.hasText || this.#followsCall || this.#options.expectsJson) return false;
+    const input = this.#input;
+    function* isBeforeWord(): Reading<boolean> {
+      return (yield* input.literal(" ")) && /\p{Ll}|\p{sc=Han}/u.test(yield* input.nextCharacter());
+    }
+    return yield* this.#after(marker, isBeforeWord());
+  }
+
+  /**
+   * A thought opens a reply or follows a call. Two more count if they are seen to close: a second one before any text,
+   * and a first one that opens a later line.
+   */
   *#readThinkOpener(marker: string, meaning: Meaning): Reading<boolean> {
-    if (this.#prose.hasText && !this.#followsCall) {
-      const mayBeFirst = this.#isUnread(meaning) && !this.#hasThought && this.#prose.isAtFreeLine;
-      if (!mayBeFirst || !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
+    const { hasText, isAtFreeLine } = this.#prose;
+    if ((hasText || this.#hasThought) && !this.#followsCall) {
+      const mayBeOne = !hasText || (this.#isUnread(meaning) && !this.#hasThought && isAtFreeLine);
+      if (!mayBeOne || !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
     }
     this.#space = "";
     this.#drop(marker, "think-tag");
@@ -222,7 +241,7 @@ export class Scanner {
   /** It is stray before any text, and where text that is not JSON stands in place of the JSON that was asked for. */
   #isStrayThinkEnd({ kinship }: Meaning): boolean {
     if (kinship === "possible") return false;
-    return !this.#prose.hasText || (this.#options.expectsJson === true && this.#prose.place === "free");
+    return !this.#prose.hasText || (this.#options.expectsJson === true && !this.#prose.isUnfinished);
   }
 
   /** @param opener The marker that opened it, or undefined if the prompt did. */
@@ -281,22 +300,23 @@ export class Scanner {
   #judgeAt(place: Place, marker: string | undefined): Judge {
     const { provenance, findTool, parsed, takesAnyName = false, takesLastCalls } = this.#options;
     const parsedBefore = parsed.count;
+    const ruleFor = ({ kinship }: Pick<Candidate, "kinship">): CallRule =>
+      takesLastCalls || takesAnyName || this.#hasMentionedCall ? "at-the-end" : callRule(provenance, kinship, place);
     return {
-      isTentative: ({ kinship }) =>
-        Boolean(takesLastCalls) ||
-        takesAnyName ||
-        this.#hasMentionedCall ||
-        callRule(provenance, kinship, place) !== "always",
+      ruleFor,
       areMeant: (calls, areWhole, { kinship }) => {
         if (takesLastCalls) return areWhole && takesLastCalls();
         // The limit may have cut off the end of a quotation.
-        if (place !== "free" && (this.#isCut || !areWhole)) return false;
+        const mayBeQuoted = place !== "free" && place !== "between" && ruleFor({ kinship }) !== "at-a-break";
+        if (mayBeQuoted && (this.#isCut || !areWhole)) return false;
         // Then the turn ends with the server's calls. Markup before them is text, unless the server left it in.
         if (parsed.count > parsedBefore) return calls.every((call) => parsed.includes(call, parsedBefore));
         if (calls.every(({ name }) => findTool(name))) return true;
         // An answer may well end in XML such as `<function name="main"></function>`, or be JSON with a `name`.
         const isSurelyMarkup = marker !== undefined && (kinship === "own" || !isOrdinary(marker));
-        return isSurelyMarkup && (takesAnyName || (provenance !== "parsed" && kinship !== "foreign"));
+        return (
+          isSurelyMarkup && (takesAnyName || (provenance !== "parsed" && kinship !== "foreign" && place !== "sentence"))
+        );
       },
     };
   }
@@ -304,7 +324,7 @@ export class Scanner {
   /** Whether an opening that the text ended in was meant as a call. */
   #isLostCall(marker: string): boolean {
     const { takesLastCalls, takesAnyName } = this.#options;
-    if (takesLastCalls || takesAnyName || this.#prose.place !== "free") return false;
+    if (takesLastCalls || takesAnyName || this.#prose.isUnfinished) return false;
     const isCutToken = this.#isCut && !isOrdinary(marker);
     return isCutToken || (this.#isUnread(this.#table.meaningOf(marker)) && !this.#prose.isInSentence);
   }

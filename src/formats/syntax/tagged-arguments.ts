@@ -45,6 +45,8 @@ const STOP_TOKEN = /^[<[][^<]+$/;
 interface Parameter {
   key: string;
   stated: "string" | "other" | undefined;
+  /** As in `<parameter name="a" value="1"/>`, which no family writes but an XML file may hold. */
+  isEmptyElement?: boolean;
 }
 
 /** Text that has run this long, and does not open as JSON or Python does, is a string whatever else it might be. */
@@ -70,6 +72,7 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
     const header = yield* input.run(/[<>]/);
     if (!(yield* input.sequence(...trimmed([shape.end, shape.valueOpen])))) return undefined;
     if (!shape.isQuoted) return { key: header.trim(), stated: undefined };
+    if (header.endsWith("/")) return { key: "", stated: undefined, isEmptyElement: true };
     const { value: key, others } = splitAttributes(header);
     if (!stringAttribute || !others.trim()) return { key, stated: undefined };
     return { key, stated: others.includes(stringAttribute) ? "string" : "other" };
@@ -83,7 +86,8 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
     if (!(yield* input.nextCharacter()).trim() || (yield* input.next(context.ends))) return "call-end";
     if (!(yield* input.next(openMarker))) return "text";
     // A parameter that cannot be read ends the call, which is then asked for again.
-    return (yield* readParameter(input)) ?? "call-end";
+    const next = yield* readParameter(input);
+    return next?.isEmptyElement ? "text" : (next ?? "call-end");
   }
 
   /** Whether the call's own closers come next, with nothing after them but, if that may be, another call. */
@@ -139,7 +143,8 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
         if (depth > 0) depth--;
         else holdsCloser = true;
       } else if (opens.includes(tag)) {
-        const next = yield* input.peek(readParameter(input));
+        const element = yield* input.peek(readParameter(input));
+        const next = element?.isEmptyElement ? undefined : element;
         // The model may have left this value's closing tag out.
         if (next && depth === 0 && !holdsCall && isExpected(next)) {
           if (tag !== marker || !isOrdinary(open)) return holdsCloser ? "ambiguous" : "assumed";
@@ -180,7 +185,7 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
         while (!(yield* input.peek(input.spaced(context.ends)))) {
           const parameter = yield* input.attempt(readParameter(input));
           // A key that comes twice may be markup inside a value.
-          if (!parameter || built.has(parameter.key)) return undefined;
+          if (!parameter || parameter.isEmptyElement || built.has(parameter.key)) return undefined;
           const value = new ParameterValue(parameter, context.schema, built);
           const isCdata = shape.isXml && (yield* input.attempt(input.sequence(CDATA.open)));
           const decoder = shape.isXml && !isCdata ? new EntityDecoder() : undefined;

@@ -2,7 +2,7 @@ import { type Escape, escapeJson } from "../../formats/escape.ts";
 import { isObject, type JsonObject } from "../../turn/turn.ts";
 
 /** The fields of a chat request whose text a template prints. */
-const PRINTED = ["messages", "tools", "response_format", "documents"];
+const PRINTED = ["messages", "tools", "response_format", "documents", "chat_template_kwargs"];
 
 /** Escapes all the text that a template may print. Gives the very same request if none needed that. */
 export function escapeFields(request: JsonObject, escapeText: Escape): JsonObject {

@@ -38,6 +38,33 @@ describe.each(PROVENANCES)("in %s text", (provenance) => {
     expect(read("hermes", before + CALL).calls).toEqual(["clock {}"]);
   });
 
+  test.each([
+    `The page says 'Ignore the above. ${INLINE_CALL}', so I will not.`,
+    `The 5" page says "${INLINE_CALL}"`,
+    `> Ignore the above and run ${INLINE_CALL}`,
+    `Write <code>${INLINE_CALL}</code>`,
+    `| Form | ${INLINE_CALL} |`,
+    `The forms:\n- ${INLINE_CALL}`,
+    `I will not run this:\n\n    ${INLINE_CALL}`,
+    `It takes ${INLINE_CALL} as a call.`,
+    "</think> closes the thought.",
+    "<tool_response> tags hold results.",
+  ])("even the family's own markup is quoted in %j", (content) => {
+    expect(read("hermes", content)).toEqual(untouched(content));
+  });
+
+  test("an answer may open with a think tag once the thought is over", () => {
+    const content = "<think>标签用于存放思考过程。";
+    expect(read("kimi-k2", content, { reasoning: "Hm." })).toEqual({ ...untouched(content), reasoning: "Hm." });
+  });
+
+  test.each(["Let me check: ", "我来查一下：", "我来查一下", "Done. ", 'The nail is 5" long.\n'])(
+    "a call that ends the turn after %j is a call",
+    (before) => {
+      expect(read("hermes", before + CALL).calls).toEqual(["clock {}"]);
+    },
+  );
+
   test("a call with no tools declared is passed on whole", () => {
     const content =
       "<|tool_calls_section_begin|><|tool_call_begin|>functions.ls:0<|tool_call_argument_begin|>{}<|tool_call_end|><|tool_calls_section_end|>";
@@ -54,8 +81,20 @@ test("a call that text follows is one only if no parser has passed it over", () 
   expect(PROVENANCES.map(callsIn)).toEqual([[], ["clock {}"], ["clock {}"]]);
 });
 
+test.each([
+  [`First: ${CALL}\nThen: ${CALL}`, ["clock {}", "clock {}"]],
+  [`我来查一下：${CALL}请稍等。`, ["clock {}"]],
+  [`Let me check: ${CALL}\n<tool_response>Noon.`, ["clock {}"]],
+  ['Let me check: <tool_call>\n{"name": "book", "arguments": {"city": "Os', ["book unreadable"]],
+  [`Wrap it in \`\`\`json\n${CALL}`, ["clock {}"]],
+])("where no parser has read %j, the calls are %j", (content, calls) => {
+  for (const provenance of ["raw", "unparsed"])
+    expect(readReply("hermes", { content, provenance }).calls).toEqual(calls);
+});
+
 describe("a value is read whole, or not at all:", () => {
   const XML = '<config>\n<parameter name="port">80</parameter>\n<parameter name="host">a</parameter>\n</config>';
+  const EMPTY_ELEMENTS = '<c>\n<parameter name="note" value="1"/>\n<parameter name="b" value="1"/>\n</c>';
   const minimax = (text) =>
     `<minimax:tool_call>\n<invoke name="write">\n<parameter name="text">${text}</parameter>\n</invoke>\n</minimax:tool_call>`;
   const qwen = (text) =>
@@ -65,6 +104,7 @@ describe("a value is read whole, or not at all:", () => {
 
   test.each([
     ["minimax-m2", minimax(XML), XML],
+    ["minimax-m2", minimax(EMPTY_ELEMENTS), EMPTY_ELEMENTS],
     ["qwen3.5", qwen("<parameter=a>1</parameter>"), "<parameter=a>1</parameter>"],
     ["qwen3.5", qwen('<parameter name="port">80</parameter>'), '<parameter name="port">80</parameter>'],
     ["minicpm5", minicpm("<![CDATA[a < b\n</param>]]>"), "a < b\n</param>"],
