@@ -40,6 +40,7 @@ function counted(results) {
     prevented: count("isPrevented"),
     "right alone": count("isRightAlone"),
     harmed: count("isHarmed"),
+    "asked twice": count("isDoubled"),
     mended: count("isMended"),
   };
 }

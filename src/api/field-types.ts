@@ -40,7 +40,7 @@ export const longInteger = z.preprocess(
   z.custom<ExactInteger>(isExactInteger),
 );
 
-/** A field that is ignored if it is of no use. Clients sent `"priority": "high"` before the proxy read that field. */
+/** A hint or a label, which is ignored if it is of no use: the turn can be served without it. */
 export function ifUsable<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | undefined>> {
   return z
     .unknown()

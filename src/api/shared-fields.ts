@@ -1,21 +1,19 @@
 // Request fields that all three APIs take, though none of their specifications has them.
 import * as z from "zod";
 import { isObject, type JsonObject, type Turn } from "../turn/turn.ts";
-import { flag, ifUsable, jsonObject, numeric } from "./field-types.ts";
+import { flag, jsonObject, numeric } from "./field-types.ts";
 
 /** vLLM's own, which go on to the origin. */
-export const originFields = {
+const originFields = {
   cache_salt: z.string().optional(),
   priority: numeric(z.int()).optional(),
   chat_template_kwargs: jsonObject.optional(),
 };
 
 export const sharedFields = {
-  cache_salt: ifUsable(z.string().min(1)),
-  priority: ifUsable(originFields.priority),
-  chat_template_kwargs: ifUsable(originFields.chat_template_kwargs),
+  ...originFields,
   stream: flag.default(false),
-  tool_stream: ifUsable(flag),
+  tool_stream: flag.optional(),
   store: flag.default(true),
 };
 
@@ -27,7 +25,8 @@ export function readSharedFields(body: SharedBody): Pick<Turn, "isStreamed" | "s
     isStreamed: body.stream,
     streamsCalls: body.tool_stream,
     store: body.store,
-    extra: fieldsAmong(body, originFields),
+    // vLLM refuses an empty salt, which can only mean none.
+    extra: fieldsAmong({ ...body, cache_salt: body.cache_salt || undefined }, originFields),
   };
 }
 

@@ -70,11 +70,11 @@ test("the escape is undone exactly, whatever the text and however it is split", 
 });
 
 test("Mistral's markers go out as the ids that its template gives them, which no text is tokenized to", async () => {
-  const MARKERS = { "[TOOL_CALLS]": 9, "[ARGS]": 32 };
+  const PRINTED_CALL = { "[TOOL_CALLS]": 9, forecast: 500, "[ARGS]": 32 };
   const words = new Tokenizer();
   const spelled = (text) => words.encode(text).map(({ id }) => id + 100);
   const tokenize = ({ body }) => {
-    const printed = body.messages?.some(({ tool_calls }) => tool_calls) ? MARKERS : {};
+    const printed = body.messages?.some(({ tool_calls }) => tool_calls) ? PRINTED_CALL : {};
     const [tokens, token_strs] = body.messages
       ? [
           [3, ...Object.values(printed), 4],

@@ -6,7 +6,7 @@ import type { JsonObject, Turn } from "../../turn/turn.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
-import { effortIn, fieldsAmong, originFields, readSharedFields, sharedFields } from "../shared-fields.ts";
+import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { chatMessage, toMessage } from "./messages.ts";
 import { chatTool, customNames, readTools, toolChoice } from "./tools.ts";
 
@@ -40,7 +40,6 @@ const chatRequest = requestSchema({
   prompt_cache_key: z.string().optional(),
   ...sharedFields,
   // vLLM itself refuses a wrong value in these, on this route.
-  ...originFields,
   ...lengthFields,
   ...sampling,
 });
