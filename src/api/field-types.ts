@@ -40,14 +40,6 @@ export const longInteger = z.preprocess(
   z.custom<ExactInteger>(isExactInteger),
 );
 
-/** A hint or a label, which is ignored if it is of no use: the turn can be served without it. */
-export function ifUsable<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | undefined>> {
-  return z
-    .unknown()
-    .transform((value) => schema.safeParse(value).data)
-    .optional();
-}
-
 /** One of some words, in any letter case and with any spaces around it. */
 export function word<const Words extends readonly [string, ...string[]]>(words: Words): z.ZodType<Words[number]> {
   return z.string().trim().toLowerCase().pipe(z.enum(words));

@@ -2,14 +2,13 @@
 import * as z from "zod";
 import type { Report, TurnEvent, TurnStream } from "../turn/events.ts";
 import type { Message, Tool, ToolChoice, Turn } from "../turn/turn.ts";
-import { ifUsable } from "./field-types.ts";
 import type { Services } from "./services.ts";
 
 /** An entry of `tools` that `byType` has filed as hosted. It comes with no schema: only the vendor's models know it. */
 export const hostedTool = z.object({
   type: z.literal("hosted"),
   sentType: z.string().default("hosted"),
-  name: ifUsable(z.string().trim()),
+  name: z.string().trim().optional(),
 });
 
 /** A reply's `harmony_edge`, with the types of the request's hosted tools, if it had any. */

@@ -164,21 +164,15 @@ test.each([
   expect(lists).toMatchObject(Array(4).fill(["Yes", " indeed"].map(sampled)));
 });
 
-test.each([
-  ["/v1/messages", { messages: HELLO, tools: [{ name: "f", defer_loading: "later", eager_input_streaming: 2 }] }],
-  [
-    "/v1/responses",
-    {
-      input: [{ role: "user", content: "Hi", phase: 1 }],
-      tools: [
-        { name: "f", defer_loading: "later" },
-        { type: "web_search", name: 1 },
-      ],
-      top_logprobs: false,
-    },
-  ],
-])("%s ignores a value of no use in a field that it once did not read", async (path, fields) => {
-  const unusable = { priority: "high", cache_salt: 7, chat_template_kwargs: "none", tool_stream: "auto" };
-  expect((await edge.post(path, { model, ...fields, ...unusable })).status).toBe(200);
-  expect(Object.keys(edge.origin.asks[0].body).filter((field) => field in unusable)).toEqual([]);
+describe.each([
+  ["/v1/chat/completions", { messages: HELLO }],
+  ["/v1/messages", { messages: HELLO }],
+  ["/v1/responses", { input: "Hi" }],
+])("%s", (path, fields) => {
+  const wrong = { priority: "high", cache_salt: 7, chat_template_kwargs: "none", tool_stream: "auto" };
+
+  test.each(Object.entries(wrong))("refuses a %s of the wrong type by name", async (field, value) => {
+    const response = await edge.post(path, { model, ...fields, [field]: value });
+    expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining(field)]);
+  });
 });

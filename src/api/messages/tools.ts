@@ -2,7 +2,7 @@ import * as z from "zod";
 import { TurnError } from "../../turn/error.ts";
 import type { Tool, ToolChoice, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { flag, ifUsable, jsonObject, optionalText } from "../field-types.ts";
+import { flag, jsonObject, optionalText } from "../field-types.ts";
 import { ToolShelf } from "../tool-shelf.ts";
 import { allowsDeferring, hostedTool, withoutHostedDemand } from "../tools-left-out.ts";
 
@@ -12,8 +12,8 @@ const customTool = z.object({
   description: optionalText,
   input_schema: jsonObject.nullish(),
   strict: flag.nullish(),
-  defer_loading: ifUsable(flag),
-  eager_input_streaming: ifUsable(flag),
+  defer_loading: flag.optional(),
+  eager_input_streaming: flag.optional(),
 });
 
 /** One entry of a request's `tools`. */

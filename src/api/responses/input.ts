@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { ifUsable, jsonObject, optionalText, word } from "../field-types.ts";
+import { jsonObject, optionalText, word } from "../field-types.ts";
 import { freeTextArguments } from "../free-text.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 import type { ReasoningTokens } from "../reasoning-token.ts";
@@ -33,7 +33,7 @@ export const inputItem = byType(
       type: z.literal("message"),
       role: word(["system", "developer", "user", "assistant"]),
       content,
-      phase: ifUsable(optionalText),
+      phase: optionalText,
     }),
     additionalTools,
     z.object({ type: z.literal("agent_message"), content }),

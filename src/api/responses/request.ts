@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
-import { isSet, type Message, type Turn } from "../../turn/turn.ts";
+import { type Message, type Turn } from "../../turn/turn.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
@@ -26,7 +26,7 @@ const responsesRequest = requestSchema({
   reasoning: z.object({ effort: z.unknown().optional() }).optional(),
   max_output_tokens: numeric(z.int().min(1)).optional(),
   include: z.unknown().optional(),
-  top_logprobs: z.preprocess((value) => (isSet(value) ? value : undefined), topLogprobs).default(0),
+  top_logprobs: topLogprobs.default(0),
   prompt_cache_key: z.string().optional(),
   safety_identifier: z.unknown().optional(),
   metadata: metadata.default({}),

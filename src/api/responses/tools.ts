@@ -3,13 +3,13 @@ import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import type { Tool, Turn } from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
-import { flag, ifUsable, jsonObject, word } from "../field-types.ts";
+import { flag, jsonObject, word } from "../field-types.ts";
 import { freeTextTool } from "../free-text.ts";
 import { ToolShelf } from "../tool-shelf.ts";
 import { allowsDeferring, hostedTool, withoutHostedDemand } from "../tools-left-out.ts";
 
 const described = { name: z.string().trim().max(LIMITS.toolNameLength), description: z.string().nullish() };
-const callable = { ...described, defer_loading: ifUsable(flag) };
+const callable = { ...described, defer_loading: flag.optional() };
 
 const functionTool = z.object({
   type: z.literal("function"),
