@@ -119,25 +119,31 @@ async function sampleParsers(
   const format = formatOf(profile);
   const keepsMarkers = format.specialTokens.length > 0 && engine.keepsSpecialTokens;
   const request = { messages: [QUESTION], ...thinkingIn(profile, "on"), ...keepsMarkers };
-  // These matter only where the raw route could do better.
-  const variants = [FORCED_CALL, JSON_ANSWER, { messages: [QUESTION, ...step()] }];
-  const mayGoRaw = format.think && profile.canRender && engine.continuesRendered;
-  const [withTools, [call, answer, afterStep]] = await Promise.all([
-    sampleToolParser(sampler, engine, profile, request),
-    Promise.all(mayGoRaw ? variants.map((variant) => sampler.firstToken({ ...request, ...variant })) : []),
-    endings,
-  ]);
-  const isPlain = withTools.refusal !== undefined;
-  const { value: free } = isPlain ? await sampler.firstToken({ messages: [QUESTION] }) : withTools;
-  if (!free) return;
+  // The further samples matter only where the raw route could do better.
+  const asksMore = format.think && profile.canRender && engine.continuesRendered && !engine.hasFewSlots;
+  const firstTokenWith = async (variant: JsonObject): Promise<FirstToken | undefined> =>
+    asksMore ? (await sampler.firstToken({ ...request, ...variant })).value : undefined;
 
-  const isInThought = thoughtIn(profile, isPlain ? "default" : "on") === "open";
-  profile.hasReasoningParser = showsReasoningParser(free, format, isInThought);
-  if (afterStep?.value) profile.missesLaterThoughts = beginsThought(format, afterStep.value.content);
-  if (free.content || isPlain || !mayGoRaw) return;
-  const thinksIn = (forced: Sampled<FirstToken> | undefined): boolean | undefined =>
-    forced?.value && stillThinks(forced.value, free);
-  profile.thinksBefore = { call: thinksIn(call), answer: thinksIn(answer) };
+  const sampleFreeTurn = async (): Promise<FirstToken | undefined> => {
+    const [withTools] = await Promise.all([sampleToolParser(sampler, engine, profile, request), endings]);
+    const isPlain = withTools.refusal !== undefined;
+    const { value: token } = isPlain ? await sampler.firstToken({ messages: [QUESTION] }) : withTools;
+    const isInThought = thoughtIn(profile, isPlain ? "default" : "on") === "open";
+    if (token) profile.hasReasoningParser = showsReasoningParser(token, format, isInThought);
+    return token?.content || isPlain ? undefined : token;
+  };
+  const sampleLaterTurn = async (): Promise<void> => {
+    const token = await firstTokenWith({ messages: [QUESTION, ...step()] });
+    if (token) profile.missesLaterThoughts = beginsThought(format, token.content);
+  };
+  const [thought, , call, answer] = await Promise.all([
+    sampleFreeTurn(),
+    sampleLaterTurn(),
+    firstTokenWith(FORCED_CALL),
+    firstTokenWith(JSON_ANSWER),
+  ]);
+  if (!thought || !asksMore) return;
+  profile.thinksBefore = { call: call && stillThinks(call, thought), answer: answer && stillThinks(answer, thought) };
 }
 
 /** Gives the first token of a request that has tools, asked for in the way that the server takes. */

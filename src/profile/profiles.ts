@@ -113,9 +113,11 @@ export class Profiles implements ProfileSource {
     const made = { profile: draft, at: Date.now(), isComplete };
     // A server that is busy or failing now is still the one that answered before.
     if (isComplete || !slot.made?.isComplete || !holds(slot.made, slot, member)) slot.made = made;
-    slot.retryAt = made.at + Math.min(RETRY_MS.most, RETRY_MS.first * (2 ** slot.failures - 1));
-    slot.failures = isComplete ? 0 : slot.failures + 1;
     slot.isSlow = made.at - began > WAIT_MS;
+    // A server that is too busy for its samples is not soon given more.
+    const backOffMs = Math.min(RETRY_MS.most, RETRY_MS.first * (2 ** slot.failures - 1));
+    slot.retryAt = made.at + (slot.isSlow && slot.failures ? FRESH_MS : backOffMs);
+    slot.failures = isComplete ? 0 : slot.failures + 1;
     if (isComplete && this.#store) this.#waitUntil(this.#store.replace({ id, value: made }).catch(() => {}));
   }
 }

@@ -5,6 +5,7 @@ import { deltaOf, Generation } from "../origin/generation.ts";
 import { type Outcome, Tokenizer } from "../origin/tokenizer.ts";
 import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";
+import { KNOWN_REFUSALS } from "./refusals.ts";
 
 /** A sample waits in the server's queue like any request. */
 const TIMEOUTS = { firstEventMs: 20_000, stallMs: 5000 };
@@ -74,7 +75,10 @@ export class Sampler {
     if (outcome.is === "unsupported") return { isUnsupported: true };
     const refusal = wordsOfRefusal(outcome.error);
     // A 500 that says why may be a template's refusal, which will be the same next time.
-    this.hasFailed ||= outcome.is === "failed" && !/jinja|template/i.test(refusal ?? "");
+    const saysWhy = [/jinja|template/i, ...KNOWN_REFUSALS.map(({ words }) => words)].some((words) =>
+      words.test(refusal ?? ""),
+    );
+    this.hasFailed ||= outcome.is === "failed" && !saysWhy;
     return { refusal };
   }
 }

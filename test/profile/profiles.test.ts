@@ -106,6 +106,18 @@ describe("a new isolate's first turn", () => {
     expect(second).toMatchObject({ samples: 0, routes: ["raw"] });
   });
 
+  test("costs none either where the server refuses an image with a 500, as llama.cpp does", async () => {
+    const render = ({ body, tokens }) => {
+      if (JSON.stringify(body).includes("image_url")) return refusal(500, "image input is not supported");
+      return { status: 200, body: { tokens: tokens.map(({ id }) => id), token_strs: tokens.map(({ text }) => text) } };
+    };
+    const options = { store: storeInMemory(), routes: { "/tokenize": render } };
+    const [first, second] = [isolateOn(wellSetUp, options), isolateOn(wellSetUp, options)];
+    await first.play();
+    await second.play();
+    expect([first.samples > 0, second.samples]).toEqual([true, 0]);
+  });
+
   test("does not take over what failed samples left unknown", async () => {
     const store = storeInMemory();
     await isolateOn(() => refusal(503, "Busy."), { store }).play();

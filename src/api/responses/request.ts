@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
-import { type Message, type Turn } from "../../turn/turn.ts";
+import type { Message, Turn } from "../../turn/turn.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
