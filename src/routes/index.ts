@@ -65,7 +65,6 @@ export class Routes {
     if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
     const said = wordsOfRefusal(error);
     if (said === undefined) return false;
-    if (this.#chat.dropBudget(said)) return true;
     if (!member.engine.lacksToolParser(said))
       return this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
     if (!known.template.correct("hasToolParser", false)) return false;

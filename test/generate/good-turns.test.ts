@@ -1,6 +1,5 @@
 // Turns that look as if they needed a repair, and that one would spoil.
 import { describe, expect, test } from "vitest";
-import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { chat } from "../support/chat.ts";
 import { GPT_OSS, useEdge } from "../support/edge.ts";
 import { answer, call, think, WEATHER } from "../support/harmony.ts";
@@ -148,18 +147,5 @@ describe("a call in the text, with no tools declared", () => {
     ];
     edge.origin.play({ content }, { text: "It rains.", content: "It rains." });
     expect(await ask("hermes", { tools: undefined, messages })).toMatchObject({ content: "It rains.", calls: [] });
-  });
-});
-
-describe("a thinking budget", () => {
-  test("is left to a server that keeps it", async () => {
-    edge.origin.play(({ body }) => ({ reasoning: " on".repeat(body.thinking_token_budget ?? 9), content: "4" }));
-    expect(await ask("hermes", { thinking_token_budget: 3 })).toMatchObject({ content: "4", ...UNTOUCHED });
-  });
-
-  test("is kept by the proxy for a server that refuses it", async () => {
-    const refused = refusal(400, "thinking_token_budget is set but reasoning_config is not configured.");
-    edge.origin.play(({ body }) => (body.thinking_token_budget ? refused : { reasoning: "a b c d e", text: "4" }));
-    expect(await ask("hermes", { thinking_token_budget: 3 })).toMatchObject({ reasoning: "a b c", content: "4" });
   });
 });

@@ -102,13 +102,7 @@ function toTurn(body: ChatBody): Turn {
     logprobs: readLogprobs(body),
     cacheKey: body.prompt_cache_key,
     ...shared,
-    // A server that keeps to the budget itself spares the turn a second generation.
-    extra: {
-      ...unknownFields(body),
-      ...fieldsAmong(body, lengthFields),
-      ...(budget !== undefined && budget >= 0 && { thinking_token_budget: budget }),
-      ...shared.extra,
-    },
+    extra: { ...unknownFields(body), ...fieldsAmong(body, lengthFields), ...shared.extra },
   };
 }
 

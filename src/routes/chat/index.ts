@@ -10,7 +10,6 @@ import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
 import { wireFormat } from "../template/wire.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
-const BUDGET_FIELD = "thinking_token_budget";
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
 
 /** What a plan comes to on a route that can go on only from text. */
@@ -34,7 +33,6 @@ export class ChatRoute {
   readonly #context: TurnContext;
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
   #sendsLimit: boolean;
-  #sendsBudget = true;
 
   constructor(context: TurnContext) {
     const { turn, model } = context;
@@ -79,13 +77,6 @@ export class ChatRoute {
     const sentLimit = this.#sendsLimit;
     this.#sendsLimit = false;
     return sentLimit;
-  }
-
-  /** Called with the words of a refusal. Says whether they name the thinking budget, which the proxy can keep alone. */
-  dropBudget(said: string): boolean {
-    if (!this.#sendsBudget || !(BUDGET_FIELD in this.#context.turn.extra) || !said.includes(BUDGET_FIELD)) return false;
-    this.#sendsBudget = false;
-    return true;
   }
 
   #noteReasoningParser(template: Template, member: Member): void {
@@ -137,7 +128,6 @@ export class ChatRoute {
     return {
       ...(keepsSpecialTokens && template.serving.engine.keepsSpecialTokens),
       ...turn.extra,
-      ...(!this.#sendsBudget && { [BUDGET_FIELD]: undefined }),
       ...turn.sampling,
       model: this.#context.model.id,
       ...fields,
