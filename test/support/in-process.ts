@@ -114,6 +114,17 @@ export function readHarmony(text, split, { finish, ...request } = {}) {
   );
 }
 
+const chatProfiles = new Map();
+
+/** Samples each kind of origin once, since thousands of turns are played on it. */
+function profilesFor(kind) {
+  const profileOf = (member, model) => {
+    if (!chatProfiles.has(kind)) chatProfiles.set(kind, new Profiles(() => {}).profileOf(member, model));
+    return chatProfiles.get(kind);
+  };
+  return { profileOf, doubt() {} };
+}
+
 /** What one reply on the chat route amounts to, when `split` cuts each of its fields into reads. */
 export function readChat(reply, split, { model = QWEN, ...request } = {}, opensThink = false) {
   const origin = {
@@ -121,5 +132,6 @@ export function readChat(reply, split, { model = QWEN, ...request } = {}, opensT
     script: () => ({ ...chatPlay(reply), split }),
   };
   // A faulty call beside a valid one is asked for again. The same reply comes back, and the valid call is delivered.
-  return runTurn({ model, ...request }, origin, { stopsAtFault: !(reply.tool_calls?.length > 1) });
+  const stopsAtFault = !(reply.tool_calls?.length > 1);
+  return runTurn({ model, ...request }, origin, { stopsAtFault, profiles: profilesFor(`${model} ${opensThink}`) });
 }
