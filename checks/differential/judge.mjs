@@ -39,18 +39,10 @@ export function differenceOf({ error, turns }, { turn: meant, request }) {
   return name && `${name} is ${contrast(...pair)}`;
 }
 
-/**
- * Whether the server held a JSON answer to its grammar from the first token, though the request asked for a thought.
- * The proxy lets the model think there, and so takes two generations even if it then has nothing to think.
- */
-export function forbadeThought({ generations: [first] }, { request }, { thinking }) {
-  return Boolean(request.response_format && request.chat_template_kwargs?.[thinking] && first?.constrained);
-}
-
 /** What a turn that was right cost beyond one generation with no repair, or undefined. */
-export function excessOf({ generations, report }, { request, looksLikeDecay }, mayThinkApart) {
+export function excessOf({ generations, report }, { request, looksLikeDecay }, family) {
   if (looksLikeDecay) return undefined;
-  const takesTwo = mayThinkApart && request.response_format;
+  const takesTwo = family.isHarmony && request.response_format;
   if (generations.length > (takesTwo ? 2 : 1)) return `it took ${generations.length} generations`;
   const repairs = (report?.repairs ?? []).filter((name) => !(takesTwo && name === "response_format"));
   return repairs.length ? "it names a repair" : undefined;

@@ -1,5 +1,5 @@
 // Plays a family's cases on the server alone, and through a cold proxy and a warm one.
-import { differenceOf, excessOf, forbadeThought } from "./judge.mjs";
+import { differenceOf, excessOf } from "./judge.mjs";
 import { makeCase } from "./make-case.mjs";
 import { Player } from "./player.mjs";
 import { startFreshProxy, VERSION } from "./servers.mjs";
@@ -16,15 +16,9 @@ const WARM_UP_INDEX = 1_000_000;
 export const aliasesOf = ({ model }) => Array.from({ length: TURNS_AT_ONCE }, (_, at) => `copy-${at}/${model}`);
 
 function judged(each, family, alone, proxied) {
-  const wasThoughtForbidden = forbadeThought(alone, each, family);
   const arms = Object.entries(proxied).map(([name, reply]) => {
     const difference = differenceOf(reply, each);
-    return {
-      name,
-      reply,
-      difference,
-      fault: difference ?? excessOf(reply, each, family.isHarmony || wasThoughtForbidden),
-    };
+    return { name, reply, difference, fault: difference ?? excessOf(reply, each, family) };
   });
   const aloneFault = differenceOf(alone, each);
   const isRightAlone = aloneFault === undefined;
@@ -36,7 +30,6 @@ function judged(each, family, alone, proxied) {
     isRightAlone,
     isPrevented: alone.isPrevented,
     isHarmed: isRightAlone && arms.some(({ fault }) => fault),
-    isDoubled: isRightAlone && wasThoughtForbidden && arms.some(({ reply }) => reply.generations.length > 1),
     isMended: !isRightAlone && !alone.isPrevented && arms.every(({ difference }) => !difference),
   };
 }

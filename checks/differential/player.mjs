@@ -39,7 +39,7 @@ export class Player {
     if (!play) return "";
     generation.onBlocked = (error) => play.blocked.abort(error);
     const text = goOn(this.#family, play.each, generation);
-    play.generations.push({ prompt: generation.prompt, text, constrained: generation.constrained });
+    play.generations.push({ prompt: generation.prompt, text });
     return text;
   }
 }

@@ -40,7 +40,6 @@ function counted(results) {
     prevented: count("isPrevented"),
     "right alone": count("isRightAlone"),
     harmed: count("isHarmed"),
-    "asked twice": count("isDoubled"),
     mended: count("isMended"),
   };
 }

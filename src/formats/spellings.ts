@@ -52,6 +52,8 @@ export function thoughtAfter(format: Format, promptEnding: string): ThoughtState
 /** Whether a reply's first token is a marker that opens a thought, or the start of one. */
 export function beginsThought(format: Format, token: string): boolean {
   const text = token.trim();
+  // A parser that is cut off after `<|channel>`, before the word `thought`, gives that token as content too.
+  if (format.specialTokens.includes(text) && text !== format.think?.open) return false;
   return text.length > 1 && thinkOpenersOf(format).some((open) => open.startsWith(text) || text.startsWith(open));
 }
 

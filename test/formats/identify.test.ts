@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FORMATS, formatNamed, formatOfCheckpoint, formatOfTemplate, GENERIC } from "../../src/formats/index.ts";
 import { slipIn } from "../../src/formats/misread-values.ts";
-import { controlTokensIn, thoughtAfter } from "../../src/formats/spellings.ts";
+import { beginsThought, controlTokensIn, thoughtAfter } from "../../src/formats/spellings.ts";
 
 test.each(
   Object.entries({
@@ -121,4 +121,13 @@ test("past calls get the ids that a template needs", () => {
     "call00014",
     "aB3dE6gH9",
   ]);
+});
+
+test.each([
+  ["hermes", "<think>", true],
+  ["magistral", "[THINK]", true],
+  ["hermes", "The", false],
+  ["gemma4", "<|channel>", false],
+])("in %s, a first token %j in the content shows that no parser took the thought: %s", (format, token, expected) => {
+  expect(beginsThought(formatNamed(format), token)).toBe(expected);
 });

@@ -3,9 +3,9 @@ import { JsonNesting } from "../../repair/json-text.ts";
 
 /**
  * Where in a text the next character stands.
- * - `quoted`: at the very start of a quotation, of inline code, of indented code or of a list's item; in a block quote;
+ * - `quoted`: at the very start of a quotation, of inline code, of indented code, of a list's item or of a block quote's line;
  *   or in a string of JSON.
- * - `enclosed`: between fences, or further on in a quotation or inline code. These may only have been left open.
+ * - `enclosed`: between fences, or further on in a quotation, a block quote or inline code. These may only have been left open.
  * - `sentence`: in the middle of a sentence, or after its colon.
  * - `between`: after a space that follows a sentence.
  * - `free`: anywhere else, as at the start of a line.
@@ -22,8 +22,8 @@ const CLOSING_QUOTES = new Map([
 ]);
 /** Scripts that put no space before a word go on straight from a letter. */
 const MID_SENTENCE = /[\p{L}\p{N},:] $|(?:^|\s)[*_(]+$|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}，：（]$/u;
-/** The marks that open a quotation without being followed to its end: a single quote, an HTML tag or a bullet. */
-const JUST_OPENED = /(?:^|[\s(])['‘]$|<(?:code|pre|blockquote)>$|^\s*(?:[-*•]|\d+[.)]) $/;
+/** The marks that open a quotation without being followed to its end: a single quote, an HTML tag, a bullet or `>`. */
+const JUST_OPENED = /(?:^|[\s(])['‘]$|<(?:code|pre|blockquote)>$|^\s*(?:[-*•]|\d+[.)]) $|^\s*>[>\s]*$/;
 /** How much of the end of a line is kept. */
 const TAIL = 16;
 
@@ -55,8 +55,8 @@ export class Prose {
     if (this.#code.inFence()) return "enclosed";
     const opensQuotation = this.#closingQuote !== undefined && CLOSING_QUOTES.has(tail.slice(-1));
     const opensCode = isInCode && (tail.endsWith("`") || !this.#lineStart);
-    if (opensQuotation || opensCode || this.#lineStart === ">" || JUST_OPENED.test(tail)) return "quoted";
-    if (isInCode || this.#closingQuote) return "enclosed";
+    if (opensQuotation || opensCode || JUST_OPENED.test(tail)) return "quoted";
+    if (isInCode || this.#closingQuote || this.#lineStart === ">") return "enclosed";
     if (MID_SENTENCE.test(tail)) return "sentence";
     return this.#lineStart && tail.endsWith(" ") ? "between" : "free";
   }
