@@ -27,7 +27,7 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
   const { think, answer } = format;
   if (!format.writeCalls || (!think && (start.isInThink || messages.some(isReasoning)))) return undefined;
   const out: string[] = [];
-  const mark = (text = ""): number => out.push(text);
+  const write = (text = ""): number => out.push(text);
   let inside = (start.isInThink ? "think" : undefined) as Part;
 
   function enter(part: Part): void {
@@ -35,10 +35,10 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
     if (inside === "think" && think) {
       // Templates print the same white space on both sides of a thought, and servers' parsers trim it.
       const last = out.at(-1);
-      mark((last?.endsWith(think.afterOpen) === false ? think.afterOpen : "") + think.close + think.afterClose);
-    } else if (inside === "answer") mark(answer?.close);
-    if (part === "think" && think) mark(think.open + think.afterOpen);
-    else if (part === "answer") mark(answer?.open);
+      write((last?.endsWith(think.afterOpen) === false ? think.afterOpen : "") + think.close + think.afterClose);
+    } else if (inside === "answer") write(answer?.close);
+    if (part === "think" && think) write(think.open + think.afterOpen);
+    else if (part === "answer") write(answer?.open);
     inside = part;
   }
 
@@ -50,17 +50,17 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
   const prose = messages.filter(({ kind }) => kind !== "call");
   for (const [index, message] of prose.entries()) {
     const part = isReasoning(message) ? "think" : "answer";
-    if (part === inside && index > 0) mark("\n");
+    if (part === inside && index > 0) write("\n");
     enter(part);
-    out.push(part === "think" ? message.text.replace(/^\n+/, "") : message.text);
-    if (message.isCut) mark(WRAP_UP);
+    write(part === "think" ? message.text.replace(/^\n+/, "") : message.text);
+    if (message.isCut) write(WRAP_UP);
   }
 
   const calls = callsOf(plan);
   if (calls.length) {
-    if (inside === "answer" && !answer && !/\s$/.test(out.at(-1) ?? "")) mark("\n");
+    if (inside === "answer" && !answer && !/\s$/.test(out.at(-1) ?? "")) write("\n");
     enter(undefined);
-    out.push(format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false }));
+    write(format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false }));
   } else if (opening.at === "answer") enter("answer");
   else if (opening.at === "message" || prose.at(-1)?.isOpen === false) enter(undefined);
   return out.join("");

@@ -167,7 +167,7 @@ function meantCalls({ calls }: Progress): CallState[] {
 function repeats(later: CheckedCall, earlier: CheckedCall, isBotched: boolean): boolean {
   if (!isBotched) return identityOf(later) === identityOf(earlier);
   const [first] = members(earlier.arguments);
-  return !first || new Map(members(later.arguments)).get(first[0]) === first[1];
+  return !first || members(later.arguments).get(first[0]) === first[1];
 }
 
 /** Forcing the arguments of such a call would run a tool that the model only named. So it is asked once, and freely. */

@@ -22,7 +22,6 @@ export interface FirstToken {
 export interface Sampled<Value> {
   value?: Value;
   refusal?: string;
-  isUnsupported?: boolean;
 }
 
 /** Sends samples to one origin. No client can stop them, since all share what they show. */
@@ -72,7 +71,7 @@ export class Sampler {
 
   #sampled<Value>(outcome: Outcome<Value>): Sampled<Value> {
     if (outcome.is === "served") return { value: outcome.value };
-    if (outcome.is === "unsupported") return { isUnsupported: true };
+    if (outcome.is === "unsupported") return {};
     const refusal = wordsOfRefusal(outcome.error);
     // A 500 that says why may be a template's refusal, which will be the same next time.
     const saysWhy = [/jinja|template/i, ...KNOWN_REFUSALS.map(({ words }) => words)].some((words) =>

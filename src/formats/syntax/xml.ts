@@ -20,10 +20,6 @@ export function escapeAttribute(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
 }
 
-export function escapeText(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-}
-
 /** Decodes text that arrives in pieces. Only what may be the start of an entity waits for the next. */
 export class EntityDecoder {
   #held = "";
