@@ -43,8 +43,11 @@ export async function buildProxy(source) {
   return join(folder, "dist/cli.js");
 }
 
-/** Starts vLLM on `model`, and the proxy before it. The proxy sees two origins, so that it can fail over. */
-export async function startSetUp(name, { model, cli, reasoningBudget, folder }) {
+/**
+ * Starts vLLM on `model`, and the proxy before it. The proxy sees two origins, so that it can fail over.
+ * `proxies` names each proxy to start, with its own settings.
+ */
+export async function startSetUp(name, { model, cli, reasoningBudget, folder, proxies = { proxy: {} } }) {
   const cwd = join(folder, name);
   mkdirSync(cwd, { recursive: true });
   const served = [CHECKPOINT, "--served-model-name", MODEL, ...SET_UPS[name]];
@@ -58,21 +61,26 @@ export async function startSetUp(name, { model, cli, reasoningBudget, folder }) 
   });
   const relay = new Relay(vllm.url);
   const origins = [await relay.listen(), await relay.listen()];
-  const proxy = await startProcess({
-    command: process.execPath,
-    args: [cli, "serve", ...origins.flatMap((url) => ["--origin", url])],
-    cwd,
-    env: { ...PATIENT, MODELS: JSON.stringify({ [MODEL]: { reasoningBudget } }) },
-    healthPath: "/healthz",
-    log: join(cwd, "proxy.log"),
-  });
+  const servers = [vllm];
+  const urls = { origin: origins[0] };
+  for (const [arm, settings] of Object.entries(proxies)) {
+    const proxy = await startProcess({
+      command: process.execPath,
+      args: [cli, "serve", ...origins.flatMap((url) => ["--origin", url])],
+      cwd,
+      env: { ...PATIENT, MODELS: JSON.stringify({ [MODEL]: { reasoningBudget } }), ...settings },
+      healthPath: "/healthz",
+      log: join(cwd, `${arm}.log`),
+    });
+    servers.push(proxy);
+    urls[arm] = proxy.url;
+  }
   /** An engine that has died must end the run, and not count as the fault of each turn after it. */
   async function checkHealth() {
     if (!(await fetch(`${vllm.url}/health`)).ok) throw new Error(`vLLM has died. See ${cwd}`);
   }
   function stop() {
-    proxy.stop();
-    vllm.stop();
+    for (const server of servers) server.stop();
   }
-  return { name, model, relay, urls: { origin: origins[0], proxy: proxy.url }, checkHealth, stop };
+  return { name, model, relay, urls, checkHealth, stop };
 }
