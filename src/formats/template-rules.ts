@@ -1,7 +1,7 @@
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 
-/** A change to a conversation that some templates need. `routes/template/adaptations.ts` makes each. */
+/** A change to a conversation that some templates need. `prompt/adaptations.ts` makes each. */
 export type AdaptationName =
   /** A system message that is not the first becomes user text. */
   | "system-first"

@@ -1,9 +1,11 @@
+import type { Engine } from "../engines/engine.ts";
 import { type Format, formatNamed, GENERIC } from "../formats/index.ts";
 import type { ThoughtState } from "../formats/spellings.ts";
 import type { AdaptationName } from "../formats/template-rules.ts";
 import type { ThinkingMode } from "../formats/thinking.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { Member } from "../origin/member.ts";
+import type { ModelSetting } from "../origin/origin.ts";
 
 /**
  * What one origin does with one model, as samples have shown it. It is plain JSON, and has nothing of any client's.
@@ -34,6 +36,13 @@ export interface Profile {
   turnMarkers?: string[];
   /** The ids of the family's markers, where the tokenizer never makes a control token of text. Mistral's does not. */
   markerIds?: Record<string, number>;
+}
+
+/** One model at one origin. */
+export interface Serving {
+  profile: Profile;
+  engine: Engine;
+  setting: ModelSetting;
 }
 
 /** Gives turns their profiles. */

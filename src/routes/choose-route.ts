@@ -1,11 +1,10 @@
-import type { Engine, ParserFault } from "../engines/engine.ts";
+import type { ParserFault } from "../engines/engine.ts";
 import type { ThinkingMode } from "../formats/thinking.ts";
-import type { ModelSetting } from "../origin/origin.ts";
-import { formatOf, type Profile, thoughtIn } from "../profile/profile.ts";
+import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
+import { thinkingModeFor } from "../prompt/thinking.ts";
 import type { Plan } from "../turn/plan.ts";
 import { allowedTools, hasMedia, isSet, listedTools, mustCall, type Turn } from "../turn/turn.ts";
 import { hasOwnGrammar, TEMPLATE_FIELDS } from "./raw/fields.ts";
-import { thinkingModeFor } from "./template/thinking.ts";
 
 /**
  * - `chat`: the server renders the prompt and parses the reply.
@@ -14,13 +13,6 @@ import { thinkingModeFor } from "./template/thinking.ts";
  * - `own-prompt`: the raw route, with a prompt that the proxy renders.
  */
 export type Route = "chat" | "chat-as-text" | "rendered" | "own-prompt";
-
-/** One model at one origin. */
-export interface Serving {
-  profile: Profile;
-  engine: Engine;
-  setting: ModelSetting;
-}
 
 /** The route for one generation. It depends on nothing else, so every isolate gives a turn the same one. */
 export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {

@@ -2,6 +2,7 @@ import { unescaper } from "../formats/escape.ts";
 import { OriginFailure, RequestRefused, wordsOfRefusal } from "../origin/failure.ts";
 import type { Member } from "../origin/member.ts";
 import { Tokenizer } from "../origin/tokenizer.ts";
+import { Template } from "../prompt/template.ts";
 import type { TurnError } from "../turn/error.ts";
 import type { Plan } from "../turn/plan.ts";
 import { ChatRoute } from "./chat/index.ts";
@@ -13,7 +14,6 @@ import type { RawPrompt } from "./raw/prompt.ts";
 import { RenderedPrompts } from "./raw/rendered-prompts.ts";
 import { TokenBudget } from "./raw/token-budget.ts";
 import type { PreparedRequest, Target, TurnContext } from "./route.ts";
-import { Template } from "./template/template.ts";
 
 const NEW_TURN: Plan = {
   messages: [],

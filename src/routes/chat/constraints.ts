@@ -1,6 +1,6 @@
+import { wireFormat, wireTool } from "../../prompt/wire.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import { allowedTools, isObject, type JsonObject, mustCall, type Tool, type Turn } from "../../turn/turn.ts";
-import { wireFormat, wireTool } from "../template/wire.ts";
 
 /**
  * How a call is demanded of the origin:

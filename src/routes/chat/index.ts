@@ -2,12 +2,12 @@ import { ReplyReader } from "../../formats/index.ts";
 import { slipIn } from "../../formats/misread-values.ts";
 import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { Member } from "../../origin/member.ts";
+import type { Template } from "../../prompt/template.ts";
+import { acceptedStep, rejectedSteps } from "../../prompt/told-calls.ts";
+import { wireFormat } from "../../prompt/wire.ts";
 import { type Opening, type Plan, type Sequel, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
 import { allowedTools, hasPastCalls, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
-import type { Template } from "../template/template.ts";
-import { acceptedStep, rejectedSteps } from "../template/told-calls.ts";
-import { wireFormat } from "../template/wire.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };

@@ -1,6 +1,6 @@
 // A template shows a model the outcome of its calls only as a step of the conversation: the calls, and a result for each.
-import { rejectionText, type TurnMessage } from "../../turn/plan.ts";
-import type { AssistantMessage, Message } from "../../turn/turn.ts";
+import { rejectionText, type TurnMessage } from "../turn/plan.ts";
+import type { AssistantMessage, Message } from "../turn/turn.ts";
 
 const ACCEPTED = "This call was accepted and will be run. Do not make it again.";
 

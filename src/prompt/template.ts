@@ -1,15 +1,15 @@
-import { type Escape, escaperOf } from "../../formats/escape.ts";
-import type { Format } from "../../formats/index.ts";
-import { turnMarkersOf } from "../../formats/spellings.ts";
-import type { AdaptationName } from "../../formats/template-rules.ts";
-import { formatOf, thoughtIn } from "../../profile/profile.ts";
-import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../../profile/refusals.ts";
-import type { EffortLevel } from "../../turn/effort.ts";
-import { type JsonObject, listedTools, type Message, type Turn } from "../../turn/turn.ts";
-import type { Serving } from "../choose-route.ts";
-import { tidyHistory } from "../history.ts";
+import { type Escape, escaperOf } from "../formats/escape.ts";
+import type { Format } from "../formats/index.ts";
+import { turnMarkersOf } from "../formats/spellings.ts";
+import type { AdaptationName } from "../formats/template-rules.ts";
+import type { Serving } from "../profile/profile.ts";
+import { formatOf, thoughtIn } from "../profile/profile.ts";
+import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
+import type { EffortLevel } from "../turn/effort.ts";
+import { type JsonObject, listedTools, type Message, type Turn } from "../turn/turn.ts";
 import { adapt } from "./adaptations.ts";
 import { escapeFields } from "./escape-fields.ts";
+import { tidyHistory } from "./history.ts";
 import { thinkingFor, thinkingModeFor } from "./thinking.ts";
 import { wireFormat, wireMessages, wireTool } from "./wire.ts";
 

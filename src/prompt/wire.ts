@@ -1,6 +1,6 @@
 // A conversation and its tools as an origin's chat route takes them.
-import { grammarFor } from "../../schema/grammar.ts";
-import { type AnswerFormat, type Content, type JsonObject, type Message, type Tool, textOf } from "../../turn/turn.ts";
+import { grammarFor } from "../schema/grammar.ts";
+import { type AnswerFormat, type Content, type JsonObject, type Message, type Tool, textOf } from "../turn/turn.ts";
 
 /** Many templates read only one system message, so the leading ones join. */
 export function wireMessages(messages: readonly Message[]): JsonObject[] {

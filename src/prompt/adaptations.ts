@@ -1,7 +1,7 @@
 // Changes to a conversation that some templates need. Each changes as little as it can, does the same every time so
 // that the prefix cache holds, and loses nothing that the client wrote.
-import type { Format } from "../../formats/index.ts";
-import type { AdaptationName, TemplateRules } from "../../formats/template-rules.ts";
+import type { Format } from "../formats/index.ts";
+import type { AdaptationName, TemplateRules } from "../formats/template-rules.ts";
 import {
   type AssistantMessage,
   type Content,
@@ -10,8 +10,8 @@ import {
   type Part,
   type ToolCall,
   textOf,
-} from "../../turn/turn.ts";
-import { printableCall } from "../history.ts";
+} from "../turn/turn.ts";
+import { printableCall } from "./history.ts";
 
 /** What the assistant or the user is made to say where a template wants a turn that the conversation lacks. */
 const ASSISTANT_FILLER = "Noted.";

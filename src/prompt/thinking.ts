@@ -1,8 +1,8 @@
-import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../../formats/thinking.ts";
-import { formatOf } from "../../profile/profile.ts";
-import type { EffortLevel } from "../../turn/effort.ts";
-import type { Turn } from "../../turn/turn.ts";
-import type { Serving } from "../choose-route.ts";
+import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../formats/thinking.ts";
+import type { Serving } from "../profile/profile.ts";
+import { formatOf } from "../profile/profile.ts";
+import type { EffortLevel } from "../turn/effort.ts";
+import type { Turn } from "../turn/turn.ts";
 
 export interface ThinkingChanges {
   /** A follow-up turns thinking off. */
