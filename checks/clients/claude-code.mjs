@@ -1,22 +1,14 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentPrograms } from "./install.mjs";
+import { agentPrograms, QUIET_CLAUDE } from "./install.mjs";
 import { assertCached, calling, DONE, job } from "./job.mjs";
 import { answer, GPT_OSS, inRig, KEY } from "./rig.mjs";
-
-const QUIET = {
-  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
-  DISABLE_AUTOUPDATER: "1",
-  DISABLE_ERROR_REPORTING: "1",
-  DISABLE_TELEMETRY: "1",
-};
 
 function runClaude(edge, sandbox, { env, edit } = {}) {
   sandbox.setUp("claude-settings.json", ".claude/settings.json", edge.url, edit);
   const args = ["--permission-mode", "acceptEdits", "--allowedTools=WebSearch", "--print", "Do the job."];
-  return sandbox.run(agentPrograms().claude, args, { ...QUIET, ANTHROPIC_AUTH_TOKEN: KEY, ...env });
+  return sandbox.run(agentPrograms().claude, args, { ...QUIET_CLAUDE, ANTHROPIC_AUTH_TOKEN: KEY, ...env });
 }
 
 async function editsAFile(edge, sandbox) {

@@ -8,7 +8,18 @@ import { fileURLToPath } from "node:url";
 export const HERE = fileURLToPath(new URL(".", import.meta.url));
 const CACHE = join(HERE, "../../.cache/clients");
 const AGENTS = ["@anthropic-ai/claude-code@2.1.358", "opencode-ai@1.19.5"];
+const PLATFORM = `${process.platform}-${process.arch}`;
+const PI = ["@earendil-works/pi-coding-agent@1.11.0", `node-${PLATFORM}@22.24.0`];
 const UV = "uv==0.13.15";
+
+/** The environment that keeps Claude Code off the network. */
+export const QUIET_CLAUDE = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+  DISABLE_AUTOUPDATER: "1",
+  DISABLE_ERROR_REPORTING: "1",
+  DISABLE_TELEMETRY: "1",
+};
 
 function run(command, args) {
   execFileSync(command, args, { stdio: "inherit" });
@@ -41,14 +52,28 @@ export function pythonTools(name) {
   return join(environment, "bin");
 }
 
-/** The programs of Claude Code and opencode. Each comes built in a package for its platform, so no script need run. */
-export function agentPrograms() {
-  const agents = ensure("agents", AGENTS.join(" "), (folder) => {
-    run("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", ...AGENTS]);
+/** The `node_modules` folder that has these packages. No script of theirs is run. */
+function npmPackages(name, packages) {
+  const installed = ensure(name, packages.join(" "), (folder) => {
+    run("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", ...packages]);
   });
-  const platform = `${process.platform}-${process.arch}`;
+  return join(installed, "node_modules");
+}
+
+/** The programs of Claude Code and opencode. Each comes built in a package for its platform. */
+export function agentPrograms() {
+  const packages = npmPackages("agents", AGENTS);
   return {
-    claude: join(agents, `node_modules/@anthropic-ai/claude-code-${platform}/claude`),
-    opencode: join(agents, `node_modules/opencode-${platform}/bin/opencode`),
+    claude: join(packages, `@anthropic-ai/claude-code-${PLATFORM}/claude`),
+    opencode: join(packages, `opencode-${PLATFORM}/bin/opencode`),
   };
+}
+
+/** The command that starts pi, with the newer Node that it needs. */
+export function piCommand() {
+  const packages = npmPackages("pi", PI);
+  return [
+    join(packages, `node-${PLATFORM}/bin/node`),
+    join(packages, "@earendil-works/pi-coding-agent/dist/bundle/cli.js"),
+  ];
 }

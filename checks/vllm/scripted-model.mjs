@@ -16,6 +16,8 @@ export class ScriptedModel {
    * The proxy's samples are answered apart, and are not listed.
    */
   generations = [];
+  /** The proxy's samples since `play`. */
+  samples = [];
   #write;
   #blocked;
   #writer;
@@ -31,6 +33,7 @@ export class ScriptedModel {
    */
   play(write) {
     this.generations = [];
+    this.samples = [];
     this.#write = write;
     this.#blocked = new AbortController();
     return this.#blocked.signal;
@@ -71,7 +74,10 @@ export class ScriptedModel {
     const promptIds = idsOf(facts.runs);
     const prompt = facts.runs.map((run) => run.text).join("");
     const generation = { ...facts, prompt, promptIds, promptTokens: promptIds.length };
-    if (isSample(generation)) return { text: sampleText(this.#writer, generation) };
+    if (isSample(generation)) {
+      this.samples.push(generation);
+      return { text: sampleText(this.#writer, generation) };
+    }
     this.generations.push(generation);
     return this.#write(generation, this.generations.length - 1);
   }

@@ -123,6 +123,7 @@ class ScriptedExecutor(WeightlessExecutor):
             constrained=constrained,
             grammar=grammar_of(sampling),
             cacheSalt=SALTS.pop(request.req_id),
+            cachedTokens=request.num_computed_tokens,
             runs=runs_of(self.vocabulary, list(request.prompt_token_ids)),
             sampling={k: getattr(sampling, k) for k in SAMPLING_FIELDS},
         )

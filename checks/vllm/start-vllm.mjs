@@ -45,13 +45,16 @@ export const VLLM_ENV = {
   PYTHONDONTWRITEBYTECODE: "",
 };
 
-/** Installs and starts one release. Its engine asks `scriptUrl` what the model writes. `program` is in this folder. */
-export async function startVllm(version, scriptUrl, model = GPT_OSS, name = model[0], program = "serve.py") {
+/**
+ * Installs and starts one release. Its engine asks `scriptUrl` what the model writes. `program` is in this folder.
+ * `more.flags` override the stand-in's, and `more.env` adds to its environment.
+ */
+export async function startVllm(version, scriptUrl, model = GPT_OSS, name = model[0], program = "serve.py", more = {}) {
   return startProcess({
     command: await install(version),
-    args: [join(HERE, program), ...model, ...standIn(CONTEXT), ...SCRIPTED],
+    args: [join(HERE, program), ...model, ...standIn(CONTEXT), ...SCRIPTED, ...(more.flags ?? [])],
     cwd: CHECKPOINTS,
-    env: { ...VLLM_ENV, ...VOCABULARY_ENV, ...FORK, SCRIPT_URL: scriptUrl },
+    env: { ...VLLM_ENV, ...VOCABULARY_ENV, ...FORK, SCRIPT_URL: scriptUrl, ...more.env },
     healthPath: "/health",
     log: join(CACHE, `vllm-${version}-${name}.log`),
   });
