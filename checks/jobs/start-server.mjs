@@ -12,9 +12,12 @@ const CACHING = {
   env: { PYTHONPATH: fileURLToPath(new URL(".", import.meta.url)), VLLM_SERVER_DEV_MODE: "1" },
 };
 
+/** A turn must be written as its template prints it, or it is prefilled again. MiniMax's has a gap before any call. */
+const AS_PRINTED = { "minimax-m2": { alwaysGap: true } };
+
 /** Gives the server's `url`, the `writer` of its family, and the scripted `model` behind it. */
 export async function startServer(version, family) {
-  const writer = writerOf(FAMILIES[family]);
+  const writer = writerOf({ ...FAMILIES[family], ...AS_PRINTED[family] });
   const model = new ScriptedModel(writer);
   const flags = await servingFlags(await install(version), family, "both");
   const vllm = await startVllm(version, await model.listen(), flags, `jobs-${family}`, "serve.py", CACHING);
