@@ -45,6 +45,7 @@ export function readConfig(settings: Settings): Config {
         ...readNames(settings, "REPAIRS_OFF", OPTIONAL_REPAIRS),
       ]),
       followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, LIMITS.followUps])),
+      repeatedTurns: Math.ceil(readNumber(settings, "MAX_REPEATED_TURNS", 0, [0, LIMITS.messages])) || undefined,
     },
     timeouts: {
       firstEventMs: 1000 * readNumber(settings, "FIRST_EVENT_TIMEOUT_SECONDS", 120, [0.1, 3600]),

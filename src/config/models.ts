@@ -2,7 +2,7 @@ import * as z from "zod";
 import { numeric } from "../api/field-types.ts";
 import { FORMATS } from "../formats/index.ts";
 import type { ModelSetting } from "../origin/origin.ts";
-import { EFFORT_LEVELS } from "../turn/effort.ts";
+import { EFFORT_LEVELS, levelNamed } from "../turn/effort.ts";
 import { RESCUES } from "../turn/repairs.ts";
 import { isObject } from "../turn/turn.ts";
 import type { Settings } from "./names.ts";
@@ -29,6 +29,8 @@ const share = z
   .transform((text) => ({ share: Number.parseFloat(text) / 100 }))
   .refine(({ share }) => share <= 1);
 
+const effortLevel = z.preprocess((value) => levelNamed(String(value)) ?? value, z.enum(EFFORT_LEVELS));
+
 const SAMPLING = {
   temperature: numeric(z.number().min(0)),
   top_p: numeric(z.number().gt(0).max(1)),
@@ -49,8 +51,9 @@ const FIELDS = {
   textOnly: flag,
   reasoningBudget: z.union([share, numeric(z.int().min(0))], 'Expected a number of tokens, or a share up to "100%"'),
   toolStream: z.union([oneOf(["eager"]), flag], 'Expected true, false or "eager"'),
-  effort: z.union([oneOf(EFFORT_LEVELS), numeric(z.int().min(0))], `Expected ${EFFORT_LEVELS.join(", ")} or a number`),
+  effort: z.union([effortLevel, numeric(z.int().min(0))], `Expected ${EFFORT_LEVELS.join(", ")} or a number`),
   thinking: flag,
+  keepThoughts: flag,
   sampling: z.preprocess((value) => withKeys(value, Object.keys(SAMPLING)), z.strictObject(SAMPLING).partial()),
   maxTokens: numeric(z.int().positive()),
   repairs: flag,
@@ -63,6 +66,7 @@ const FIELDS = {
 const SYNONYMS = {
   reasoningeffort: "effort",
   enablethinking: "thinking",
+  preservethinking: "keepThoughts",
   maxcompletiontokens: "maxTokens",
   maxoutputtokens: "maxTokens",
 };

@@ -81,6 +81,8 @@ export interface Engine {
   render?(post: Post, request: JsonObject): Promise<RenderedPrompt | undefined>;
   /** Whether what `render` gives is known to be fit to generate from. Otherwise it serves only to count and to probe. */
   continuesRendered: boolean;
+  /** It takes an assistant's message at the end for the start of the reply, and may refuse one that is empty. */
+  continuesLastMessage?: boolean;
   /** It serves few requests at once, often on a CPU. Turns would queue behind samples, so it gets only the first. */
   hasFewSlots?: boolean;
   /** Whether it parses the calls of any request whose tools it takes. */

@@ -43,6 +43,7 @@ export const LLAMA_CPP: Engine = {
     return ids && { ids, ending: answer.prompt.slice(-ENDING_CHARACTERS) };
   },
   continuesRendered: true,
+  continuesLastMessage: true,
   hasFewSlots: true,
   parsesCalls: true,
   // Without `--jinja` it cannot render tools either, so the raw route would not help.

@@ -44,6 +44,8 @@ export interface Format {
   turnMarkers: readonly string[];
   /** It ends its turn at a call. So where it wrote on after one, it was taking that call back. */
   makesOneCall?: boolean;
+  /** It now and then puts a few characters of filler into an argument. */
+  decaysInArguments?: boolean;
   /** Its control tokens that have no bar in them, as `<|im_end|>` has, and are not among its markers. */
   controlTokens?: RegExp;
   /** The ways in which it writes calls, the usual one first. */

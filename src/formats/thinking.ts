@@ -1,12 +1,12 @@
-import { EFFORT_LEVELS, type EffortLevel, nearestEffort, type RequestedEffort } from "../turn/effort.ts";
+import { type EffortLevel, levelNamed, nearestEffort, type RequestedEffort } from "../turn/effort.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { TemplateRules } from "./template-rules.ts";
 
 /** How much a model is to think. */
 export interface Thinking {
   effort: RequestedEffort | undefined;
-  /** The operator wants thinking on where the request does not say. */
-  isOnByDefault: boolean;
+  /** The request or the operator asks for thinking, whether or not there is an effort. */
+  isAsked: boolean;
   /** The client's own `chat_template_kwargs`. */
   options: unknown;
 }
@@ -17,15 +17,17 @@ export interface ThinkingFields {
   chat_template_kwargs?: JsonObject;
 }
 
-export function thinkingFields({ effort, isOnByDefault, options }: Thinking, rules: TemplateRules): ThinkingFields {
-  const { off, on } = rules.thinkingSwitch ?? {};
+export function thinkingFields({ effort, isAsked, options }: Thinking, rules: TemplateRules): ThinkingFields {
+  const { off, on, isGuess } = rules.thinkingSwitch ?? {};
   const own = isObject(options) ? { ...options } : {};
   // vLLM takes only words as `reasoning_effort`, so a number can reach a template only among its options.
   const level = effort === undefined || typeof effort === "number" ? undefined : effortOnScale(effort, rules);
   if (typeof effort === "number") own.reasoning_effort ??= effort;
-  else if (rules.efforts && EFFORT_LEVELS.some((word) => word === own.reasoning_effort)) own.reasoning_effort = level;
-  const isOn = effort !== undefined || isOnByDefault;
-  const merged = effort === "none" ? { ...own, ...off } : { ...(isOn && on), ...own };
+  else if (rules.efforts && levelNamed(String(own.reasoning_effort))) own.reasoning_effort = level;
+  const isOn = isAsked || (effort !== undefined && !isGuess);
+  // Where the switch is itself an effort, as Hy3's is, one that was asked for takes its place.
+  const turnsOn = isOn && !(level && on?.reasoning_effort);
+  const merged = effort === "none" ? { ...own, ...off } : { ...(turnsOn && on), ...own };
   // An effort among the options is the template's own word for it, such as `no_think`, and must not be overruled.
   const isInOptions = merged.reasoning_effort !== undefined && merged.reasoning_effort !== level;
   return {
@@ -49,3 +51,13 @@ function effortOnScale(effort: EffortLevel, { efforts }: TemplateRules): EffortL
   // vLLM took `none` only from March 2026, and the switch says the same.
   return effort === "none" ? "low" : effort;
 }
+
+/** The options by which templates are asked to print all past thoughts, each with the value that asks for it. */
+export const THOUGHT_SWITCHES: Readonly<Record<string, boolean>> = {
+  preserve_thinking: true,
+  preserved_thinking: true,
+  keep_past_thinking: true,
+  clear_thinking: false,
+  drop_thinking: false,
+  truncate_history_thinking: false,
+};

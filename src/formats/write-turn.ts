@@ -62,6 +62,8 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
     enter(undefined);
     write(format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false }));
   } else if (opening.at === "answer") enter("answer");
+  else if (opening.at === "message" && opening.followsText && !answer)
+    write(/\s$/.test(out.at(-1) ?? "") ? "" : "\n\n");
   else if (opening.at === "message" || prose.at(-1)?.isOpen === false) enter(undefined);
   return out.join("");
 }

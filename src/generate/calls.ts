@@ -1,15 +1,17 @@
+import { identityOf } from "../repair/call-identity.ts";
 import { Echo } from "../repair/echo.ts";
 import { resolveToolName } from "../repair/tool-name.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { Sequel } from "../turn/plan.ts";
 import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
+import { decayed } from "./decayed-call.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
-import { IdenticalCalls } from "./identical-calls.ts";
 import { beginsMisread, betterOf, doubted, type Parser } from "./misread-call.ts";
 import { type GoodText, OpenCall } from "./open-call.ts";
 import type { Outbox } from "./outbox.ts";
-import { type CallRules, type CheckedCall, identityOf, type Review, reviewCall } from "./review-call.ts";
+import { RepeatedCalls } from "./repeated-calls.ts";
+import { type CallRules, type CheckedCall, type Review, reviewCall } from "./review-call.ts";
 
 /** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
 const MIN_STREAMED_CHARACTERS = 1024;
@@ -79,7 +81,7 @@ export class Calls {
   #sequel: Sequel | undefined;
   #nextId = 0;
   #hasValidCallNow = false;
-  #identical = new IdenticalCalls();
+  #repeated = new RepeatedCalls();
 
   constructor(rules: CallRules, outbox: Outbox, streams: (tool: Tool) => boolean) {
     this.#rules = rules;
@@ -103,7 +105,7 @@ export class Calls {
     this.#replaceable = this.#entries.filter((entry) => entry.isStreaming || isAskedFor(entry));
     this.#sequel = sequel;
     this.#mending = mending;
-    this.#identical = new IdenticalCalls();
+    this.#repeated = new RepeatedCalls();
     this.#hasValidCallNow = false;
     this.#writing = undefined;
     this.#mayRecur = this.#entries.filter((entry) => entry.call && mayRecur(entry));
@@ -120,7 +122,7 @@ export class Calls {
     const name = resolveToolName(writtenName, names);
     const tool = allowedTools(turn).find((allowed) => allowed.name === name);
     const entry = this.#toReplace(tool);
-    this.#identical.addOther("", name ?? writtenName);
+    this.#repeated.addOther("", name ?? writtenName);
     const last = this.#entries.at(-1)?.call;
     const known = entry?.sender?.sent ?? (last?.name === name ? last?.arguments : undefined) ?? "";
     this.#writing = tool && { call: new OpenCall(tool, policy), entry, echo: new Echo(known) };
@@ -146,13 +148,15 @@ export class Calls {
     this.#writing = undefined;
     const tool = allowedTools(this.#rules.turn).find(({ name }) => written.declared && name === written.name);
     const earlier = writing?.call.tool === tool ? writing?.entry : this.#toReplace(tool);
-    const checked = reviewCall(written, this.#rules);
+    const checked = reviewCall(written, this.#rules, this.#sequel?.loosenedTools);
     const parser = this.#sequel?.serverParser;
     // A parser is doubted once. What comes back the same, or has gone out, stays.
     const doubt = "call" in checked && parser && !earlier ? doubted(checked.call, parser) : undefined;
     const first = earlier?.misread;
     const cleared = "call" in checked && first && { call: betterOf(first.call, checked.call, first.parser) };
-    const review = doubt || cleared || checked;
+    const decay =
+      "call" in checked && !earlier && this.#looksForDecay ? decayed(checked.call, this.#rules.turn) : undefined;
+    const review = doubt || cleared || decay || checked;
     const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
     if (recurring) return recurring;
 
@@ -168,8 +172,8 @@ export class Calls {
     }
     // A fault that only the whole call shows may lie anywhere in it, so then none of its text is known to be good.
     const hasGoodText = writing?.call.hasStopped || written.arguments === undefined;
-    this.#record(entry, review, hasGoodText ? writing?.call.good : undefined);
-    this.#identical.add(written);
+    this.#record(entry, review, decay?.good ?? (hasGoodText ? writing?.call.good : undefined));
+    this.#repeated.add(written);
     return entry;
   }
 
@@ -178,13 +182,13 @@ export class Calls {
     const { call, entry } = this.#writing ?? {};
     this.#writing = undefined;
     if (!call) return;
-    this.#identical.addOther(call.written, call.tool.name);
+    this.#repeated.addOther(call.written, call.tool.name);
     if (entry?.sender) entry.good = goodAfter(entry.sender, call.good);
   }
 
   /** Takes note of text or reasoning between calls. */
   noteText(text: string): void {
-    this.#identical.addOther(text);
+    this.#repeated.addOther(text);
   }
 
   /**
@@ -209,12 +213,12 @@ export class Calls {
   }
 
   /**
-   * Keeps one of a run of identical calls, if they are a loop.
+   * Keeps one round of the last calls, if they are a loop.
    *
    * @param isAtLimit Whether the token limit has ended the generation.
    */
   cutLoop(isAtLimit: boolean): boolean {
-    const repeats = this.#identical.repeats(isAtLimit);
+    const repeats = this.#repeated.repeats(isAtLimit);
     if (!repeats || this.#rules.policy.off.has("repeated_calls")) return false;
     const dropped = new Set<CallState>(this.#entries.slice(-repeats));
     this.forget((call) => dropped.has(call));
@@ -228,6 +232,10 @@ export class Calls {
       const entry = entries.get(id);
       if (entry) this.#send(entry, call);
     }
+  }
+
+  get #looksForDecay(): boolean {
+    return this.#sequel?.decaysInArguments === true && !this.#rules.policy.off.has("argument_decay");
   }
 
   #send(entry: Entry, call: CheckedCall): void {

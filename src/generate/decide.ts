@@ -1,27 +1,30 @@
 // What becomes of a turn when a generation has ended. Nothing here has a side effect.
+import type { Loops } from "../prompt/loops.ts";
+import { identityOf } from "../repair/call-identity.ts";
 import { members } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Finish } from "../turn/events.ts";
 import type { Opening } from "../turn/plan.ts";
 import type { RepairName } from "../turn/repairs.ts";
-import { mustCall, type Turn } from "../turn/turn.ts";
+import { allowedTools, mustCall, type Turn } from "../turn/turn.ts";
 import type { CallState } from "./calls.ts";
 import { checkAnswer } from "./check-answer.ts";
-import { type Fault, type TurnFaultName, turnFault } from "./fault.ts";
+import { type Fault, isInArguments, type TurnFaultName, turnFault } from "./fault.ts";
 import {
   callBeingMended,
   followUpsOf,
   type History,
+  isAfterAnswer,
   isFinishing,
   nextStep,
   openingFor,
   openingToMend,
   type Retry,
 } from "./retries.ts";
-import { type CheckedCall, identityOf } from "./review-call.ts";
+import type { CheckedCall } from "./review-call.ts";
 
 /** Why the proxy hung up: a fault to rescue, or a turn that is `complete` though the origin went on. */
-export type Interruption = Exclude<TurnFaultName, "empty_turn"> | "invalid_arguments" | "complete";
+export type Interruption = Exclude<TurnFaultName, "empty_turn" | "announced_call"> | "invalid_arguments" | "complete";
 
 /** How a generation ended. */
 export type Ending =
@@ -42,6 +45,8 @@ export interface Progress {
   /** The answer, where it must be JSON. */
   json: string | undefined;
   hasStopString: boolean;
+  /** The turn follows a tool's result, and its text ends by saying what the model will do next. */
+  hasAnnounced: boolean;
   isInMessage: boolean;
   /** Whether the last generation added a message. */
   hasAdvanced: boolean;
@@ -54,6 +59,7 @@ export interface TurnState extends History {
   hasStarted: boolean;
   /** What is left of the client's limit, if it set one. */
   tokensLeft: number | undefined;
+  loops: Loops;
 }
 
 export interface Finishing {
@@ -75,8 +81,27 @@ export interface Retrying {
 export type Decision = Finishing | Retrying | { type: "fail"; error: TurnError };
 
 export function decide(state: TurnState, ending: Ending): Decision {
-  const decision = decideFreely(state, ending);
-  return decision.type === "retry" && state.tokensLeft === 0 ? finishAtLimit(state, true) : decision;
+  const wanted = decideFreely(state, ending);
+  const decision = wanted.type === "retry" && state.tokensLeft === 0 ? finishAtLimit(state, true) : wanted;
+  if (decision.type === "finish" && isPastLoopLimit(state, decision)) {
+    const problem = `The model is in a loop: its last ${state.loops.current} steps only repeated earlier calls, with the same results, and it has made such a call again. The operator's MAX_REPEATED_TURNS ends the job there.`;
+    return giveUp(state, { problem });
+  }
+  return isAfterAnswer(state) && !bringsCall(state, decision) ? AS_IT_WAS : decision;
+}
+
+function isPastLoopLimit({ loops, policy }: TurnState, { calls }: Finishing): boolean {
+  if (loops.current < (policy.repeatedTurns ?? Number.POSITIVE_INFINITY) || !calls.length) return false;
+  return calls.every(({ call }) => loops.calls.has(identityOf(call)));
+}
+
+const AS_IT_WAS: Finishing = { type: "finish", reason: "stop", calls: [], repairs: [] };
+
+/** Whether a decision delivers a call, or is on the way to one. Only the failure of one that has begun to go out counts. */
+function bringsCall({ progress }: TurnState, decision: Decision): boolean {
+  if (decision.type === "finish") return decision.calls.length > 0;
+  if (progress.calls.some(({ isStreaming }) => isStreaming)) return true;
+  return decision.type === "retry" && (decision.retry.call !== undefined || !decision.fault);
 }
 
 /** The decision, if tokens were no object. */
@@ -121,9 +146,20 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
     const fault = progress.calls[0]?.fault ?? turnFault(whyUnanswered(state, cause));
     return rescue(state, fault) ?? giveUp(state, fault);
   }
+  const goingOn = cause === "complete" && progress.hasAnnounced ? letGoOn(state) : undefined;
+  if (goingOn) return goingOn;
   // The client already has the answer, so asking again cannot help.
   const { problem, repair } = turn.format ? checkAnswer(progress.json ?? "", turn.format) : {};
   return problem ? giveUp(state, { problem }) : finish(state, "stop", repair ? [repair] : []);
+}
+
+/** The turn is whole as it stands, so it is never cut or failed for this. */
+function letGoOn(state: TurnState): Retrying | undefined {
+  const { turn, progress, tokensLeft } = state;
+  if (turn.format || !allowedTools(turn).length || progress.calls.length || tokensLeft === 0) return undefined;
+  if (!nextStep(state, "announced_call")) return undefined;
+  const retry: Retry = { rescue: "announced_call", opening: { at: "message", followsText: true } };
+  return { type: "retry", fault: turnFault("announced_call"), retry };
 }
 
 function whyUnanswered({ turn, progress }: TurnState, cause: Interruption): TurnFaultName {
@@ -142,7 +178,7 @@ function rescue(state: TurnState, fault: Fault): Retrying | undefined {
 /** The calls with faulty arguments that the client is still owed. One that it is in the middle of comes first. */
 function callsToMend({ turn, progress }: TurnState): CallState[] {
   const calls = meantCalls(progress);
-  const faulty = calls.filter(({ fault }) => fault?.rescue === "invalid_arguments");
+  const faulty = calls.filter(({ fault }) => isInArguments(fault));
   const streaming = faulty.filter(({ isStreaming }) => isStreaming);
   if (turn.parallelCalls) return [...new Set([...streaming, ...faulty])];
   return streaming.length || calls.some(({ call }) => call) ? streaming : faulty.slice(0, 1);
@@ -181,10 +217,11 @@ function chooseAgain(state: TurnState, { fault }: CallState): Retrying | undefin
 }
 
 function mend(state: TurnState, call: CallState): Retrying | undefined {
-  const step = nextStep(state, "invalid_arguments", call.id);
+  const { rescue = "invalid_arguments" } = call.fault ?? {};
+  const step = nextStep(state, rescue, call.id);
   if (!step || !call.tool) return undefined;
   const opening = openingToMend(step, call.tool, call, state);
-  return { type: "retry", fault: call.fault, retry: { rescue: "invalid_arguments", call: call.id, opening } };
+  return { type: "retry", fault: call.fault, retry: { rescue, call: call.id, opening } };
 }
 
 /** With no proxy, a tool that is not strict would have had the call that the proxy stopped. So the model finishes it. */

@@ -1,3 +1,5 @@
+import { endsInResult } from "../prompt/reminders.ts";
+import { endsInAnnouncement } from "../repair/announcement.ts";
 import { parseJson } from "../repair/json-text.ts";
 import { LoopDetector } from "../repair/loop-detector.ts";
 import { readCall } from "../repair/read-call.ts";
@@ -10,6 +12,7 @@ import { mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
 import type { CallState, Calls, Mending } from "./calls.ts";
 import type { Interruption, Progress } from "./decide.ts";
+import { isInArguments } from "./fault.ts";
 import type { Outbox } from "./outbox.ts";
 
 /** What to look out for during one generation. */
@@ -23,6 +26,9 @@ export interface Watch {
   /** Whether the call with this id, or a new call, may be cut where it runs on. Absent if none is looked at. */
   cutsRunaway: ((call: number | undefined) => boolean) | undefined;
 }
+
+/** A model that goes on after its answer, and writes this much with no call, is not about to make one. */
+const MOST_UNSHOWN = 2048;
 
 interface DraftMessage extends TurnMessage {
   call?: CallState;
@@ -38,6 +44,8 @@ export class Draft {
   hasEnded = false;
   /** The token limit fell inside a call in the last generation. */
   hasCutCall = false;
+  /** The client has the turn's whole text. Of what the model writes now, it can get only calls. */
+  isTextFinal = false;
   readonly #turn: Turn;
   readonly #outbox: Outbox;
   readonly #calls: Calls;
@@ -52,6 +60,7 @@ export class Draft {
   #isCallMended = false;
   #hasSentReasoning = false;
   #characters = 0;
+  #unshownCharacters = 0;
   #wastedCharacters = 0;
 
   constructor(turn: Turn, outbox: Outbox, calls: Calls) {
@@ -102,6 +111,7 @@ export class Draft {
       // Commentary is an answer too, unless it only announced a call that came to nothing.
       hasAnswer: has("answer") || lastSpoken?.kind === "commentary",
       json: this.answer.json?.text,
+      hasAnnounced: this.#hasAnnounced(lastSpoken),
       hasStopString: this.answer.stops.found !== undefined,
       isInMessage: this.open !== undefined,
       hasAdvanced: messages.length > this.#messagesBefore,
@@ -175,7 +185,8 @@ export class Draft {
     const missing = this.#turn.tools.some(({ isDeferred }) => isDeferred) ? "unloaded" : "unknown";
     for (const message of this.#messages) {
       const rescue = message.call?.fault?.rescue;
-      if (message.rejection || !rescue || rescue === "invalid_arguments") continue;
+      if (message.rejection || !rescue || isInArguments(message.call?.fault) || rescue === "missing_recipient")
+        continue;
       message.rejection = rescue === "unknown_tool" ? missing : "forbidden";
       this.hasThought = false;
     }
@@ -239,6 +250,7 @@ export class Draft {
   #onReasoning(piece: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
+    if (this.isTextFinal) return this.#onUnshown(message, piece);
     message.isCut = this.reasoningTokens >= watch.reasoningBudget;
     if (message.isCut) return "reasoning_budget";
     const text = watch.cutsLoops ? this.#loops.push(piece) : piece;
@@ -258,6 +270,7 @@ export class Draft {
   #onText(text: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
+    if (this.isTextFinal) return this.#onUnshown(message, text);
     this.#calls.noteText(text);
     if (!this.#isShown(message)) {
       message.text += text;
@@ -270,6 +283,13 @@ export class Draft {
     if (!answer.filler.hasDecayed) return undefined;
     this.#hasCut.filler = true;
     return answer.json?.isClosed ? "complete" : "filler";
+  }
+
+  #onUnshown(message: TurnMessage, text: string): Interruption | undefined {
+    message.text += text;
+    this.#wastedCharacters += text.length;
+    this.#unshownCharacters += text.length;
+    return this.#unshownCharacters > MOST_UNSHOWN && !this.#calls.states.length ? "complete" : undefined;
   }
 
   #onArguments(text: string, watch: Watch): Interruption | undefined {
@@ -312,8 +332,14 @@ export class Draft {
     this.#messagesBefore--;
   }
 
+  #hasAnnounced(lastSpoken: TurnMessage | undefined): boolean {
+    const { messages, prefill } = this.#turn;
+    if (!lastSpoken || lastSpoken.kind === "call" || prefill) return false;
+    return endsInAnnouncement(lastSpoken.text) && endsInResult(messages);
+  }
+
   /** Where the answer must be JSON, a preamble has no place in it. */
   #isShown({ kind }: TurnMessage): boolean {
-    return kind === "answer" || (kind === "commentary" && !this.#turn.format);
+    return !this.isTextFinal && (kind === "answer" || (kind === "commentary" && !this.#turn.format));
   }
 }

@@ -2,6 +2,8 @@ import { conversationKey } from "../origin/affinity.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import type { Pool, WaitUntil } from "../origin/pool.ts";
 import type { ProfileSource } from "../profile/profile.ts";
+import { findLoops, NO_LOOPS } from "../prompt/loops.ts";
+import { keepsThoughts } from "../prompt/past-thoughts.ts";
 import { Routes } from "../routes/index.ts";
 import { checkTurn } from "../turn/check-turn.ts";
 import type { TurnStream } from "../turn/events.ts";
@@ -33,17 +35,29 @@ export async function countTokens(turn: Turn, options: GenerateOptions): Promise
   return routes.countTokens(candidates.best());
 }
 
+/** Whether the turn's prompt will show the thoughts of earlier questions, at the origin that it is likely to go to. */
+export async function showsPastThoughts(turn: Turn, { pool, profiles, waitUntil }: GenerateOptions): Promise<boolean> {
+  checkTurn(turn);
+  const model = await pool.resolve(turn.model, waitUntil);
+  const member = pool.candidatesFor(model, conversationKey(turn)).best();
+  const profile = await profiles.profileOf(member, model);
+  return keepsThoughts(turn, { profile, engine: member.engine, setting: model.setting });
+}
+
 async function setUp(requested: Turn, options: GenerateOptions): Promise<RunSetup> {
   const { pool, profiles, rescues, timeouts, signal, waitUntil, traceparent } = options;
   checkTurn(requested);
   const model = await pool.resolve(requested.model, waitUntil);
   const turn = withDefaults(requested, model);
+  const policy = policyFor(turn, model.setting, rescues);
+  const loops = policy.off.has("repeated_turns") ? NO_LOOPS : findLoops(turn.messages, policy.repeatedTurns);
   return {
     turn,
     model,
-    routes: new Routes({ turn, model, signal, profiles }),
+    loops,
+    routes: new Routes({ turn, model, signal, profiles, loops }),
     candidates: pool.candidatesFor(model, conversationKey(turn)),
-    policy: policyFor(turn, model.setting, rescues),
+    policy,
     timeouts,
     signal,
     traceparent,

@@ -1,6 +1,7 @@
 // A call that fits its schema may still be what a server's parser made of another. The model is asked for it once.
+
+import { textsIn } from "../repair/json-text.ts";
 import type { Sequel } from "../turn/plan.ts";
-import { isObject } from "../turn/turn.ts";
 import { argumentsFault } from "./fault.ts";
 import type { CheckedCall, Review } from "./review-call.ts";
 
@@ -27,16 +28,4 @@ export function betterOf(first: CheckedCall, again: CheckedCall, parser: Parser)
   const swallowsCall = (texts: string[]): boolean => texts.some((text) => parser.slipIn(text) === "swallowed-call");
   const isCleared = rewritten.every((text) => written.some((whole) => whole.includes(text)));
   return isCleared || (swallowsCall(written) && !swallowsCall(rewritten)) ? again : first;
-}
-
-/** Every key and every plain value of some JSON. */
-function textsIn(json: string): string[] {
-  const values: unknown[] = [JSON.parse(json)];
-  const texts: string[] = [];
-  for (const value of values) {
-    if (Array.isArray(value)) for (const item of value) values.push(item);
-    else if (isObject(value)) for (const member of Object.entries(value)) values.push(...member);
-    else texts.push(String(value));
-  }
-  return texts;
 }

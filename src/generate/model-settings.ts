@@ -42,10 +42,11 @@ export function streamsCallsTo(
 }
 
 /** A request that sets the template's own switch has said how much to think. */
-function defaultEffort({ extra }: Turn, { effort, thinking }: ModelSetting, switches: object = {}): Turn["effort"] {
-  const options = Object(extra.chat_template_kwargs);
+function defaultEffort(turn: Turn, { effort, thinking }: ModelSetting, switches: object = {}): Turn["effort"] {
+  const options = Object(turn.extra.chat_template_kwargs);
   if (Object.keys(switches).some((key) => key in options)) return undefined;
-  return thinking === false ? "none" : effort;
+  if ((turn.thinking ?? thinking) === false) return "none";
+  return turn.thinking && effort === "none" ? undefined : effort;
 }
 
 /** A share is of the client's limit, so without a limit there is no budget. */

@@ -25,9 +25,10 @@ export interface History {
  * - `free`: a new message, which may be a call if tools may be used.
  * - `force`: the answer, or the call that `tool_choice` demands.
  * - `last`: the same, as a last try.
+ * - `call`: a call to a tool of the model's choice, if tools may be used.
  * - `plain`, `gated`: the faulty call again, under that form of its grammar.
  */
-type Step = "resume" | "free" | "force" | "last" | "plain" | "gated";
+type Step = "resume" | "free" | "force" | "last" | "call" | "plain" | "gated";
 
 /** For each fault, how the follow-up opens the first time, the second time, and so on. Each call has its own count. */
 const STEPS: Record<RescueName, readonly Step[] | "always-resume"> = {
@@ -40,6 +41,10 @@ const STEPS: Record<RescueName, readonly Step[] | "always-resume"> = {
   reasoning_loop: ["free", "force"],
   reasoning_budget: ["free", "force"],
   repeated_calls: [],
+  repeated_turns: [],
+  announced_call: ["free"],
+  missing_recipient: ["call", "call"],
+  argument_decay: ["plain"],
   failover: "always-resume",
 };
 
@@ -61,6 +66,11 @@ export function isFinishing({ retries }: History, id: number): boolean {
   return retries.some(({ call, rescue }) => call === id && !rescue);
 }
 
+/** Whether the model had ended its turn in an answer, and is now only being given the chance to add a call. */
+export function isAfterAnswer(history: Pick<History, "retries">): boolean {
+  return followUpsOf(history, "announced_call") > 0;
+}
+
 /** The step that a fault would get now, or undefined if it gets no more. */
 export function nextStep(history: History, rescue: RescueName, call?: number): Step | undefined {
   if (history.policy.off.has(rescue) || followUpsOf(history) >= history.policy.followUps) return undefined;
@@ -70,18 +80,26 @@ export function nextStep(history: History, rescue: RescueName, call?: number): S
 }
 
 /** Where a step has the model begin, for a fault of the turn as a whole. */
-export function openingFor(step: Step, turn: Pick<Turn, "tools" | "toolChoice">, history: History): Opening {
+export function openingFor(step: Step, turn: Pick<Turn, "tools" | "toolChoice" | "format">, history: History): Opening {
   if (step === "resume") return { at: "resume" };
   const [tool, ...others] = allowedTools(turn);
   if (tool && !mustCall(turn) && step === "free") return { at: "message" };
+  // Where the answer is JSON too, that may be what the model meant.
+  if (tool && !mustCall(turn) && step === "call") return { at: turn.format ? "message" : "any-call" };
   if (!tool || !mustCall(turn)) return { at: "answer", isLastTry: step === "last" };
   return others.length ? { at: "any-call" } : callTo(tool, "plain", history);
 }
 
 /** Has the model write a faulty call again: from its last good text if that is long, or if the client has it. */
-export function openingToMend(step: Step, tool: Tool, { good, isStreaming }: CallState, history: History): CallOpening {
+export function openingToMend(
+  step: Step,
+  tool: Tool,
+  { good, fault, isStreaming }: CallState,
+  history: History,
+): CallOpening {
   const opening = { ...callTo(tool, step === "gated" ? "gated" : "plain", history), hadArguments: true };
-  const isWorthKeeping = step === "plain" && good?.missing && good.text.length >= MIN_KEPT_ARGUMENTS;
+  const canGoOn = good?.missing || fault?.rescue === "argument_decay";
+  const isWorthKeeping = step === "plain" && good && canGoOn && good.text.length >= MIN_KEPT_ARGUMENTS;
   return good && (isStreaming || isWorthKeeping) ? { ...opening, begun: good.text, missing: good.missing } : opening;
 }
 

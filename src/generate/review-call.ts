@@ -1,4 +1,4 @@
-import { compact, members } from "../repair/json-text.ts";
+import { compact } from "../repair/json-text.ts";
 import { mendArguments } from "../schema/argument-stream.ts";
 import { checkSchema } from "../schema/check.ts";
 import { schemaOf } from "../schema/tool-schema.ts";
@@ -20,7 +20,7 @@ export type Review = { call: CheckedCall } | { fault: Fault; fallback?: CheckedC
 
 /** What a call is judged by. */
 export interface CallRules {
-  turn: Pick<Turn, "tools" | "toolChoice" | "parallelCalls">;
+  turn: Pick<Turn, "messages" | "tools" | "toolChoice" | "parallelCalls">;
   policy: RescuePolicy;
 }
 
@@ -32,9 +32,18 @@ export function mendingFor(
   return { strict, convertsTypes: !off.has("argument_type"), dropsNulls: !off.has("null_argument") };
 }
 
-/** Mends what can be mended in a whole call, and checks the result. */
-export function reviewCall(written: WrittenCall, rules: CallRules): Review {
+/**
+ * Mends what can be mended in a whole call, and checks the result.
+ *
+ * @param loosened The tools whose bounds the origin would have held the model to, had it taken their schemas.
+ */
+export function reviewCall(written: WrittenCall, rules: CallRules, loosened: readonly string[] = []): Review {
   const { name } = written;
+  if (written.lacksRecipient) {
+    return {
+      fault: { rescue: "missing_recipient", problem: "The model wrote a call's arguments, and named no tool." },
+    };
+  }
   if (!written.declared) {
     const shown = name.slice(0, 200) || "a tool with no name";
     return { fault: { rescue: "unknown_tool", problem: `The model called ${shown}, which is not one of the tools.` } };
@@ -46,7 +55,7 @@ export function reviewCall(written: WrittenCall, rules: CallRules): Review {
   if (!written.arguments) return { fault: argumentsFault(name, "are not a JSON object.") };
 
   const call = mend(written.arguments, tool, rules.policy);
-  const result = checkSchema(call.arguments, schemaOf(tool), tool.strict);
+  const result = checkSchema(call.arguments, schemaOf(tool), tool.strict || loosened.includes(name));
   if (result.status === "invalid") {
     const fallback = tool.strict ? undefined : { ...call, repairs: [...call.repairs, "schema_mismatch" as const] };
     return { fault: argumentsFault(name, `break its schema at ${result.problem}`), fallback };
@@ -61,9 +70,4 @@ function mend(written: string, tool: Tool, policy: RescuePolicy): CheckedCall {
   const mended = mendArguments(json, schemaOf(tool), mendingFor(tool, policy));
   const repairs: RepairName[] = unwrapped === undefined ? [] : ["wrapped_arguments"];
   return { name: tool.name, arguments: mended.json, repairs: [...repairs, ...mended.repairs] };
-}
-
-/** What two calls share if they are the same, though their members may be in another order. */
-export function identityOf({ name, arguments: json }: CheckedCall): string {
-  return JSON.stringify([name, [...members(json)].sort()]);
 }

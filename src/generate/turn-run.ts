@@ -3,6 +3,7 @@ import { OriginFailure } from "../origin/failure.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { Member } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
+import { isToldOfLoop, type Loops } from "../prompt/loops.ts";
 import type { Routes } from "../routes/index.ts";
 import type { PreparedRequest } from "../routes/route.ts";
 import { contextOverflow, TurnError } from "../turn/error.ts";
@@ -19,11 +20,20 @@ import { Draft, type Watch } from "./draft.ts";
 import { Meter } from "./meter.ts";
 import { streamsCallsTo } from "./model-settings.ts";
 import { Outbox } from "./outbox.ts";
-import { callBeingMended, followUpsOf, type History, isFinishing, nextStep, type Retry } from "./retries.ts";
+import {
+  callBeingMended,
+  followUpsOf,
+  type History,
+  isAfterAnswer,
+  isFinishing,
+  nextStep,
+  type Retry,
+} from "./retries.ts";
 
 export interface RunSetup {
   turn: Turn;
   model: Model;
+  loops: Loops;
   routes: Routes;
   candidates: Candidates;
   policy: RescuePolicy;
@@ -35,8 +45,6 @@ export interface RunSetup {
 /** About what a token holds of a call's arguments. */
 const CHARACTERS_PER_TOKEN = 3;
 const ROOM_FACTOR = 4;
-/** A server keeps a token or two of its context for itself. */
-const CONTEXT_SLACK = 8;
 
 /** The one loop: run a generation, have `decide` say what becomes of the turn, and do that. */
 export class TurnRun {
@@ -70,9 +78,9 @@ export class TurnRun {
     try {
       for (;;) {
         const ending = await this.#generate();
-        const { turn } = this.#setup;
+        const { turn, loops } = this.#setup;
         const state = { ...this.#history, turn, progress: this.#draft.progress, hasStarted: this.#outbox.hasStarted };
-        const decision = decide({ ...state, tokensLeft: this.#meter.tokensLeft }, ending);
+        const decision = decide({ ...state, loops, tokensLeft: this.#meter.tokensLeft }, ending);
         if (decision.type === "finish") return this.#finish(decision);
         if (decision.type === "fail") throw this.#withCause(decision.error);
         this.#retry(decision);
@@ -124,8 +132,10 @@ export class TurnRun {
       model: model.id,
       route,
       rescue: this.#rescue,
+      keepsThoughts: request.keepsThoughts,
       ...trace,
     });
+    if (isToldOfLoop(this.#setup.loops) && !outbox.repairs.has("repeated_turns")) outbox.repair("repeated_turns");
     const mended = callBeingMended(this.#history);
     draft.begin(
       request,
@@ -187,9 +197,9 @@ export class TurnRun {
   }
 
   #count({ generation: { usage } }: PreparedRequest, member: Member): void {
-    const context = member.listed(this.#setup.model)?.contextLength ?? Number.POSITIVE_INFINITY;
     this.#meter.add(usage);
-    this.#isContextFull = usage.input + usage.output >= context - CONTEXT_SLACK && this.#meter.tokensLeft !== 0;
+    this.#isContextFull =
+      usage.input + usage.output >= member.fullAt(this.#setup.model) && this.#meter.tokensLeft !== 0;
     const wasted = Math.round(this.#meter.usage.output * this.#draft.wastedShare);
     this.#outbox.add({ type: "usage", usage: this.#usage(), wasted });
   }
@@ -220,6 +230,7 @@ export class TurnRun {
     this.#history.retries.push(retry);
     this.#rescue = fault?.rescue;
     if (fault) this.#outbox.repair(fault.rescue, fault.problem);
+    this.#draft.isTextFinal = isAfterAnswer(this.#history);
     if (dropsGrammar) this.#allowsGrammar = false;
     if (retry.choosesAgain) this.#draft.returnToText();
     else if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();

@@ -34,7 +34,11 @@ const EXPLANATIONS: Record<RepairName, string> = {
   filler: "The answer decayed into filler, none of which was sent. The model gets one chance to go on from before it.",
   reasoning_loop: "The reasoning went round in a loop. It is closed, and the model is asked to move on.",
   reasoning_budget: "The reasoning passed its budget. It is closed, and the model is asked to move on.",
-  repeated_calls: "The model wrote the same call over and over. It was stopped, and the call is delivered once.",
+  repeated_calls: "The model wrote the same calls over and over. It was stopped, and each is delivered once.",
+  repeated_turns: "The last steps only repeated earlier calls, with the same results. The prompt tells the model so.",
+  announced_call: "The model said what it would do next, and ended its turn. It may go on once, with free choice.",
+  missing_recipient: "The model wrote a call's JSON and named no tool. It is asked for the call.",
+  argument_decay: "An argument has a few characters of filler that the prompt lacks. The call is asked for once more.",
   failover: "The origin failed. The turn goes on from the last good text, on another origin if there is one.",
 };
 

@@ -6,6 +6,8 @@ import type { ListedModel } from "./origin.ts";
 const SKIP_MS = 15_000;
 /** A busy origin is well, and still holds its conversations' caches. */
 const SKIP_WHEN_BUSY_MS = 2000;
+/** A server keeps a token or two of its context for itself. */
+const CONTEXT_SLACK = 8;
 
 /** A request that an origin is serving. */
 export interface OpenRequest {
@@ -71,6 +73,11 @@ export class Member {
   listed(model: string | { id: string }): ListedModel | undefined {
     const wanted = typeof model === "string" ? model : model.id;
     return this.models?.find(({ id }) => id === wanted);
+  }
+
+  /** The length of prompt and output together at which a model's context is full, if it is listed. */
+  fullAt(model: { id: string }): number {
+    return (this.listed(model)?.contextLength ?? Number.POSITIVE_INFINITY) - CONTEXT_SLACK;
   }
 
   /** Asks for its models again. Never rejects. */

@@ -43,6 +43,8 @@ export interface ModelSetting {
   effort?: RequestedEffort;
   thinking?: boolean;
   sampling?: Sampling;
+  /** Whether to use a template's switch for keeping past thoughts. Unset, it is used in requests with tools. */
+  keepThoughts?: boolean;
   /** A cap on the output. */
   maxTokens?: number;
   repairs?: boolean;

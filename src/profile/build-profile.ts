@@ -4,16 +4,16 @@ import type { Engine, RenderedPrompt } from "../engines/engine.ts";
 import { type Format, formatOfTemplate, GENERIC } from "../formats/index.ts";
 import { beginsThought, thoughtAfter, turnMarkersIn } from "../formats/spellings.ts";
 import type { AdaptationName } from "../formats/template-rules.ts";
-import { type ThinkingFields, type ThinkingMode, thinkingFields } from "../formats/thinking.ts";
+import type { ThinkingMode } from "../formats/thinking.ts";
 import type { OriginClient } from "../origin/client.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile, thoughtIn } from "./profile.ts";
 import { KNOWN_REFUSALS } from "./refusals.ts";
+import { instructionsFor, thinkingIn, thoughtFor } from "./sample-fields.ts";
+import { sampleHistory } from "./sample-history.ts";
 import { type FirstToken, type Sampled, Sampler } from "./sampler.ts";
-import { ANSWER, FORCED_CALL, JSON_ANSWER, QUESTION, SHOWN, SYSTEM, step, TOOLS } from "./samples.ts";
-
-const EFFORTS = { default: undefined, on: "medium", off: "none" } as const;
+import { ANSWER, FORCED_CALL, JSON_ANSWER, QUESTION, SHOWN, step, TOOLS } from "./samples.ts";
 
 /** Whether a model's name and `MODELS` leave nothing to ask: the proxy renders and parses for it, or mends nothing. */
 export function needsNoSamples({ id, root, base, format, setting }: Model): boolean {
@@ -47,6 +47,7 @@ async function sampleModel(sampler: Sampler, engine: Engine, model: Model, profi
   const endings = profile.canRender ? sampleEndings(sampler, profile) : undefined;
   await Promise.all([
     endings,
+    profile.canRender && sampleHistory(sampler, profile),
     sampleMarkerIds(sampler, profile, [...withCall, ...refusals.accepted]),
     sampleParsers(sampler, engine, profile, endings),
   ]);
@@ -82,12 +83,16 @@ async function sampleRefusals(sampler: Sampler): Promise<{ needed: AdaptationNam
 
 async function sampleEndings(sampler: Sampler, profile: Profile): Promise<void> {
   const format = formatOf(profile);
-  const messages = [...(profile.adaptations?.includes("no-system") ? [] : [SYSTEM]), QUESTION, ANSWER, QUESTION];
+  const answer = { ...ANSWER, ...thoughtFor(profile, SHOWN.pastThought) };
+  const messages = [...instructionsFor(profile), QUESTION, answer, QUESTION];
   const sampleMode = async (mode: ThinkingMode): Promise<string | undefined> => {
     const { value: prompt } = await sampler.render({ messages, ...thinkingIn(profile, mode) });
     if (!prompt) return undefined;
     profile.thought = { ...profile.thought, [mode]: thoughtAfter(format, prompt.ending) };
     if (mode === "default") profile.turnMarkers = turnMarkersIn(format, prompt.ending);
+    if (mode === "on") {
+      profile.keepsThoughts = { ...profile.keepsThoughts, withoutTools: prompt.ending.includes(SHOWN.pastThought) };
+    }
     return prompt.ids.join();
   };
   const [usual, on, off] = await Promise.all([sampleMode("default"), sampleMode("on"), sampleMode("off")]);
@@ -184,15 +189,4 @@ function stillThinks(forced: FirstToken, free: FirstToken): boolean | undefined 
   if (forced.id !== undefined && forced.id === free.id) return true;
   if (forced.reasoning) return !/^\s*[[{]/.test(forced.reasoning);
   return forced.content || forced.id !== undefined ? false : undefined;
-}
-
-function thinkingIn(profile: Profile, mode: ThinkingMode): ThinkingFields {
-  const { template } = formatOf(profile);
-  const fields = thinkingFields({ effort: EFFORTS[mode], isOnByDefault: false, options: undefined }, template);
-  const takesOptions = ![...(template.adaptations ?? []), ...(profile.adaptations ?? [])].includes(
-    "no-template-options",
-  );
-  // Where there is no scale, `none` goes out as `low`, which a server may take for turning thinking on.
-  const effort = mode === "off" && fields.reasoning_effort !== "none" ? undefined : fields.reasoning_effort;
-  return { reasoning_effort: effort, chat_template_kwargs: takesOptions ? fields.chat_template_kwargs : undefined };
 }

@@ -30,6 +30,14 @@ export interface Profile {
   thought?: Partial<Record<ThinkingMode, ThoughtState>>;
   /** Whether a request that says nothing of thinking gets the prompt of one that turns it on, or that of one that turns it off. */
   thinksByDefault?: boolean;
+  /** Whether the template prints the thoughts of earlier questions too, when it is not asked to. */
+  keepsThoughts?: { withTools?: boolean; withoutTools?: boolean };
+  /** The option, of `THOUGHT_SWITCHES`, that makes it print them. */
+  thoughtSwitch?: string;
+  /** Whether a system message after a tool's result is refused, lost or moved, costs thoughts, or opens no turn. */
+  misplacesLateSystem?: boolean;
+  /** Whether a user's message after a tool's result is refused, or costs the thoughts before it. */
+  dropsThoughtsForUser?: boolean;
   /** What the template needs done to a conversation, beside what its family is known to need. */
   adaptations?: AdaptationName[];
   /** The markers of turns and roles that the template printed. */
@@ -51,6 +59,19 @@ export interface ProfileSource {
   profileOf(member: Member, model: Model): Promise<Profile>;
   /** A refusal has contradicted the profile, so it is to be made anew. */
   doubt(member: Member, model: Model): void;
+}
+
+/** For one request, which is about one model: each origin's profile is asked for once, and then stays the same. */
+export function settled(source: ProfileSource): ProfileSource {
+  const profiles = new Map<Member, Promise<Profile>>();
+  return {
+    profileOf(member, model) {
+      const profile = profiles.get(member) ?? source.profileOf(member, model);
+      profiles.set(member, profile);
+      return profile;
+    },
+    doubt: (member, model) => source.doubt(member, model),
+  };
 }
 
 export function formatOf({ format }: Profile): Format {

@@ -18,7 +18,7 @@ const LAPSE_MS = 60_000;
 /** After a sample has failed, the wait before the next try doubles from the first of these up to the second. */
 const RETRY_MS = { first: 250, most: 60_000 };
 /** Raise this when a fact changes its meaning. Older records are then never read, and expire. */
-const RECORD_VERSION = 1;
+const RECORD_VERSION = 2;
 
 interface Made {
   profile: Profile;

@@ -1,8 +1,8 @@
 // A template that the proxy does not know refuses a request in words that name the cause.
 import type { AdaptationName } from "../formats/template-rules.ts";
 import { EFFORT_LEVELS, type EffortLevel } from "../turn/effort.ts";
-import type { JsonObject } from "../turn/turn.ts";
-import { ANSWER, IMAGE, QUESTION, SYSTEM, step, THOUGHT } from "./samples.ts";
+import type { JsonObject, MediaKind } from "../turn/turn.ts";
+import { ANSWER, IMAGE, QUESTION, SYSTEM, step, thought } from "./samples.ts";
 
 export interface KnownRefusal {
   adaptation: AdaptationName;
@@ -13,6 +13,7 @@ export interface KnownRefusal {
 }
 
 const ALTERNATE = /roles must alternate|unexpected role '(?:user|assistant)' after role|expected last role/i;
+const BAD_GRAMMAR = /failed to parse grammar|schema conversion failed|pattern must start with|exceeds sane defaults/i;
 const between = (...messages: JsonObject[]): JsonObject => ({ messages: [QUESTION, ...messages, QUESTION] });
 
 /** Where several have the same words, they are tried in this order. */
@@ -29,10 +30,12 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
   },
   {
     adaptation: "no-empty-assistant",
-    words: /assistant.{0,40}(?:must have either content|must not be empty|cannot be empty)|invalid assistant message/i,
+    words:
+      /assistant.{0,40}(?:must have either content|must not be empty|cannot be empty)|invalid assistant message|2 or more assistant messages|assistant response prefill/i,
     sample: between({ role: "assistant", content: "" }),
   },
   { adaptation: "alternate", words: ALTERNATE, sample: between() },
+  { adaptation: "alternate", words: /2 or more assistant messages/i },
   // Gemma 3's template has no tool role, and says of a result only that roles must alternate.
   { adaptation: "results-in-text", words: ALTERNATE, sample: { messages: [QUESTION, ...step()] } },
   {
@@ -49,7 +52,7 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
     adaptation: "no-reasoning-field",
     words:
       /reasoning(?:_content)?\b.{0,80}(?:not permitted|unsupported|not supported)|extra inputs.{0,80}\breasoning(?:_content)?\b/i,
-    sample: { messages: [QUESTION, ...step(undefined, THOUGHT)] },
+    sample: { messages: [QUESTION, ...step(undefined, thought("Hm."))] },
   },
   {
     adaptation: "no-template-options",
@@ -60,7 +63,15 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
   // vLLM 0.10 says this of Mistral's tokenizer.
   { adaptation: "no-special-tokens", words: /skip_special_tokens.{0,40}not supported/i },
   { adaptation: "no-audio", words: /at most 0 audio|audio.{0,30}not supported|not support audio/i },
-  { adaptation: "no-files", words: /at most 0 video|(?:video|file).{0,30}not supported|not support (?:video|file)/i },
+  // Few servers take files, and most refuse one only as a part of a type that they do not know.
+  { adaptation: "no-files", words: /\b(?:files?|pdf|document)\b|content[^.]{0,20}\.?type|part type|message format/i },
+  {
+    adaptation: "no-video",
+    words: /at most 0 video|video.{0,30}not supported|not support video|content[^.]{0,20}\.?type/i,
+  },
+  // llama.cpp makes one grammar of all the tools, and refuses the whole request over one bound or pattern.
+  { adaptation: "loose-schemas", words: BAD_GRAMMAR },
+  { adaptation: "bare-schemas", words: BAD_GRAMMAR },
   {
     adaptation: "text-only",
     words:
@@ -77,4 +88,14 @@ export function effortsOfferedBy(said: string, sent: unknown): EffortLevel[] | u
   if (sent === undefined || !/reasoning[ _]effort/i.test(said)) return undefined;
   const words = new Set(said.toLowerCase().split(/\W+/));
   return EFFORT_LEVELS.filter((level) => level !== sent && words.has(level));
+}
+
+/** The limit that a refusal names, as in "At most 4 image(s) may be provided in one prompt", or SGLang's words for it. */
+export function mediaLimitIn(said: string): { kind: MediaKind; most: number } | undefined {
+  const { kind, most } =
+    (
+      /at most (?<most>[1-9]\d*) (?<kind>image|video|audio)/i.exec(said) ??
+      /(?<kind>image|video|audio) count \d+ exceeds limit (?<most>[1-9]\d*)/i.exec(said)
+    )?.groups ?? {};
+  return kind ? { kind: kind.toLowerCase() as MediaKind, most: Number(most) } : undefined;
 }

@@ -74,8 +74,8 @@ export class Sampler {
     if (outcome.is === "unsupported") return {};
     const refusal = wordsOfRefusal(outcome.error);
     // A 500 that says why may be a template's refusal, which will be the same next time.
-    const saysWhy = [/jinja|template/i, ...KNOWN_REFUSALS.map(({ words }) => words)].some((words) =>
-      words.test(refusal ?? ""),
+    const saysWhy = [/jinja|template/i, ...KNOWN_REFUSALS.flatMap(({ words, sample }) => (sample ? words : []))].some(
+      (words) => words.test(refusal ?? ""),
     );
     this.hasFailed ||= outcome.is === "failed" && !saysWhy;
     return { refusal };

@@ -2,7 +2,14 @@
 import type { JsonObject } from "../turn/turn.ts";
 
 /** Texts by which the parts of a sample are found in a template's print of it. */
-export const SHOWN = { description: "Gives the weather.", argument: "Tromso", result: "Sleet at noon" };
+export const SHOWN = {
+  description: "Gives the weather.",
+  argument: "Tromso",
+  result: "Sleet at noon",
+  pastThought: "Ponder that",
+  lastThought: "Ponder this",
+  reminder: "Mind the clock",
+};
 
 const NAME = "forecast";
 const PARAMETERS = {
@@ -23,7 +30,11 @@ export const SYSTEM = { role: "system", content: "Be brief." };
 /** It needs no tool, so a model that does not think begins with a word. */
 export const QUESTION = { role: "user", content: "Why is the sky blue?" };
 export const ANSWER = { role: "assistant", content: "Air scatters blue light." };
-export const THOUGHT = { reasoning: "Hm.", reasoning_content: "Hm." };
+
+/** An assistant's fields for a thought, under both the names that servers read. */
+export function thought(text: string): JsonObject {
+  return { reasoning: text, reasoning_content: text };
+}
 
 /** Calls and their results. The default id has nine letters and digits, which is all that the strictest template takes. */
 export function step(ids = ["sample001"], fields: JsonObject = {}): JsonObject[] {

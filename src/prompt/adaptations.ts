@@ -2,16 +2,12 @@
 // that the prefix cache holds, and loses nothing that the client wrote.
 import type { Format } from "../formats/index.ts";
 import type { AdaptationName, TemplateRules } from "../formats/template-rules.ts";
-import {
-  type AssistantMessage,
-  type Content,
-  hasMedia,
-  type Message,
-  type Part,
-  type ToolCall,
-  textOf,
-} from "../turn/turn.ts";
+import { formatOf, type Serving } from "../profile/profile.ts";
+import { type AssistantMessage, joinContent, type Message, type ToolCall, type Turn, textOf } from "../turn/turn.ts";
 import { printableCall } from "./history.ts";
+import { withNewestMedia } from "./media.ts";
+import { askedToKeepThoughts } from "./past-thoughts.ts";
+import { remindersInResults } from "./reminders.ts";
 
 /** What the assistant or the user is made to say where a template wants a turn that the conversation lacks. */
 const ASSISTANT_FILLER = "Noted.";
@@ -22,19 +18,14 @@ type Adapt = (messages: Message[], format: Format) => Message[];
 /** In the order in which they are made: what turns into user text may then have to be joined with other user text. */
 const ADAPTERS: [AdaptationName, Adapt][] = [
   ["text-only", (messages) => messages.map((message) => ({ ...message, content: textOf(message.content) }))],
-  ["no-audio", (messages) => withoutMedia(messages, "audio")],
-  ["no-files", (messages) => withoutMedia(messages, "file")],
+  ["no-audio", (messages) => withNewestMedia(messages, "audio", 0)],
+  ["no-video", (messages) => withNewestMedia(messages, "video", 0)],
+  ["no-files", (messages) => withNewestMedia(messages, "file", 0)],
   ["no-reasoning-field", (messages) => mapAssistant(messages, (message) => ({ ...message, reasoning: "" }))],
   ["short-call-ids", (messages) => withCallIds(messages, (_, index) => `call${String(index).padStart(5, "0")}`)],
-  [
-    "system-first",
-    (messages) =>
-      systemAsUser(
-        messages,
-        messages.findIndex(({ role }) => role !== "system"),
-      ),
-  ],
-  ["no-system", (messages) => systemAsUser(messages, 0)],
+  ["system-first", (messages) => systemAsUser(remindersInResults(messages, "system"), { keepsLeading: true })],
+  ["no-system", (messages) => systemAsUser(remindersInResults(messages, "system"), { keepsLeading: false })],
+  ["reminders-in-results", (messages) => remindersInResults(messages, "user")],
   ["single-calls", singleCalls],
   ["calls-in-text", callsInText],
   ["results-in-text", (messages, format) => callsInText(messages, format).map(resultAsUser)],
@@ -57,17 +48,6 @@ function mapAssistant(
   return messages.map((message) => (message.role === "assistant" ? change(message) : message));
 }
 
-/** A model that sees images may still hear nothing, so only the kind that was refused becomes a note. */
-function withoutMedia(messages: Message[], kind: "audio" | "file"): Message[] {
-  const noted = (part: Part): Part =>
-    part.type === "media" && part.kind === kind ? { type: "text", text: textOf([part]) } : part;
-  return messages.map((message) =>
-    message.role === "assistant" || typeof message.content === "string"
-      ? message
-      : { ...message, content: message.content.map(noted) },
-  );
-}
-
 /** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
 function withCallIds(messages: Message[], callId: NonNullable<TemplateRules["callId"]>): Message[] {
   const waiting = new Map<string, string[]>();
@@ -85,8 +65,9 @@ function withCallIds(messages: Message[], callId: NonNullable<TemplateRules["cal
   });
 }
 
-/** Makes user text of the system messages from `start` on. One that stands before a call's result waits for that. */
-function systemAsUser(messages: Message[], start: number): Message[] {
+/** Makes user text of system messages. One that stands before a call's result waits for that. */
+function systemAsUser(messages: Message[], { keepsLeading }: { keepsLeading: boolean }): Message[] {
+  const start = keepsLeading ? messages.findIndex(({ role }) => role !== "system") : 0;
   const adapted: Message[] = [];
   let moved: Message[] = [];
   for (const [index, message] of messages.entries()) {
@@ -107,7 +88,7 @@ function singleCalls(messages: Message[]): Message[] {
     const call = waiting.pop();
     if (call) adapted.push({ role: "assistant", content: "", reasoning: "", calls: [call] });
   };
-  for (const message of inOrderOfCalls(messages)) {
+  for (const message of messages) {
     if (message.role !== "tool") while (waiting.length) takeNextCall();
     if (message.role === "assistant") waiting = message.calls.slice(1).reverse();
     adapted.push(message.role === "assistant" ? { ...message, calls: message.calls.slice(0, 1) } : message);
@@ -115,18 +96,6 @@ function singleCalls(messages: Message[]): Message[] {
   }
   while (waiting.length) takeNextCall();
   return adapted;
-}
-
-/** Puts each step's results in the order of its calls. A client may send them as they finish. */
-function inOrderOfCalls(messages: Message[]): Message[] {
-  let step = 0;
-  let places = new Map<string, number>();
-  const placed = messages.map((message) => {
-    if (message.role === "tool") return { message, step, place: places.get(message.callId) ?? places.size };
-    places = new Map(message.role === "assistant" ? message.calls.map(({ id }, place) => [id, place]) : []);
-    return { message, step: ++step, place: -1 };
-  });
-  return placed.sort((a, b) => a.step - b.step || a.place - b.place).map(({ message }) => message);
 }
 
 function callsInText(messages: Message[], format: Format): Message[] {
@@ -187,13 +156,21 @@ function joinMessages(run: [Message, ...Message[]]): Message {
   };
 }
 
-function joinContent(contents: Content[]): Content {
-  if (!contents.some(hasMedia)) return joinText(contents.map(textOf));
-  return contents.flatMap((content): Part[] =>
-    typeof content === "string" ? [{ type: "text", text: content }] : content,
-  );
-}
-
 function joinText(texts: string[], joint = "\n\n"): string {
   return texts.filter(Boolean).join(joint);
+}
+
+/** What a template needs before any request has been refused: by its family, its server and what samples have shown. */
+export function adaptationsFor(turn: Turn, { profile, engine, setting }: Serving): Set<AdaptationName> {
+  const { template, think } = formatOf(profile);
+  const wanted = new Set(template.adaptations);
+  if (profile.misplacesLateSystem) wanted.add("system-first");
+  else if (profile.misplacesLateSystem === false) wanted.delete("system-first");
+  for (const name of profile.adaptations ?? []) wanted.add(name);
+  // Where it is not known, folding is the way that cannot cost the model its thoughts.
+  const dropsThoughts = profile.dropsThoughtsForUser ?? (think !== undefined && !template.keepsThoughts);
+  if (dropsThoughts || askedToKeepThoughts(turn) === false) wanted.add("reminders-in-results");
+  if (engine.continuesLastMessage) wanted.add("no-empty-assistant");
+  if (setting.textOnly) wanted.add("text-only");
+  return wanted;
 }

@@ -3,12 +3,12 @@ import { type Format, GENERIC } from "../formats/index.ts";
 import { repairArguments } from "../repair/arguments.ts";
 import { parseJson } from "../repair/json-text.ts";
 import { bareName } from "../repair/tool-name.ts";
-import { type AssistantMessage, isObject, type Message, type ToolCall } from "../turn/turn.ts";
+import { type AssistantMessage, isObject, type Message, pairResults, type ToolCall } from "../turn/turn.ts";
 
-/** Files a past think block as reasoning, and takes a second layer of JSON off past arguments. */
+/** Puts results in order, files a past think block as reasoning, and takes a second layer of JSON off past arguments. */
 export function tidyHistory(messages: readonly Message[], format: Format): Message[] {
   const markers = [format.think, GENERIC.think].flatMap((think) => think ?? []);
-  return messages.map((message) => {
+  return inOrderOfCalls(messages).map((message) => {
     if (message.role !== "assistant") return message;
     return { ...markers.reduce(withThoughtFiled, message), calls: message.calls.map(withArgumentsDecoded) };
   });
@@ -22,6 +22,22 @@ export function printableCall({ id, name, arguments: text }: ToolCall): ToolCall
   const json = isObject(parseJson(text)) ? text : repairArguments(text, false)?.json;
   const clean = name.includes("<") ? bareName(name) : name;
   return { id, name: clean || "unknown", arguments: json ?? JSON.stringify({ unparsed_arguments: text }) };
+}
+
+/** A client may send results as they finish, and most templates print no ids, so the model pairs them by place. */
+function inOrderOfCalls(messages: readonly Message[]): readonly Message[] {
+  const results = pairResults(messages);
+  const places = new Map<Message | undefined, number>();
+  const steps: Message[][] = [[]];
+  for (const message of messages) {
+    if (message.role === "tool") steps.at(-1)?.push(message);
+    if (message.role !== "assistant") continue;
+    steps.push([]);
+    for (const call of message.calls) places.set(results.get(call), places.size);
+  }
+  const placeOf = (result: Message): number => places.get(result) ?? places.size;
+  const next = steps.flatMap((step) => step.sort((a, b) => placeOf(a) - placeOf(b))).values();
+  return messages.map((message) => (message.role === "tool" ? (next.next().value ?? message) : message));
 }
 
 function withThoughtFiled(

@@ -4,14 +4,18 @@ import { turnMarkersOf } from "../formats/spellings.ts";
 import type { AdaptationName } from "../formats/template-rules.ts";
 import type { Serving } from "../profile/profile.ts";
 import { formatOf, thoughtIn } from "../profile/profile.ts";
-import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
+import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal, mediaLimitIn } from "../profile/refusals.ts";
+import { loosen } from "../schema/loosen.ts";
 import type { EffortLevel } from "../turn/effort.ts";
-import { type JsonObject, listedTools, type Message, type Turn } from "../turn/turn.ts";
-import { adapt } from "./adaptations.ts";
+import type { JsonObject, MediaKind, Message, Tool, Turn } from "../turn/turn.ts";
+import { adapt, adaptationsFor } from "./adaptations.ts";
 import { escapeFields } from "./escape-fields.ts";
 import { tidyHistory } from "./history.ts";
+import { type Loops, withLoopNotes } from "./loops.ts";
+import { withNewestMedia } from "./media.ts";
+import { PastThoughts } from "./past-thoughts.ts";
 import { thinkingFor, thinkingModeFor } from "./thinking.ts";
-import { wireFormat, wireMessages, wireTool } from "./wire.ts";
+import { wireMessages, wireSchemas } from "./wire.ts";
 
 /**
  * A model's chat template at one origin, and what one turn must send it. The chat route and the raw route both take
@@ -21,26 +25,39 @@ export class Template {
   readonly format: Format;
   /** What the turn's first request declared beside the conversation, which a template may print too. */
   declared: { tools?: unknown; response_format?: unknown };
+  /** The tools and the format as the origin is sent them. Those that it has refused are loosened. */
+  schemas: Pick<Turn, "tools" | "format">;
+  readonly thoughts: PastThoughts;
   /** The request that `escaped` last made has an escape in it, which the model may copy. */
   hasEscapes = false;
   #serving: Serving;
   readonly #turn: Turn;
   /** The family's, the profile's, and what refusals of this turn's own requests have asked for. */
   readonly #adaptations: Set<AdaptationName>;
+  readonly #loops: Loops;
+  /** How many of each kind of media the origin has said that it takes. */
+  readonly #mediaLimits = new Map<MediaKind, number>();
   #efforts: EffortLevel[] | undefined;
 
-  constructor(turn: Turn, serving: Serving) {
-    const { profile, setting } = serving;
+  constructor(turn: Turn, serving: Serving, loops: Loops) {
     this.#turn = turn;
     this.#serving = serving;
-    this.format = formatOf(profile);
-    this.#adaptations = new Set([...(this.format.template.adaptations ?? []), ...(profile.adaptations ?? [])]);
-    if (setting.textOnly) this.#adaptations.add("text-only");
-    const listed = listedTools(turn.tools);
-    this.declared = {
-      tools: listed.length ? listed.map(wireTool) : undefined,
-      response_format: turn.format && wireFormat(turn.format),
-    };
+    this.#loops = loops;
+    this.format = formatOf(serving.profile);
+    this.#adaptations = adaptationsFor(turn, serving);
+    this.thoughts = new PastThoughts(turn, serving);
+    this.schemas = { tools: turn.tools, format: turn.format };
+    this.declared = wireSchemas(this.schemas);
+  }
+
+  /** The conversation as any model is shown it, whoever renders the prompt. */
+  get history(): Message[] {
+    return tidyHistory(withLoopNotes(this.thoughts.messages, this.#loops), this.format);
+  }
+
+  /** The names of the tools whose bounds the origin no longer holds the model to. */
+  get loosenedTools(): string[] {
+    return this.schemas.tools.flatMap((tool, at) => (tool === this.#turn.tools[at] ? [] : tool.name));
   }
 
   get serving(): Serving {
@@ -61,8 +78,11 @@ export class Template {
 
   /** The fields of a request from which the origin renders its prompt, but for those that are `declared`. */
   fields(more: readonly Message[], skipsThinking: boolean): JsonObject {
-    const messages = adapt([...tidyHistory(this.#turn.messages, this.format), ...more], this.format, this.#adaptations);
+    let messages = adapt([...this.history, ...more], this.format, this.#adaptations);
+    for (const [kind, most] of this.#mediaLimits) messages = withNewestMedia(messages, kind, most);
     const thinking = thinkingFor(this.#turn, this.#serving, { skipsThinking, efforts: this.#efforts });
+    if (this.thoughts.switch)
+      thinking.chat_template_kwargs = { ...thinking.chat_template_kwargs, ...this.thoughts.switch };
     const options = this.#adaptations.has("no-template-options") && { chat_template_kwargs: undefined };
     return { messages: wireMessages(messages), ...thinking, ...options };
   }
@@ -84,7 +104,7 @@ export class Template {
     return profile.hasReasoningParser === false && thoughtIn(profile, mode) === "open";
   }
 
-  /** Changes what a refusal names, for this turn. Gives that refusal, or true for an effort, if a request now differs. */
+  /** Changes what a refusal names, for this turn. Gives that refusal, or true for an effort or a limit, if a request now differs. */
   adaptTo(said: string, skipsThinking: boolean): KnownRefusal | boolean {
     const sent = thinkingFor(this.#turn, this.#serving, { skipsThinking, efforts: this.#efforts });
     const efforts = effortsOfferedBy(said, sent.reasoning_effort);
@@ -93,16 +113,34 @@ export class Template {
       this.#efforts = this.#efforts ? [] : efforts;
       return true;
     }
-    const printed = (): string => JSON.stringify([this.mayKeepSpecialTokens, this.fields([], skipsThinking)]);
+    const limit = mediaLimitIn(said);
+    if (limit && limit.most < (this.#mediaLimits.get(limit.kind) ?? Number.POSITIVE_INFINITY)) {
+      this.#mediaLimits.set(limit.kind, limit.most);
+      return true;
+    }
+    const printed = (): string =>
+      JSON.stringify([this.mayKeepSpecialTokens, this.fields([], skipsThinking), this.schemas]);
     const refusals = KNOWN_REFUSALS.filter(
       ({ words, adaptation }) => words.test(said) && !this.#adaptations.has(adaptation),
     );
     const before = refusals.length ? printed() : "";
     for (const refusal of refusals) {
       this.#adaptations.add(refusal.adaptation);
+      if (refusal.adaptation.endsWith("-schemas")) this.#loosenSchemas(refusal.adaptation === "bare-schemas");
       if (printed() !== before) return refusal;
     }
     return false;
+  }
+
+  #loosenSchemas(dropsAll: boolean): void {
+    const { tools, format } = this.#turn;
+    const loosened = (tool: Tool): Tool => {
+      const parameters = tool.parameters && loosen(tool.parameters, dropsAll);
+      return parameters === tool.parameters ? tool : { ...tool, parameters };
+    };
+    const schema = format?.schema && loosen(format.schema, dropsAll);
+    this.schemas = { tools: tools.map(loosened), format: format && { ...format, schema } };
+    this.declared = wireSchemas(this.schemas);
   }
 
   #escaper(): Escape | undefined {

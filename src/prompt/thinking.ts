@@ -16,7 +16,7 @@ export function thinkingFor(turn: Turn, { profile, setting }: Serving, changes: 
   const { template } = formatOf(profile);
   const thinking = {
     effort: changes.skipsThinking ? "none" : turn.effort,
-    isOnByDefault: setting.thinking === true,
+    isAsked: (turn.thinking ?? setting.thinking) === true,
     options: turn.extra.chat_template_kwargs,
   };
   const fields = thinkingFields(thinking, { ...template, efforts: changes.efforts ?? template.efforts });

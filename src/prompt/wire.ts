@@ -1,6 +1,15 @@
 // A conversation and its tools as an origin's chat route takes them.
 import { grammarFor } from "../schema/grammar.ts";
-import { type AnswerFormat, type Content, type JsonObject, type Message, type Tool, textOf } from "../turn/turn.ts";
+import {
+  type AnswerFormat,
+  type Content,
+  type JsonObject,
+  listedTools,
+  type Message,
+  type Tool,
+  type Turn,
+  textOf,
+} from "../turn/turn.ts";
 
 /** Many templates read only one system message, so the leading ones join. */
 export function wireMessages(messages: readonly Message[]): JsonObject[] {
@@ -8,6 +17,12 @@ export function wireMessages(messages: readonly Message[]): JsonObject[] {
   if (firstSpoken < 2) return messages.map(wireMessage);
   const instructions = messages.slice(0, firstSpoken).map(({ content }) => textOf(content));
   return [{ role: "system", content: instructions.join("\n\n") }, ...messages.slice(firstSpoken).map(wireMessage)];
+}
+
+/** What a request declares beside its conversation, where nothing is forced. */
+export function wireSchemas({ tools, format }: Pick<Turn, "tools" | "format">): JsonObject {
+  const listed = listedTools(tools);
+  return { tools: listed.length ? listed.map(wireTool) : undefined, response_format: format && wireFormat(format) };
 }
 
 /** A tool with its whole schema. It is never `strict`, which would make a new vLLM compile that schema as it is. */

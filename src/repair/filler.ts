@@ -2,7 +2,7 @@ import { CodeTracker } from "./code-tracker.ts";
 import { SYMBOLS, SymbolRun } from "./symbol-run.ts";
 
 /** Zero-width spaces and joiners, direction marks and the soft hyphen. Variation selectors belong to their emoji. */
-const INVISIBLE = "\\u00ad\\u180e\\u200b-\\u200f\\u2060-\\u2064\\ufeff";
+export const INVISIBLE = "\\u00ad\\u180e\\u200b-\\u200f\\u2060-\\u2064\\ufeff";
 /** A run of filler, or one of symbols, which is captured. */
 const RUN = new RegExp(`[\\s.…${INVISIBLE}]+|([${SYMBOLS}]+)`, "g");
 const VISIBLE = new RegExp(`[^\\s${INVISIBLE}]`);

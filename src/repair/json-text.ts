@@ -1,4 +1,5 @@
 // JSON handled as text: parsing and printing it would round large numbers and reorder keys.
+import { isObject } from "../turn/turn.ts";
 
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 const STRING_OR_SPACE = new RegExp(`(${STRING})|\\s+`, "gs");
@@ -59,4 +60,16 @@ export function children(json: string): string[] {
 export function members(json: string): Map<string, string> {
   const parts = children(json);
   return new Map(parts.flatMap((key, at) => (at % 2 ? [] : [[String(parseJson(key)), parts[at + 1] ?? ""] as const])));
+}
+
+/** Every key and every plain value of some JSON. */
+export function textsIn(json: string): string[] {
+  const values: unknown[] = [JSON.parse(json)];
+  const texts: string[] = [];
+  for (const value of values) {
+    if (Array.isArray(value)) for (const item of value) values.push(item);
+    else if (isObject(value)) for (const member of Object.entries(value)) values.push(...member);
+    else texts.push(String(value));
+  }
+  return texts;
 }

@@ -2,8 +2,9 @@ import { unescaper } from "../formats/escape.ts";
 import { OriginFailure, RequestRefused, wordsOfRefusal } from "../origin/failure.ts";
 import type { Member } from "../origin/member.ts";
 import { Tokenizer } from "../origin/tokenizer.ts";
+import { keepsThoughts } from "../prompt/past-thoughts.ts";
 import { Template } from "../prompt/template.ts";
-import type { TurnError } from "../turn/error.ts";
+import { TurnError } from "../turn/error.ts";
 import type { Plan } from "../turn/plan.ts";
 import { ChatRoute } from "./chat/index.ts";
 import { chooseRoute, lacksToolParser, type Route } from "./choose-route.ts";
@@ -48,11 +49,18 @@ export class Routes {
   /** Throws an `OriginFailure` if the origin fails to render a prompt that the turn cannot do without. */
   async prepare(plan: Plan, target: Target): Promise<PreparedRequest> {
     const known = await this.#knownOf(target.member);
-    const prompt = await this.#rawPrompt(plan, known, target.member);
+    const { template } = known;
+    const fullAt = target.member.fullAt(this.#context.model);
+    if ((plan.lastLength ?? 0) >= fullAt) this.#makeRoom(known);
+    const prompt = await this.#rawPromptThatFits(plan, known, target.member);
+    const watched = { ...target, pausesAtLength: template.thoughts.canMakeRoom ? fullAt : undefined };
     const request =
-      (prompt && prepareRaw(this.#context, prompt, plan, target, known.refusedFields)) ??
-      this.#prepareChat(plan, known.template, target);
-    request.makesOneCall = known.template.format.makesOneCall;
+      (prompt && prepareRaw(this.#context, prompt, plan, watched, known.refusedFields)) ??
+      this.#prepareChat(plan, template, watched);
+    request.makesOneCall = template.format.makesOneCall;
+    request.decaysInArguments = template.format.decaysInArguments;
+    request.loosenedTools = template.loosenedTools;
+    request.keepsThoughts = keepsThoughts(this.#context.turn, template.serving);
     return request.hasEscapes ? unescaping(request) : request;
   }
 
@@ -61,7 +69,7 @@ export class Routes {
     const known = this.#origins.get(member);
     if (!known) return false;
     if (error.code === "context_length_exceeded")
-      return route === "chat" ? this.#chat.dropLimit() : known.budget.lower();
+      return (route === "chat" ? this.#chat.dropLimit() : known.budget.lower()) || this.#makeRoom(known);
     if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
     const said = wordsOfRefusal(error);
     if (said === undefined) return false;
@@ -82,18 +90,23 @@ export class Routes {
       const rendering = canRender ? await new Tokenizer(member.client, model.id, signal).render(request) : undefined;
       return rendering?.value?.ids.length ?? JSON.stringify(request);
     };
-    const measure = await (this.#ownPrompts(NEW_TURN, template)?.measure(NEW_TURN, member) ?? measureRendered());
+    const measure = await (this.#ownPrompts(NEW_TURN, template)?.measure(NEW_TURN, template, member) ??
+      measureRendered());
     // The estimate errs on the high side for prose and code.
     return typeof measure === "number" ? measure : Math.ceil(measure.length / 3);
   }
 
   async #knownOf(member: Member): Promise<Known> {
-    const { turn, model, profiles, signal } = this.#context;
+    const { turn, model, profiles, signal, loops } = this.#context;
     const known = this.#origins.get(member);
     if (known) return known;
     const serving = { profile: await profiles.profileOf(member, model), engine: member.engine, setting: model.setting };
     signal.throwIfAborted();
-    const made = { template: new Template(turn, serving), budget: new TokenBudget(), refusedFields: new Set<string>() };
+    const made = {
+      template: new Template(turn, serving, loops),
+      budget: new TokenBudget(),
+      refusedFields: new Set<string>(),
+    };
     this.#origins.set(member, made);
     return made;
   }
@@ -109,11 +122,29 @@ export class Routes {
     return this.#own;
   }
 
+  /** Leaves out thoughts that the proxy has added to the prompt. Says whether there were any. */
+  #makeRoom(known: Known): boolean {
+    if (!known.template.thoughts.makeRoom()) return false;
+    known.budget = new TokenBudget();
+    this.#chat.restoreLimit();
+    return true;
+  }
+
+  async #rawPromptThatFits(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {
+    try {
+      return await this.#rawPrompt(plan, known, member);
+    } catch (error) {
+      const isOverflow = error instanceof TurnError && error.code === "context_length_exceeded";
+      if (!isOverflow || !this.#makeRoom(known)) throw error;
+      return this.#rawPromptThatFits(plan, known, member);
+    }
+  }
+
   /** Gives undefined if this generation is to take the chat route. */
   async #rawPrompt(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {
     const { template, budget } = known;
     const own = this.#ownPrompts(plan, template);
-    if (own) return own.promptFor(plan, member, budget);
+    if (own) return own.promptFor(plan, template, member, budget);
     if (this.#routeOf(plan, template) !== "rendered") return undefined;
     const outcome = await this.#rendered.promptFor(plan, template, member, budget);
     if (!outcome || outcome.is === "served") return outcome?.value;

@@ -2,6 +2,7 @@ import type { Model } from "../origin/find-model.ts";
 import type { Chunk, Generation, GenerationRequest } from "../origin/generation.ts";
 import type { Member } from "../origin/member.ts";
 import type { ProfileSource } from "../profile/profile.ts";
+import type { Loops } from "../prompt/loops.ts";
 import type { GenerationEvent } from "../turn/events.ts";
 import type { Piece } from "../turn/piece.ts";
 import type { Sequel } from "../turn/plan.ts";
@@ -13,10 +14,11 @@ export interface TurnContext {
   model: Model;
   signal: AbortSignal;
   profiles: ProfileSource;
+  loops: Loops;
 }
 
 /** The origin that one generation goes to, and how the request is labelled and watched. */
-export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall"> {
+export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "pausesAtLength"> {
   member: Member;
 }
 
@@ -31,6 +33,8 @@ export interface PreparedRequest extends Sequel {
   route: "chat" | "raw";
   generation: Generation;
   hasGrammar: boolean;
+  /** Later prompts will show this turn's thought even after it has answered. */
+  keepsThoughts?: boolean;
   /** Where the answer opens, it would be worth hanging up and asking for it under a grammar. */
   wantsAnswerGrammar: boolean;
   /** The prompt as a person would want to see it. Only in a trace. */

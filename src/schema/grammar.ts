@@ -66,8 +66,12 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject, patterns: M
   }
 }
 
+export function isPlainPattern(source: unknown): source is string {
+  return typeof source === "string" && source.length <= MAX_PATTERN && PLAIN_PATTERN.test(source);
+}
+
 function isSafePattern(source: unknown, known: Map<string, boolean>): boolean {
-  if (typeof source !== "string" || source.length > MAX_PATTERN || !PLAIN_PATTERN.test(source)) return false;
+  if (!isPlainPattern(source)) return false;
   if (!known.has(source) && known.size < MAX_PATTERNS) known.set(source, compilePattern(source) !== undefined);
   return known.get(source) ?? false;
 }

@@ -1,8 +1,9 @@
 import type { Services } from "../api/services.ts";
-import { countTokens, type GenerateOptions, generate } from "../generate/index.ts";
+import { countTokens, type GenerateOptions, generate, showsPastThoughts } from "../generate/index.ts";
 import type { Memory } from "../memory/memory.ts";
 import { openStore, type StoreOptions } from "../memory/open-store.ts";
 import { restoreReasoning, withReasoning } from "../memory/with-reasoning.ts";
+import { settled } from "../profile/profile.ts";
 import { PROFILE_TTL_SECONDS, Profiles } from "../profile/profiles.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { Store } from "../turn/store.ts";
@@ -21,7 +22,7 @@ export function servicesFor(c: AppContext): Services {
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
   const options: GenerateOptions = {
     pool,
-    profiles: profilesFor(c),
+    profiles: settled(profilesFor(c)),
     rescues,
     timeouts,
     signal,
@@ -32,6 +33,7 @@ export function servicesFor(c: AppContext): Services {
     owner: c.get("client").owner,
     reserve: (bytes) => exchange.reservation.add(bytes * COST.textByte, config.memoryBudget),
   });
+  const recall = store && { store, keepsThoughts: (turn: Turn) => showsPastThoughts(turn, options) };
   const held = new HeldText(exchange);
   let turns = 0;
   return {
@@ -42,11 +44,11 @@ export function servicesFor(c: AppContext): Services {
         held.start(restored);
         return generate(restored, options);
       };
-      return logged(store ? withReasoning(turn, store, run) : run(turn), c, turn.model);
+      return logged(recall ? withReasoning(turn, recall, run) : run(turn), c, turn.model);
     },
     holds: (value) => held.add(value),
     stop: (cause) => exchange.stop(cause),
-    countTokens: async (turn) => countTokens(store ? await restoreReasoning(turn, store) : turn, options),
+    countTokens: async (turn) => countTokens(recall ? await restoreReasoning(turn, recall) : turn, options),
     store,
     tokens: c.get("client").tokens,
     waitUntil: (work) => exchange.extend(work),

@@ -6,13 +6,19 @@ export type EffortLevel = (typeof EFFORT_LEVELS)[number];
 /** A level, or the number that some models take in place of one. */
 export type RequestedEffort = EffortLevel | number;
 
+const OTHER_WORDS_FOR_NONE = ["off", "disabled", "disable", "false", "no"];
+
 /** Reads a reasoning effort however it is spelled. An unknown word is medium. */
 export function readEffort(spelling: unknown): RequestedEffort | undefined {
   if (spelling === undefined || spelling === null) return undefined;
-  const text = typeof spelling === "string" || typeof spelling === "number" ? String(spelling).trim() : "";
-  if (/^\d{1,6}$/.test(text)) return Number(text);
-  const word = text.toLowerCase().replace(/[\s_-]/g, "");
-  return EFFORT_LEVELS.find((level) => level === word) ?? "medium";
+  const text = typeof spelling === "object" ? "" : String(spelling).trim();
+  return /^\d{1,6}$/.test(text) ? Number(text) : (levelNamed(text) ?? "medium");
+}
+
+/** The level that a word stands for, if it is one that the APIs or their users have. */
+export function levelNamed(spelling: string): EffortLevel | undefined {
+  const word = spelling.toLowerCase().replace(/[\s_-]/g, "");
+  return OTHER_WORDS_FOR_NONE.includes(word) ? "none" : EFFORT_LEVELS.find((level) => level === word);
 }
 
 /**

@@ -50,6 +50,8 @@ export interface GenerationEvent {
   route?: "chat" | "raw";
   /** The fault that this generation is to mend. */
   rescue?: RescueName;
+  /** Later prompts will show this turn's thought even after it has answered. */
+  keepsThoughts?: boolean;
   /** Only in a trace. */
   prompt?: string;
   /** Where in `prompt` the origin's rendering of its template ends, and the proxy's own text begins. */

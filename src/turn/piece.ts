@@ -15,6 +15,8 @@ export interface WrittenCall {
   /** The declared tool's name or, if none fits, the name that the model used. */
   name: string;
   declared: boolean;
+  /** It is JSON that ended as a call does, in a message that was addressed to nobody. */
+  lacksRecipient?: boolean;
   /** A compact JSON object; absent if the text could not be made one without inventing. */
   arguments: string | undefined;
 }

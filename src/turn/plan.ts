@@ -39,8 +39,8 @@ export interface CallOpening {
 export type Opening =
   /** Where it left off, which for a new turn is the start. A route that cannot go on from there uses `restart`. */
   | { at: "resume"; restart?: Opening }
-  /** After its reasoning, in an answer or a call as it chooses. */
-  | { at: "message" }
+  /** After its reasoning, or after text with which it ended its turn, in an answer or a call as it chooses. */
+  | { at: "message"; followsText?: boolean }
   /**
    * In the answer, under the grammar of the turn's format if it has one. Where a template leaves no way to force an
    * answer, a last try asks with another prompt, since the same one may well give nothing again.
@@ -73,6 +73,10 @@ export interface Sequel {
   mendsCall: boolean;
   /** The model ends its turn at a call. */
   makesOneCall?: boolean;
+  /** The model now and then puts a few characters of filler into an argument. */
+  decaysInArguments?: boolean;
+  /** The tools that the origin was sent without some of their bounds, which the proxy must check in its place. */
+  loosenedTools?: readonly string[];
   /** Present where calls may come from a server's parser, which can report what the model never wrote. */
   serverParser?: { slipIn(keyOrValue: string): ParserSlip | undefined };
 }

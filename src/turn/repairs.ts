@@ -1,4 +1,4 @@
-/** Faults that are mended by hanging up on the origin, and most by asking it again. An operator can turn each one off. */
+/** Faults that are mended by hanging up on the origin, asking it again, or telling the model. An operator can turn each one off. */
 export const RESCUES = [
   "empty_turn",
   "unknown_tool",
@@ -9,6 +9,10 @@ export const RESCUES = [
   "reasoning_loop",
   "reasoning_budget",
   "repeated_calls",
+  "repeated_turns",
+  "announced_call",
+  "missing_recipient",
+  "argument_decay",
   "failover",
 ] as const;
 
@@ -53,4 +57,6 @@ export interface RescuePolicy {
   off: ReadonlySet<RescueName | OptionalRepairName>;
   /** The most times that one turn may be asked to go on. */
   followUps: number;
+  /** After so many stale steps in a row, a turn that only repeats earlier calls is an error. */
+  repeatedTurns?: number;
 }

@@ -15,8 +15,9 @@ export function listOf(value: unknown): unknown[] {
 }
 
 /** A piece of a message. Media keeps its Chat Completions form, which is what an origin's chat route reads. */
-export type Part =
-  { type: "text"; text: string } | { type: "media"; kind: "image" | "audio" | "file"; part: JsonObject };
+export type Part = { type: "text"; text: string } | { type: "media"; kind: MediaKind; part: JsonObject };
+
+export type MediaKind = "image" | "audio" | "video" | "file";
 
 export type Content = string | Part[];
 
@@ -32,6 +33,8 @@ export interface AssistantMessage {
   content: string;
   reasoning: string;
   calls: ToolCall[];
+  /** Set where storage has supplied `reasoning`: what the client itself sent. */
+  sentReasoning?: string;
 }
 
 export interface ToolMessage {
@@ -95,6 +98,8 @@ export interface Turn {
   parallelCalls: boolean;
   format?: AnswerFormat;
   effort?: RequestedEffort;
+  /** Whether the request asks for thinking or for none, apart from any effort. A template's own switch overrules it. */
+  thinking?: boolean;
   /** The most tokens of reasoning before the model is made to move on. */
   reasoningBudget?: number;
   maxTokens?: number;
@@ -104,6 +109,8 @@ export interface Turn {
   cacheKey?: string;
   /** False when the client asked that nothing be kept. */
   store: boolean;
+  /** The reply gives the client its reasoning in a token, which comes back with the answer. */
+  carriesReasoning?: boolean;
   /** Whether the client reads the reply as it is written. */
   isStreamed?: boolean;
   /** The request's `tool_stream`: whether a long call's arguments go out as they are written. */
@@ -132,11 +139,29 @@ export function listedTools(tools: readonly Tool[]): Tool[] {
   return tools.filter(({ isDeferred }) => !isDeferred);
 }
 
-/** Where the last answer stands, or -1. Only the reasoning after it goes back to the model. */
+export function isAnswer(message: Message): boolean {
+  return message.role === "assistant" && !message.calls.length && message.content !== "";
+}
+
+/** Where the last answer stands, or -1. Most models are shown only the reasoning after it. */
 export function lastAnswerIndex(messages: readonly Message[]): number {
-  return messages.findLastIndex(
-    (message) => message.role === "assistant" && !message.calls.length && message.content !== "",
-  );
+  return messages.findLastIndex(isAnswer);
+}
+
+/** Gives each result to the latest call that has its id. Some clients use the same ids in every step, or none. */
+export function pairResults(messages: readonly Message[]): Map<ToolCall, ToolMessage> {
+  const results = new Map<ToolCall, ToolMessage>();
+  const waiting = new Map<string, ToolCall[]>();
+  for (const entry of messages) {
+    if (entry.role === "assistant") {
+      for (const { id } of entry.calls) waiting.set(id, []);
+      for (const call of entry.calls.toReversed()) waiting.get(call.id)?.push(call);
+    } else if (entry.role === "tool") {
+      const call = waiting.get(entry.callId)?.pop();
+      if (call) results.set(call, entry);
+    }
+  }
+  return results;
 }
 
 export function hasPastCalls(messages: readonly Message[]): boolean {
@@ -153,6 +178,14 @@ export function textOf(content: Content): string {
   return content
     .map((part) => (part.type === "text" ? part.text : `[${part.kind} left out: this model reads only text]`))
     .join("\n");
+}
+
+/** One content for several, with a blank line between texts. */
+export function joinContent(contents: Content[]): Content {
+  if (!contents.some(hasMedia)) return contents.map(textOf).filter(Boolean).join("\n\n");
+  return contents.flatMap((content): Part[] =>
+    typeof content === "string" ? [{ type: "text", text: content }] : content,
+  );
 }
 
 /** Whether a request's field asks for anything. False, zero, empty text and an empty list do not. */

@@ -80,6 +80,6 @@ function toPart(part: string | JsonObject): Part {
   const text = typeof part === "string" ? part : (part.text ?? part.refusal);
   if (typeof text === "string") return { type: "text", text };
   const media = part as JsonObject;
-  const kind = (["image", "audio"] as const).find((name) => String(media.type).includes(name)) ?? "file";
+  const kind = (["image", "audio", "video"] as const).find((name) => String(media.type).includes(name)) ?? "file";
   return { type: "media", kind, part: media };
 }

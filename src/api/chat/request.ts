@@ -3,6 +3,7 @@ import { readEffort } from "../../turn/effort.ts";
 import { TurnError } from "../../turn/error.ts";
 import { LIMITS } from "../../turn/limits.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
+import { withoutBillingLine } from "../billing-line.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
@@ -118,7 +119,7 @@ function readLogprobs({ logprobs, top_logprobs: alternatives }: ChatBody): numbe
 }
 
 function readConversation(body: ChatBody): Pick<Turn, "messages" | "prefill"> {
-  const messages = body.messages.map(toMessage);
+  const messages = withoutBillingLine(body.messages.map(toMessage));
   if (!body.continue_final_message) return { messages };
   const last = messages.pop();
   if (last?.role === "assistant") return { messages, prefill: last.content };

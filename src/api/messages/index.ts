@@ -1,6 +1,6 @@
 import { collect } from "../../turn/collect.ts";
 import { contextOverflow } from "../../turn/error.ts";
-import type { TurnStream } from "../../turn/events.ts";
+import type { TurnEvent, TurnStream } from "../../turn/events.ts";
 import type { Services } from "../services.ts";
 import { streamReply } from "../stream-reply.ts";
 import { runWithLeftOutNotice } from "../tools-left-out.ts";
@@ -14,7 +14,9 @@ export async function createMessage(body: unknown, services: Services, betas?: s
     tokens: services.tokens,
     betas,
   });
-  const events = failingAtFullContext(runWithLeftOutNotice(turn, options.toolsLeftOut, services));
+  const events = options.onlyFillsCache
+    ? withoutOutput(services.run(turn))
+    : failingAtFullContext(runWithLeftOutNotice(turn, options.toolsLeftOut, services));
   return turn.isStreamed ? streamReply(events, new BlockEncoder(options), services) : wholeReply(events, options);
 }
 
@@ -27,6 +29,18 @@ export async function countMessageTokens(body: unknown, services: Services): Pro
 async function wholeReply(events: TurnStream, options: ReplyOptions): Promise<Response> {
   const json = messageJson(options, await collect(events));
   return new Response(json, { headers: { "content-type": "application/json" } });
+}
+
+function withoutOutput(stream: TurnStream): TurnStream {
+  return (sink) =>
+    stream((batch) =>
+      sink(
+        batch.flatMap((event): TurnEvent | [] => {
+          if (event.type !== "finish") return event.type === "start" ? event : [];
+          return { ...event, reason: "length", usage: { ...event.usage, output: 0, reasoning: 0 } };
+        }),
+      ),
+    );
 }
 
 /**

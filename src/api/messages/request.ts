@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import { mustCall, type Turn } from "../../turn/turn.ts";
+import { withoutBillingLine } from "../billing-line.ts";
 import { jsonObject, modelName, numeric, word } from "../field-types.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
 import type { ReasoningTokens } from "../reasoning-token.ts";
@@ -21,7 +22,7 @@ const messagesRequest = requestSchema({
   model: modelName,
   messages: z.array(sentMessage),
   system: textContent.optional(),
-  max_tokens: numeric(z.int().min(1)).optional(),
+  max_tokens: numeric(z.int().min(0)).optional(),
   tools: z.array(declaredTool).default([]),
   tool_choice: toolChoice.default({ type: "auto" }),
   thinking: thinking.optional(),
@@ -44,8 +45,8 @@ const UNSUPPORTED = new Map([
   ["compaction", "the proxy does not summarize a history"],
 ]);
 
-/** Claude Code opens its system blocks with this line, whose value can change with every request. */
-const BILLING_LINE = /^x-anthropic-billing-header:[^\n]*$/;
+/** Anthropic's least budget for thinking. A request that asks for none, and allows less, has no room for any. */
+const LEAST_THINKING_TOKENS = 1024;
 
 /** The beta that asks for every tool's arguments as they are written. */
 const EAGER_BETA = /fine-grained-tool-streaming/i;
@@ -61,6 +62,8 @@ export interface ReplyOptions {
   /** The types of the tools that only Anthropic's models know. */
   toolsLeftOut: string[];
   tokens: ReasoningTokens;
+  /** `max_tokens` is 0: the origin is to cache the prompt, and the reply is empty. */
+  onlyFillsCache?: boolean;
 }
 
 interface Context {
@@ -80,12 +83,13 @@ export function readMessagesRequest(
   const tools = new RequestTools(body.tools, EAGER_BETA.test(betas));
   const turn = toTurn(body, tools, tokens);
   const thinking = readDisplay(body, turn, hasStorage);
-  return { turn, options: { model: body.model, thinking, toolsLeftOut: tools.leftOut, tokens } };
+  turn.carriesReasoning = thinking === "shown" || thinking === "omitted";
+  const onlyFillsCache = body.max_tokens === 0;
+  return { turn, options: { model: body.model, thinking, toolsLeftOut: tools.leftOut, tokens, onlyFillsCache } };
 }
 
 function toTurn(body: MessagesBody, tools: RequestTools, tokens: ReasoningTokens): Turn {
   const schema = (body.output_config?.format ?? body.output_format)?.schema;
-  const effort = body.output_config?.effort ?? effortIn(body.chat_template_kwargs);
   const { temperature, top_p, top_k } = body;
   // First, since the conversation may add tools and remove them.
   const conversation = readConversation(body, tools, tokens);
@@ -95,13 +99,23 @@ function toTurn(body: MessagesBody, tools: RequestTools, tokens: ReasoningTokens
     ...tools.choose(body.tool_choice),
     parallelCalls: !body.tool_choice.disable_parallel_tool_use,
     format: schema && { name: "answer", schema, strict: true },
-    effort: body.thinking?.type === "disabled" ? "none" : readEffort(effort),
+    ...readThinking(body),
     reasoningBudget: body.thinking?.budget_tokens ?? undefined,
-    maxTokens: body.max_tokens,
+    // No server takes a limit of 0, so one token is asked for, and never shown.
+    maxTokens: body.max_tokens === 0 ? 1 : body.max_tokens,
     stop: body.stop_sequences.filter(Boolean),
     sampling: { temperature, top_p, top_k },
     ...readSharedFields(body),
   };
+}
+
+function readThinking(body: MessagesBody): Pick<Turn, "effort" | "thinking"> {
+  const { thinking: asked, max_tokens: limit } = body;
+  if (asked?.type === "disabled") return { effort: "none" };
+  const templateEffort = effortIn(body.chat_template_kwargs);
+  // With a limit of 0, the prompt must be that of the request which follows.
+  if (!asked && limit && limit < LEAST_THINKING_TOKENS) return { effort: readEffort(templateEffort), thinking: false };
+  return { effort: readEffort(body.output_config?.effort ?? templateEffort), thinking: asked && true };
 }
 
 /** An assistant's message at the end is the start of the answer. */
@@ -114,10 +128,11 @@ function readConversation(
   const last = messages.at(-1);
   const isPrefill = last?.role === "assistant" && !last.calls.length;
   if (isPrefill) messages.pop();
-  // The billing line means nothing to the model, and would defeat the prefix cache from the prompt's first lines.
-  const instructions = Array.isArray(system) ? system.filter(({ text }) => !BILLING_LINE.test(text)) : system;
-  if (instructions?.length) messages.unshift({ role: "system", content: instructions });
-  return { messages: withLeftOutNote(messages, tools.leftOut), prefill: (isPrefill && last.content) || undefined };
+  if (system?.length) messages.unshift({ role: "system", content: system });
+  return {
+    messages: withLeftOutNote(withoutBillingLine(messages), tools.leftOut),
+    prefill: (isPrefill && last.content) || undefined,
+  };
 }
 
 /**

@@ -11,6 +11,7 @@ const customTool = z.object({
   name: z.string().trim(),
   description: optionalText,
   input_schema: jsonObject.nullish(),
+  input_examples: z.array(z.unknown()).nullish(),
   strict: flag.nullish(),
   defer_loading: flag.optional(),
   eager_input_streaming: flag.optional(),
@@ -92,11 +93,18 @@ export class RequestTools {
     }
     return {
       name: entry.name,
-      description: entry.description ?? undefined,
+      description: describe(entry),
       parameters: entry.input_schema ?? undefined,
       strict: entry.strict ?? false,
       isDeferred: this.#defers && Boolean(entry.defer_loading),
       isEager: entry.eager_input_streaming ?? this.#isEager,
     };
   }
+}
+
+/** No template has a place for examples, so they end the description. */
+function describe({ description, input_examples: examples }: z.output<typeof customTool>): string | undefined {
+  if (!examples?.length) return description ?? undefined;
+  const lines = examples.map((example) => `Example input: ${JSON.stringify(example)}`);
+  return [description, ...lines].filter(Boolean).join("\n");
 }

@@ -1,11 +1,21 @@
 import * as z from "zod";
-import { type Content, type JsonObject, type Message, type Part, textOf } from "../../turn/turn.ts";
+import {
+  type Content,
+  type JsonObject,
+  joinContent,
+  type Message,
+  type Part,
+  pairResults,
+  type ToolCall,
+  textOf,
+} from "../../turn/turn.ts";
 import { byType } from "../by-type.ts";
 import { jsonObject, optionalText, word } from "../field-types.ts";
 import { freeTextArguments } from "../free-text.ts";
 import { addReasoning, addText, currentTurn } from "../past-turn.ts";
 import type { ReasoningTokens } from "../reasoning-token.ts";
 import { additionalTools, toolsIn } from "./additional-tools.ts";
+import { foreignItem, isForeign } from "./foreign-items.ts";
 import type { Toolbox } from "./tools.ts";
 
 const part = byType(
@@ -42,13 +52,22 @@ export const inputItem = byType(
     z.object({ type: z.literal("custom_tool_call"), ...call, input: z.string() }),
     z.object({
       type: z.literal(["function_call_output", "custom_tool_call_output"]),
-      call_id: z.string(),
+      call_id: optionalText,
+      name: optionalText,
       output: content,
     }),
+    z.object({ type: z.literal("configuration_update"), reasoning: z.object({ effort: optionalText }).nullish() }),
+    foreignItem,
     z.object({ type: z.literal("item_reference"), id: z.string().trim() }),
   ],
-  (type, item) => type ?? (item.id && !item.role && !item.content ? "item_reference" : "message"),
+  kindOf,
 );
+
+function kindOf(type: string | undefined, { id, role, content }: JsonObject): string {
+  if (type === undefined) return id && !role && !content ? "item_reference" : "message";
+  if (type === "tool_search_output") return "additional_tools";
+  return isForeign(type) ? "foreign" : type;
+}
 
 export type InputItem = z.output<typeof inputItem>;
 
@@ -90,11 +109,32 @@ export function toMessages(items: Item[], toolbox: Toolbox, tokens: ReasoningTok
         currentTurn(messages).calls.push({ id: item.call_id, name: toolbox.flatName(item), arguments: text });
         break;
       }
+      case "configuration_update":
+        break;
       default:
-        messages.push({ role: "tool", callId: item.call_id, content: toContent(item.output) });
+        messages.push(toResult(item, messages));
     }
   }
   return messages;
+}
+
+/**
+ * A result with no id is for a call that still waits for one. With no such call, as when one of Codex's scheduled tasks
+ * wakes a thread, it is the next thing for the model to answer.
+ */
+function toResult({ call_id, name, output }: Extract<Item, { type: `${string}_output` }>, before: Message[]): Message {
+  const content = toContent(output);
+  const callId = call_id ?? waitingCall(before, name)?.id;
+  if (callId !== undefined) return { role: "tool", callId, content };
+  return { role: "user", content: joinContent([`[Output of ${name || "a tool"}, which you did not call:]`, content]) };
+}
+
+function waitingCall(messages: Message[], name: string | null | undefined): ToolCall | undefined {
+  const step = messages.slice(messages.findLastIndex(({ role }) => role !== "tool"));
+  const [caller] = step;
+  if (caller?.role !== "assistant") return undefined;
+  const results = pairResults(step);
+  return caller.calls.find((call) => !results.has(call) && call.name.endsWith(name ?? ""));
 }
 
 function toContent(sent: SentContent): Content {

@@ -10,6 +10,7 @@ const PREFIXES: Record<Item["type"], string> = {
   message: "msg",
   agent_message: "msg",
   additional_tools: "at",
+  configuration_update: "cfg",
   reasoning: "rs",
   function_call: "fc",
   custom_tool_call: "ctc",
@@ -43,6 +44,8 @@ function fieldsOf(item: Item, tokens: ReasoningTokens): JsonObject {
     }
     case "function_call":
       return { ...item, status, arguments: item.arguments ?? "{}" };
+    case "configuration_update":
+      return item;
     case "custom_tool_call":
       return { ...item, status };
     default:

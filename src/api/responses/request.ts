@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { readEffort } from "../../turn/effort.ts";
 import type { Message, Turn } from "../../turn/turn.ts";
+import { withoutBillingLine } from "../billing-line.ts";
 import { flag, modelName, numeric, withFewFields } from "../field-types.ts";
 import { formatType, readAnswerFormat, samplingFields, schemaFormat, topLogprobs } from "../openai-fields.ts";
 import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
@@ -66,7 +67,8 @@ export function toTurn(
   const { listed, later, items } = sortTools(body.tools, conversation);
   const toolbox = new Toolbox(listed, later);
   const leading: Message[] = body.instructions ? [{ role: "system", content: body.instructions }] : [];
-  const messages = [...leading, ...toMessages(items, toolbox, tokens)];
+  const messages = withoutBillingLine([...leading, ...toMessages(items, toolbox, tokens)]);
+  const updates = items.flatMap((item) => (item.type === "configuration_update" && item.reasoning?.effort) || []);
   const asksLogprobs = body.top_logprobs > 0 || [body.include].flat().includes(INCLUDE_LOGPROBS);
   const turn = {
     model: body.model,
@@ -74,11 +76,12 @@ export function toTurn(
     ...toolbox.choose(body.tool_choice),
     parallelCalls: body.parallel_tool_calls,
     format: readAnswerFormat(body.text?.format?.type, body.text?.format, "text.format.schema"),
-    effort: readEffort(body.reasoning?.effort ?? effortIn(body.chat_template_kwargs)),
+    effort: readEffort(updates.at(-1) ?? body.reasoning?.effort ?? effortIn(body.chat_template_kwargs)),
     maxTokens: body.max_output_tokens,
     stop: [],
     sampling: fieldsAmong(body, samplingFields),
     logprobs: asksLogprobs ? body.top_logprobs : undefined,
+    carriesReasoning: true,
     cacheKey: body.prompt_cache_key,
     ...readSharedFields(body),
   };

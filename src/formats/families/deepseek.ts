@@ -62,7 +62,8 @@ const V3: Format = {
   title: "DeepSeek V3",
   checkpoints: /deepseek[-_]?v3/i,
   signature: /<｜tool▁call▁begin｜>function<｜tool▁sep｜>/,
-  template: {},
+  // Its templates move a late system message to the top, and some encoders open no turn after one.
+  template: { adaptations: ["system-first"] },
   think: THINK,
   specialTokens: [],
   stopTokens: ["<｜end▁of▁sentence｜>"],
@@ -85,7 +86,7 @@ const V3_1: Format = {
   title: "DeepSeek V3.1",
   checkpoints: /deepseek[-_]?v3[._][12]/i,
   signature: /<｜tool▁call▁begin｜>(?!function<)/,
-  template: { thinkingSwitch: switchNamed("thinking", "enable_thinking") },
+  template: { ...V3.template, thinkingSwitch: switchNamed("thinking", "enable_thinking") },
   think: TIGHT_THINK,
   ...calling(V3_1_CALLS, V3_CALLS),
 };
@@ -97,6 +98,7 @@ const V4: Format = {
   title: "DeepSeek V4",
   checkpoints: /deepseek[-_]?v4/i,
   signature: /<｜DSML｜tool_calls>/,
+  template: { ...V3_1.template, keepsThoughts: true },
   // vLLM turns thinking on unless it is told otherwise, and maps every effort to the model's own.
   think: openedByTemplate(TIGHT_THINK),
   specialTokens: [DSML],
@@ -123,6 +125,7 @@ export const DEEPSEEK_FAMILY: Format[] = [
     // V3.2-Exp still writes as V3.1 does.
     checkpoints: /deepseek[-_]?v3[._]2(?!-exp)/i,
     signature: /<｜DSML｜function_calls>/,
+    template: V3_1.template,
     think: TIGHT_THINK,
     ...calling(V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...SKIPPED),
   },

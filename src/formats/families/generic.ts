@@ -1,4 +1,4 @@
-import { type Format, THINK } from "../format.ts";
+import { type Format, switchNamed, THINK } from "../format.ts";
 import { GLM_CALLS } from "./glm.ts";
 import { HERMES_CALLS } from "./hermes.ts";
 import { QWEN_XML_CALLS } from "./qwen-xml.ts";
@@ -18,7 +18,7 @@ export const GENERIC: Format = {
   family: "generic",
   title: "Any other model",
   // Qwen's and DeepSeek's names for the switch. A template ignores the one that it does not read.
-  template: { thinkingSwitch: { off: { enable_thinking: false, thinking: false } } },
+  template: { thinkingSwitch: { ...switchNamed("enable_thinking", "thinking"), isGuess: true } },
   think: THINK,
   specialTokens: [],
   stopTokens: [],

@@ -28,7 +28,7 @@ export const GLM_CALLS = namedCalls(glmShape(""));
 const GLM: Format = {
   name: "glm",
   family: "glm",
-  title: "GLM-4.7 and later, Ling 3, Laguna",
+  title: "GLM-4.7 to 5.1, Ling 3, Laguna",
   checkpoints: /(?<!chat)glm[-_]?(?:4[._][7-9](?![\db])|[5-9])|(?<![a-z])ling[-_]?3|laguna/i,
   signature: /<tool_call>[\w.-]+<arg_key>/,
   template: { thinkingSwitch: switchNamed("enable_thinking") },
@@ -59,6 +59,22 @@ export const GLM_FAMILY: Format[] = [
     signature: /<tool_call>[\w.-]+\n<arg_key>/,
     think: { ...TIGHT_THINK, afterClose: "\n" },
     ...calling(namedCalls(glmShape("\n"))),
+  },
+  {
+    ...GLM,
+    name: "glm5.3",
+    title: "GLM-5.3",
+    checkpoints: /glm[-_]?5[._][3-9](?![\db])/i,
+    // It always thinks, and reads any other word as `max`.
+    template: { efforts: ["low", "high", "max"], keepsThoughts: true },
+  },
+  {
+    ...GLM,
+    name: "glm5.2",
+    title: "GLM-5.2",
+    checkpoints: /glm[-_]?5[._]2(?![\db])/i,
+    // It reads any word but `high` as `max`.
+    template: { ...GLM.template, efforts: ["high", "max"] },
   },
   { ...GLM, intervalSafeOn: { vLLM: ["0.35.0"] } },
 ];

@@ -16,5 +16,6 @@ export const HARMONY: Format = {
   stopTokens: [RETURN, CALL, END_OF_TEXT],
   turnMarkers: CONTROL_TOKENS,
   makesOneCall: true,
+  decaysInArguments: true,
   calls: [],
 };

@@ -23,7 +23,11 @@ export const HUNYUAN_FAMILY: Format[] = [
     title: "Hunyuan Hy3",
     checkpoints: /(?<![a-z])hy-?3/i,
     signature: /<tool_sep:opensource>/,
-    template: { efforts: ["low", "high"], thinkingSwitch: { off: { reasoning_effort: "no_think" } } },
+    template: {
+      efforts: ["low", "high"],
+      thinkingSwitch: { off: { reasoning_effort: "no_think" }, on: { reasoning_effort: "high" } },
+      keepsThoughts: true,
+    },
     think: { open: `<think${SUFFIX}>`, close: `</think${SUFFIX}>`, afterOpen: "", afterClose: "" },
     specialTokens: [],
     stopTokens: [`<｜hy_eos${SUFFIX}｜>`],

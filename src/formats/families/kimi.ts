@@ -53,6 +53,7 @@ const K3: Format = {
     thinkingSwitch: switchNamed("thinking"),
     efforts: ["none", "low", "high", "max"],
     printsToolChoice: true,
+    keepsThoughts: true,
   },
   think: openedByTemplate({ ...element("think"), afterOpen: "", afterClose: "" }),
   answer: { ...element("response"), alsoCloses: element("message").close },

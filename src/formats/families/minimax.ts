@@ -42,6 +42,7 @@ export const MINIMAX_FAMILY: Format[] = [
     signature: /\]<\]minimax\[>\[/,
     template: {
       ...M2.template,
+      keepsThoughts: true,
       thinkingSwitch: { off: { thinking_mode: "disabled" }, on: { thinking_mode: "enabled" } },
     },
     think: { open: "<mm:think>", close: "</mm:think>", afterOpen: "", afterClose: "" },

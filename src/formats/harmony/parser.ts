@@ -27,6 +27,8 @@ interface Body {
   prose: Prose;
   /** A control token that is part of the text unless a word follows it, as one does in a header. */
   doubted?: string;
+  /** Commentary so far, while it could be the JSON of a call that names no tool. */
+  held?: { text: string; isJson: boolean };
 }
 
 type State = { in: "header"; text: string } | Body | { in: "ended"; hasReportedMore: boolean };
@@ -51,6 +53,8 @@ export interface ParserOptions {
   within?: Written;
   /** A call with nothing in it has lost its arguments, rather than having none. */
   requiresArguments?: boolean;
+  /** Whether some JSON could be a tool's arguments. It decides what the JSON was, if the origin hides the stop token. */
+  couldBeArguments?(json: string): boolean;
 }
 
 /**
@@ -64,11 +68,13 @@ export interface ParserOptions {
 export class HarmonyParser {
   readonly #tools: readonly string[];
   readonly #requiresArguments: boolean;
+  readonly #couldBeArguments: ParserOptions["couldBeArguments"];
   readonly #lexer = new Lexer({ text: (text) => this.#onText(text), token: (token) => this.#onToken(token) });
   #state: State = { in: "header", text: "" };
   #out: Piece[] = [];
 
-  constructor({ tools = [], header = "", within, requiresArguments = false }: ParserOptions = {}) {
+  constructor({ tools = [], header = "", within, requiresArguments = false, couldBeArguments }: ParserOptions = {}) {
+    this.#couldBeArguments = couldBeArguments;
     this.#tools = tools;
     this.#requiresArguments = requiresArguments;
     if (within)
@@ -107,12 +113,35 @@ export class HarmonyParser {
       if (state.kind === "call") state.arguments += text;
       else state.prose.push(text);
       if (text) state.endsInBrace = text.endsWith("}");
-      this.#out.push({ type: PIECE_TYPES[state.kind], text });
+      if (state.held === undefined) this.#out.push({ type: PIECE_TYPES[state.kind], text });
+      else this.#hold(state, state.held, text);
     }
+  }
+
+  #hold(body: Body, held: NonNullable<Body["held"]>, text: string): void {
+    held.text += text;
+    held.isJson ||= text.trimStart().startsWith("{");
+    if (!held.isJson && text.trim()) this.#release(body);
+  }
+
+  #release(body: Body): void {
+    if (body.held?.text) this.#out.push({ type: "text", text: body.held.text });
+    body.held = undefined;
+  }
+
+  /** Makes a call of JSON on the commentary channel. Which tool it is for, only the model can say. */
+  #takeHeldAsCall(isCall: (json: string) => boolean): void {
+    const state = this.#state;
+    if (state.in !== "body" || !state.held?.isJson || !isCall(state.held.text)) return;
+    const call = { name: "", declared: false, lacksRecipient: true, arguments: undefined };
+    this.#out.push({ type: "close" }, { type: "open", kind: "call", name: "" });
+    this.#out.push({ type: "arguments", text: state.held.text }, { type: "call", call });
+    state.held = undefined;
   }
 
   #onToken(token: string): void {
     this.#settleDoubt(false);
+    if (token === CALL) this.#takeHeldAsCall(() => true);
     const state = this.#state;
     if (state.in === "ended") this.#afterEnd(state);
     else if (token === CALL || token === RETURN || token === END_OF_TEXT) this.#endTurn();
@@ -195,6 +224,7 @@ export class HarmonyParser {
       endsInBrace: false,
       mayBeEmpty: !holdsValues && !this.#requiresArguments,
       prose: proseAfter(""),
+      held: kind === "commentary" && this.#tools.length ? { text: "", isJson: false } : undefined,
     };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }
@@ -218,7 +248,10 @@ export class HarmonyParser {
     if (this.#state.in === "header") this.#endHeader(this.#state.text);
     const state = this.#state;
     if (state.in === "ended") return;
-    if (state.in === "body") this.#close(state, isEnded);
+    if (state.in === "body") {
+      this.#release(state);
+      this.#close(state, isEnded);
+    }
     this.#state = { in: "header", text: "" };
   }
 
@@ -253,7 +286,9 @@ export class HarmonyParser {
     }
     const isInCall = this.#state.in === "body" && this.#state.kind === "call";
     if (isInCall) this.#repair(reason === "stop" ? "call_token_missing" : "call_cut");
+    if (reason === "stop" && this.#couldBeArguments) this.#takeHeldAsCall(this.#couldBeArguments);
     if (reason === "stop") this.#endTurn();
+    else if (this.#state.in === "body") this.#release(this.#state);
   }
 
   #repair(name: RepairName): void {

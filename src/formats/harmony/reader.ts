@@ -1,6 +1,7 @@
+import { parseJson } from "../../repair/json-text.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { Plan } from "../../turn/plan.ts";
-import type { Turn } from "../../turn/turn.ts";
+import { isObject, type Tool, type Turn } from "../../turn/turn.ts";
 import { startOf } from "./continuation.ts";
 import { Lexer } from "./lexer.ts";
 import type { Delta } from "./parser.ts";
@@ -9,7 +10,11 @@ import { HarmonyParserStream } from "./parser-stream.ts";
 /** The parser stream gives one batch for each write. Pairing the two by hand saves the hop that a pipe would add. */
 export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]) => Promise<Piece[]> {
   const start = startOf(plan);
-  const { readable, writable } = new HarmonyParserStream({ ...start, tools: tools.map(({ name }) => name) });
+  const { readable, writable } = new HarmonyParserStream({
+    ...start,
+    tools: tools.map(({ name }) => name),
+    couldBeArguments: (json) => tools.some((tool) => hasKeysOf(tool, parseJson(json))),
+  });
   const writer = writable.getWriter();
   const reader = readable.getReader();
   const { kind, name, text = "" } = start.within ?? {};
@@ -31,6 +36,11 @@ export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]
       return overrun ? overrun(pieces) : pieces;
     });
   };
+}
+
+function hasKeysOf({ parameters }: Tool, value: unknown): boolean {
+  const keys = isObject(value) ? Object.keys(value) : [];
+  return keys.length > 0 && keys.every((key) => Object.hasOwn(Object(parameters?.properties), key));
 }
 
 /**

@@ -6,6 +6,8 @@ import {
   type Effort,
   lastAnswerIndex,
   type Message,
+  pairResults,
+  type ToolCall,
   type ToolMessage,
   type Turn,
   textOf,
@@ -105,29 +107,11 @@ function renderMessages(messages: Message[]): string {
   return out;
 }
 
-type Results = Map<AssistantMessage["calls"][number], ToolMessage>;
-
-/** Gives each result to the latest call that has its id. Some clients use the same ids in every step, or none. */
-function pairResults(messages: Message[]): Results {
-  const results: Results = new Map();
-  const waiting = new Map<string, AssistantMessage["calls"]>();
-  for (const entry of messages) {
-    if (entry.role === "assistant") {
-      for (const { id } of entry.calls) waiting.set(id, []);
-      for (const call of entry.calls.toReversed()) waiting.get(call.id)?.push(call);
-    } else if (entry.role === "tool") {
-      const call = waiting.get(entry.callId)?.pop();
-      if (call) results.set(call, entry);
-    }
-  }
-  return results;
-}
-
 /** The model calls one tool at a time, so each past call is followed by its own result. */
 function renderAssistant(
   { reasoning, content, calls }: AssistantMessage,
   keepsReasoning: boolean,
-  results: Results,
+  results: Map<ToolCall, ToolMessage>,
 ): string {
   let out = "";
   if (keepsReasoning && reasoning) out += renderWritten({ kind: "reasoning", text: reasoning }) + END;

@@ -32,13 +32,16 @@ export class ChatRoute {
   skippedThinking = false;
   readonly #context: TurnContext;
   /** A limit too large for the context is left out, and the origin then uses all the room there is. */
-  #sendsLimit: boolean;
+  #hasDroppedLimit = false;
 
   constructor(context: TurnContext) {
-    const { turn, model } = context;
     this.#context = context;
-    this.#sendsLimit =
-      turn.maxTokens !== undefined && turn.maxTokens < (model.contextLength ?? Number.POSITIVE_INFINITY);
+  }
+
+  get #sendsLimit(): boolean {
+    const { turn, model } = this.#context;
+    const fits = turn.maxTokens !== undefined && turn.maxTokens < (model.contextLength ?? Number.POSITIVE_INFINITY);
+    return fits && !this.#hasDroppedLimit;
   }
 
   prepare(plan: Plan, template: Template, { member, isInCall, ...labels }: Target, isAsText: boolean): PreparedRequest {
@@ -75,8 +78,13 @@ export class ChatRoute {
   /** Called when a request did not fit the context. Says whether the next one will ask for less. */
   dropLimit(): boolean {
     const sentLimit = this.#sendsLimit;
-    this.#sendsLimit = false;
+    this.#hasDroppedLimit = true;
     return sentLimit;
+  }
+
+  /** Called when the prompt has become shorter, so that the limit may fit again. */
+  restoreLimit(): void {
+    this.#hasDroppedLimit = false;
   }
 
   #noteReasoningParser(template: Template, member: Member): void {
@@ -90,7 +98,8 @@ export class ChatRoute {
     const restart = plan.opening.at === "resume" ? (plan.opening.restart ?? plan.opening) : plan.opening;
     const last = recent.findLast(({ kind }) => kind !== "call");
     const goesOn = plan.opening.at === "resume" && restart.at !== "call" && !recent.some(({ isSent }) => isSent);
-    const within = goesOn && (last?.isOpen || last !== recent.at(-1)) ? last : undefined;
+    const followsText = plan.opening.at === "message" && plan.opening.followsText;
+    const within = followsText || (goesOn && (last?.isOpen || last !== recent.at(-1))) ? last : undefined;
     const begun = within?.kind === "reasoning" ? undefined : within?.text;
     const opening = begun === undefined ? restart : plan.opening;
     // Asking again in the same words would invite the same failure, and the model has done its thinking.
@@ -102,7 +111,8 @@ export class ChatRoute {
   }
 
   #body(plan: Plan, asking: Asking, template: Template, usesGrammar: boolean): JsonObject {
-    const { turn, opening, begun, skipsThinking, isAsText } = asking;
+    const { opening, begun, skipsThinking, isAsText } = asking;
+    const turn = { ...asking.turn, ...template.schemas };
     // A call that `tool_choice` forbids is ruled out by the request itself, so the model need not be told.
     const told = plan.messages.filter(({ rejection }) => rejection !== "forbidden");
     const recent = sinceRejection(told).filter(({ isOpen }) => !isOpen);

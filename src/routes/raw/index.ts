@@ -18,7 +18,7 @@ export function prepareRaw(
   { turn, model }: TurnContext,
   prompt: RawPrompt,
   plan: Plan,
-  { member, id, traceparent }: Target,
+  { member, id, traceparent, pausesAtLength }: Target,
   refused: ReadonlySet<string>,
 ): PreparedRequest | undefined {
   const { opening } = plan;
@@ -41,6 +41,7 @@ export function prepareRaw(
       echoedIds: prompt.wishes.prompt.length,
       id,
       traceparent,
+      pausesAtLength,
       guessedLimit: isGuess ? maxTokens : undefined,
       // The parser is ours, so tokens may share an event.
       interval: intervalFor(turn),

@@ -3,7 +3,7 @@ import { escaperOf, JOINER } from "../../formats/escape.ts";
 import type { OwnPrompt } from "../../formats/own-prompt.ts";
 import type { Member } from "../../origin/member.ts";
 import { Tokenizer } from "../../origin/tokenizer.ts";
-import { tidyHistory } from "../../prompt/history.ts";
+import type { Template } from "../../prompt/template.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Plan } from "../../turn/plan.ts";
 import { isSet } from "../../turn/turn.ts";
@@ -26,10 +26,10 @@ export class OwnPrompts {
     this.#own = own;
   }
 
-  async promptFor(plan: Plan, member: Member, budget: TokenBudget): Promise<RawPrompt> {
+  async promptFor(plan: Plan, template: Template, member: Member, budget: TokenBudget): Promise<RawPrompt> {
     const own = this.#own;
     const { turn } = this.#context;
-    const separated = this.#render(plan);
+    const separated = this.#render(plan, template);
     const hasSpellings = separated.includes(own.separator.text);
     const tokenized = hasSpellings ? await this.#tokenize(separated, member) : undefined;
     // Where the origin cannot tokenize, the separator gives way to an escape.
@@ -55,14 +55,13 @@ export class OwnPrompts {
   }
 
   /** The prompt's length in tokens if the origin can tell, and the prompt itself if not. */
-  async measure(plan: Plan, member: Member): Promise<number | string> {
-    const prompt = this.#render(plan);
+  async measure(plan: Plan, template: Template, member: Member): Promise<number | string> {
+    const prompt = this.#render(plan, template);
     return (await this.#tokenize(prompt, member))?.ids.length ?? prompt;
   }
 
-  #render(plan: Plan): string {
-    const { turn, model } = this.#context;
-    return this.#own.render({ ...turn, messages: tidyHistory(turn.messages, model.format) }, plan, this.#today);
+  #render(plan: Plan, { history }: Template): string {
+    return this.#own.render({ ...this.#context.turn, messages: history }, plan, this.#today);
   }
 
   async #tokenize(text: string, { client }: Member): Promise<Tokenized | undefined> {

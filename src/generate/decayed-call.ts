@@ -1,0 +1,33 @@
+// A call that fits its schema may still have filler in a value, as in `{"mode":"engage\u00a0\u00a0"}`.
+import { decayIn } from "../repair/argument-decay.ts";
+import { textsIn } from "../repair/json-text.ts";
+import type { Turn } from "../turn/turn.ts";
+import type { GoodText } from "./open-call.ts";
+import type { CheckedCall, Review } from "./review-call.ts";
+
+/** Each is looked for in the whole prompt. */
+const MOST_RUNS = 16;
+
+/** Makes a fault of a valid call that has filler which the model cannot have copied, and gives the text before that. */
+export function decayed(
+  call: CheckedCall,
+  turn: Pick<Turn, "messages" | "tools">,
+): (Review & { good: GoodText }) | undefined {
+  const runs = new Set(textsIn(call.arguments).flatMap(decayIn));
+  if (!runs.size) return undefined;
+  const prompt = JSON.stringify([turn.messages, turn.tools]);
+  const run = [...runs].slice(0, MOST_RUNS).find((text) => !spellingsOf(text).some((one) => prompt.includes(one)));
+  if (run === undefined) return undefined;
+  const fault = {
+    rescue: "argument_decay",
+    problem: `The model's arguments for ${call.name} have filler in a value.`,
+  } as const;
+  return { fault, fallback: call, good: { text: call.arguments.slice(0, Math.max(0, call.arguments.indexOf(run))) } };
+}
+
+/** A result may have the characters themselves, or escapes for them. */
+function spellingsOf(text: string): string[] {
+  const escaped = (hexOf: (hex: string) => string): string =>
+    text.replace(/[^ -~]/g, (char) => `\\\\u${hexOf(char.charCodeAt(0).toString(16).padStart(4, "0"))}`);
+  return [text, escaped((hex) => hex), escaped((hex) => hex.toUpperCase()), text.replaceAll("\u00a0", "&nbsp;")];
+}

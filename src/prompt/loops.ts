@@ -1,0 +1,87 @@
+// A step is stale if each of its calls has been made before, with the same result, since the user last spoke.
+import { identityOf } from "../repair/call-identity.ts";
+import { type Content, joinContent, type Message, pairResults, type ToolCall, type ToolMessage } from "../turn/turn.ts";
+import { isReminder, withoutReminders } from "./reminders.ts";
+
+/** From so many stale steps in a row, the model is told. Jobs that are going well often have two or three. */
+const TOLD_FROM = 4;
+const FIRM_FROM = 6;
+
+/** Where a conversation goes round. */
+export interface Loops {
+  /** For the last result of each stale step: how many stale steps in a row that makes. */
+  runs: ReadonlyMap<Message, number>;
+  /** That count for the step from which the model is to go on. */
+  current: number;
+  /** The identities of the calls that were made since the user last spoke. */
+  calls: ReadonlySet<string>;
+}
+
+export const NO_LOOPS: Loops = { runs: new Map(), current: 0, calls: new Set() };
+
+/** How calls and results are told apart. */
+interface Keys {
+  ofCall(call: ToolCall): string;
+  ofResult(text: string): string | number;
+}
+
+/** @param limit The operator's, which may be shorter than a run that the model is told of. */
+export function findLoops(messages: readonly Message[], limit = TOLD_FROM): Loops {
+  const results = pairResults(messages);
+  const shortest = Math.min(limit, TOLD_FROM);
+  if (results.size <= shortest) return NO_LOOPS;
+  // Names and lengths rule most conversations out, with no arguments parsed and no result hashed.
+  const { runs } = staleSteps(messages, results, { ofCall: ({ name }) => name, ofResult: ({ length }) => length });
+  if (![...runs.values()].includes(shortest)) return NO_LOOPS;
+  return staleSteps(messages, results, { ofCall: identityOf, ofResult: (text) => text });
+}
+
+function staleSteps(messages: readonly Message[], results: Map<ToolCall, ToolMessage>, keys: Keys): Loops {
+  const runs = new Map<Message, number>();
+  const seen = new Map<string, Set<string | number>>();
+  let current = 0;
+  for (const message of messages) {
+    if (message.role === "assistant") {
+      const outcomes = message.calls.flatMap((call) => {
+        const result = results.get(call);
+        return result ? [{ call: keys.ofCall(call), key: keys.ofResult(comparable(result.content)), result }] : [];
+      });
+      const last = outcomes.length === message.calls.length ? outcomes.at(-1) : undefined;
+      current = last && outcomes.every(({ call, key }) => seen.get(call)?.has(key)) ? current + 1 : 0;
+      if (last && current) runs.set(last.result, current);
+      for (const { call, key } of outcomes) seen.set(call, (seen.get(call) ?? new Set()).add(key));
+    } else if (message.role !== "tool" && seen.size && !isReminder(message)) {
+      seen.clear();
+      current = 0;
+    }
+  }
+  return { runs, current, calls: new Set(seen.keys()) };
+}
+
+function comparable(content: Content): string {
+  if (typeof content === "string") return withoutReminders(content);
+  return content.map((part) => (part.type === "text" ? withoutReminders(part.text) : JSON.stringify(part))).join("");
+}
+
+/** Whether the prompt ends in a step that has a note. */
+export function isToldOfLoop({ current }: Loops): boolean {
+  return current >= TOLD_FROM;
+}
+
+/** Each note depends only on the steps before it, and so stays in every later prompt. */
+export function withLoopNotes(messages: readonly Message[], { runs }: Loops): readonly Message[] {
+  if (!runs.size) return messages;
+  return messages.map((message) => {
+    const run = runs.get(message) ?? 0;
+    if (message.role !== "tool" || run < TOLD_FROM) return message;
+    return { ...message, content: joinContent([message.content, noteAfter(run)]) };
+  });
+}
+
+function noteAfter(run: number): string {
+  const advice =
+    run < FIRM_FROM
+      ? "Unless you are waiting for something to change, do something different, or give your answer."
+      : "You are stuck in a loop. Unless you are waiting for something to change, stop repeating these calls: try another way, or say what is in your way.";
+  return `[Note: you have made this same call before and got the same result. The last ${run} steps gave you nothing new. ${advice}]`;
+}
