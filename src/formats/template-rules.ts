@@ -19,6 +19,8 @@ export type AdaptationName =
   | "single-calls"
   /** Past reasoning is not sent in fields of its own. */
   | "no-reasoning-field"
+  /** Each past turn of the assistant's has those fields, even if they are empty. */
+  | "always-reasoning-field"
   /** `chat_template_kwargs` is not sent. */
   | "no-template-options"
   /** Past calls and their results are both written as text, for a template that has no tool role. */

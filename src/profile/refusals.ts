@@ -55,6 +55,11 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
     sample: { messages: [QUESTION, ...step(undefined, thought("Hm."))] },
   },
   {
+    adaptation: "always-reasoning-field",
+    words: /missing a thinking field|reasoning_content\W+is missing|missing\W+reasoning_content/i,
+    sample: between(ANSWER),
+  },
+  {
     adaptation: "no-template-options",
     words:
       /chat_template(?:_kwargs)?\b.{0,60}(?:not supported|not permitted|unsupported)|(?:unknown|unrecognized).{0,40}chat_template_kwargs/i,

@@ -16,7 +16,7 @@ export async function sampleHistory(sampler: Sampler, profile: Profile): Promise
   const past = thoughtFor(profile, SHOWN.pastThought);
   // Some copies of Kimi K2's template drop only the first question's thoughts.
   const job = [
-    ...[...instructionsFor(profile), QUESTION, ANSWER],
+    ...[...instructionsFor(profile), QUESTION, { ...ANSWER, ...thoughtFor(profile, "Hm.") }],
     ...[QUESTION, ...step(["sample001"], past), { ...ANSWER, ...past }],
     ...[QUESTION, ...step(["sample002"], thoughtFor(profile, SHOWN.lastThought))],
   ];
@@ -53,6 +53,8 @@ function standsLast(asSystem: string, asUser: string | null): boolean {
   const at = asSystem.lastIndexOf(SHOWN.reminder);
   if (asUser === null || [QUESTION.content, SHOWN.result].some((text) => at <= asSystem.lastIndexOf(text)))
     return false;
+  // Muse's template lists all the tools again in each system message.
+  if (asSystem.includes(SHOWN.description, at)) return false;
   const opening = asUser.split(SHOWN.reminder).at(-1) ?? "";
   return asSystem.trimEnd().endsWith(opening.trimEnd().slice(-OPENING_LENGTH));
 }

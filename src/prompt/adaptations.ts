@@ -31,6 +31,7 @@ const ADAPTERS: [AdaptationName, Adapt][] = [
   ["results-in-text", (messages, format) => callsInText(messages, format).map(resultAsUser)],
   ["no-empty-assistant", (messages) => messages.filter((message) => !isEmptyAssistant(message))],
   ["alternate", alternate],
+  ["always-reasoning-field", (messages) => mapAssistant(messages, withReasoningFields)],
 ];
 
 /** A conversation as this family's template takes it. */
@@ -46,6 +47,10 @@ function mapAssistant(
   change: (message: AssistantMessage) => AssistantMessage,
 ): Message[] {
   return messages.map((message) => (message.role === "assistant" ? change(message) : message));
+}
+
+function withReasoningFields(message: AssistantMessage & Message): AssistantMessage & Message {
+  return { ...message, extra: { ...message.extra, reasoning: "", reasoning_content: "" } };
 }
 
 /** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
