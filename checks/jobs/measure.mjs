@@ -35,6 +35,7 @@ export function measure(job, { generations, samples }) {
     prefilled: prefillOf(generations),
     prefilledForSamples: prefillOf(samples),
     lastPromptTokens: steps.at(-1).promptTokens,
+    alwaysThinks: steps.every(({ thinks }) => thinks),
     ownThoughts: thoughtsIn(steps, (earlier, step) => earlier.question === step.question),
     olderThoughts: thoughtsIn(steps, (earlier, step) => earlier.question !== step.question),
     reminders: { seen: job.reminders.filter((text) => lastPrompt.includes(text)).length, of: job.reminders.length },
@@ -43,11 +44,11 @@ export function measure(job, { generations, samples }) {
 }
 
 /** What is wrong with the proxy's figures. `keepsAll` says that the template can keep thoughts past a question. */
-export function faultsOf({ ownThoughts, olderThoughts, reminders, departures }, keepsAll) {
+export function faultsOf({ alwaysThinks, ownThoughts, olderThoughts, reminders, departures }, keepsAll) {
   const lacks = ({ seen, of }) => seen < of;
   const changes = departures.filter(({ inPrompt, atQuestion }) => inPrompt && (keepsAll || !atQuestion));
   return [
-    ownThoughts.of === 0 && "the model was never let think",
+    !alwaysThinks && "a prompt does not open a thought",
     lacks(ownThoughts) && "thoughts for the open question are lost",
     keepsAll && lacks(olderThoughts) && "thoughts for earlier questions are lost",
     lacks(reminders) && "reminders are lost",

@@ -13,8 +13,8 @@ export async function playJob({ model, writer, emptyCache }, url, { client, remi
     await emptyCache();
     model.play((generation, position) => {
       const turn = job.turns[position] ?? { content: "The script has ended." };
-      // A template that has thinking off closes the thought itself.
-      generation.thinks = !generation.prompt.trimEnd().endsWith(writer.thought[1]);
+      // Each of these templates opens the thought itself, unless thinking is off.
+      generation.thinks = generation.prompt.trimEnd().endsWith(writer.thought[0]);
       generation.output = writer.write(generation.thinks ? turn : { ...turn, reasoning: undefined });
       return { text: generation.output };
     });
