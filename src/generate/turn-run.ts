@@ -158,6 +158,7 @@ export class TurnRun {
       opening: this.#history.retries.at(-1)?.opening ?? { at: "resume" },
       maxTokens: this.#meter.tokensLeft,
       allowsGrammar: this.#allowsGrammar,
+      asksForRecipient: !this.#history.policy.off.has("missing_recipient"),
       hasThought: this.#draft.hasThought,
       lastLength: this.#meter.lastLength,
     };

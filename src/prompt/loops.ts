@@ -6,6 +6,7 @@ import { isReminder, withoutReminders } from "./reminders.ts";
 /** From so many stale steps in a row, the model is told. Jobs that are going well often have two or three. */
 const TOLD_FROM = 4;
 const FIRM_FROM = 6;
+const HASHED_LENGTH = 16_000;
 
 /** Where a conversation goes round. */
 export interface Loops {
@@ -33,7 +34,21 @@ export function findLoops(messages: readonly Message[], limit = TOLD_FROM): Loop
   // Names and lengths rule most conversations out, with no arguments parsed and no result hashed.
   const { runs } = staleSteps(messages, results, { ofCall: ({ name }) => name, ofResult: ({ length }) => length });
   if (![...runs.values()].includes(shortest)) return NO_LOOPS;
-  return staleSteps(messages, results, { ofCall: identityOf, ofResult: (text) => text });
+  return staleSteps(messages, results, { ofCall: identityOf, ofResult: exactKeys() });
+}
+
+/** Gives short keys that are the same only for the same text. V8 hashes a long string by its length alone. */
+function exactKeys(): (text: string) => string {
+  const numbers = new Map<string, number>();
+  return (text) => {
+    let key = "";
+    for (let at = 0; at < text.length; at += HASHED_LENGTH) {
+      const piece = text.slice(at, at + HASHED_LENGTH);
+      if (!numbers.has(piece)) numbers.set(piece, numbers.size);
+      key += `${numbers.get(piece)} `;
+    }
+    return key;
+  };
 }
 
 function staleSteps(messages: readonly Message[], results: Map<ToolCall, ToolMessage>, keys: Keys): Loops {

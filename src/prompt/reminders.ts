@@ -33,20 +33,23 @@ export function endsInResult(messages: readonly Message[]): boolean {
 
 /** Puts each of one role's reminders at the end of the result before it, or of the first that its step is yet to get. */
 export function remindersInResults(messages: readonly Message[], role: "system" | "user"): Message[] {
-  const folded: Message[] = [];
-  let result: Message | undefined;
+  const kept: { message: Message; reminders: string[] }[] = [];
+  let ofResult: string[] | undefined;
   for (const message of afterFirstResult(messages)) {
-    if (message.role === "tool") {
-      result = { ...message };
-      folded.push(result);
-    } else if (result && message.role === role && isReminder(message)) {
-      result.content = joinContent([result.content, tagged(textOf(message.content))]);
-    } else {
-      if (result && !isReminder(message)) result = undefined;
-      folded.push(message);
+    const follows = ofResult !== undefined && isReminder(message);
+    if (follows && message.role === role) {
+      ofResult?.push(tagged(textOf(message.content)));
+      continue;
     }
+    const reminders: string[] = [];
+    kept.push({ message, reminders });
+    if (!follows) ofResult = message.role === "tool" ? reminders : undefined;
   }
-  return folded;
+  return kept.map(({ message, reminders }) =>
+    message.role === "tool" && reminders.length
+      ? { ...message, content: joinContent([message.content, ...reminders]) }
+      : message,
+  );
 }
 
 /** The tags tell the model where the tool's own text ends. */

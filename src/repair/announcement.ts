@@ -1,23 +1,42 @@
 // "Now I'll edit the file:" says what comes next. A turn that ends there has lost its call.
+import { anyOf } from "./any-of.ts";
 
 /** No announcement is longer. */
 const TAIL_LENGTH = 400;
+const CODE_OR_URL = /`[^`]*`|https?:\/\/\S*[^\s:]/g;
+const SENTENCE_END = /(?<=[.!?؟।])\s+(?=\p{L})|(?<=[。！？])(?=.)/u;
 /** The colons of the world's scripts. One that closes an emoji's name, as in `:tada:`, or a face is none. */
-const ENDS_IN_COLON = /(?<!(?:^|\s):[\w+-]+)(?<=[\p{L}\p{M}\p{N}`*_"'”’»)）」』\]./…]\s?)[:：︓﹕፦᠄܃]$/u;
-const SAYS_NEXT_STEP =
-  /^(?:(?:ok|okay|now|next|first|then|so|good|great),? )*(?:let me|i(?:'ll| will) now)\b|^(?:(?:ok|okay|so),? )?(?:now|next),? (?:i'll|i will|i need to|i'm going to|let's)\b/i;
-/** The next move is the user's. */
+const ENDS_IN_COLON = /(?<!(?:^|\s):[\w+-]+)(?<=[\p{L}\p{M}\p{N}\p{Pe}\p{Pf}\p{Pi}*_"'./…]\s?)[:：︓﹕፦᠄܃]$/u;
 const QUESTION = /[?？؟¿]/;
-const OFFER = /\b(?:let me know|would you|do you|if you|once you|when you|shall i|should i|want me|like me|please)\b/i;
-/** With a full stop, such a sentence may as well be a last word. */
-const LAST_WORD = /\b(?:you|your|wait|stop|pause|leave|end|finish|conclude|be)\b/i;
+/** Words that leave the next move to the user, in English and then in the languages that models most often answer in. */
+const OFFER = new RegExp(
+  `(?<![a-zа-яё])(?:${anyOf([
+    ...["let me know", "would you", "do you", "if you", "once you", "shall i", "should i", "want me", "like me"],
+    ...["tell me", "give me", "send me", "please"],
+    ...["si quieres", "si quiere", "si lo desea", "si deseas", "puedo", "por favor", "se quiser", "se vuoi", "posso"],
+    ...["si vous", "si tu", "je peux", "veuillez", "wenn du", "wenn sie", "falls du", "falls sie", "ich kann", "bitte"],
+    ...["если хотите", "если хочешь", "могу", "пожалуйста"],
+  ])})(?![a-zа-яё'])|^(?:paste|choose|pick|confirm|enter|provide) |如果[你您]|如需|我可以|要不要|[请請][^求]|よろしければ|ご希望|ください|원하시면|주세요`,
+  "i",
+);
+
+/** "I can do this:" is an offer too, but neither "Now I can edit it:" nor "I can see why, so I'll edit it:" is. */
+const ABLE = /^(?!now\b|.*\b(?:i'll|i will|let me)\b).*\bi (?:can|could)\b/i;
+
+// With a full stop there is nothing but the words to go by, so only English is read.
+const LEAD_IN = /^(?:(?:ok|okay|so|then|first|good|great),? )*/i;
+const NEXT_STEP =
+  /^(?:(?:now|next),? )?let me\b|^(?:now|next),? (?:i'll|i will|i need to|i'm going to|let's)\b|^i(?:'ll| will) (?:now\b|.* now\W*$)/i;
+/** Such a sentence may be a last word, or has itself given what it announces. */
+const LAST_WORD =
+  /: |\b(?:you|your|wait|stop|pause|leave|end|finish|conclude|be|know|need the|clarify|note|explain)\b/i;
 
 /** Whether a text ends by announcing something that does not follow. An offer or a question is a finished answer. */
 export function endsInAnnouncement(text: string): boolean {
   const line = text.trimEnd().slice(-TAIL_LENGTH).split("\n").at(-1) ?? "";
-  const sentence = (line.split(/(?<=[.!?])\s+(?=\p{Lu})|(?<=[。！？])(?=.)/u).at(-1) ?? "")
-    .replace(/^[\s*_#]+|[*_]+$/g, "")
-    .replaceAll("’", "'");
-  if (QUESTION.test(sentence) || OFFER.test(sentence)) return false;
-  return ENDS_IN_COLON.test(sentence) || (SAYS_NEXT_STEP.test(sentence) && !LAST_WORD.test(sentence));
+  if (/^(?: {4}|\t)/.test(line)) return false;
+  const sentences = line.replace(CODE_OR_URL, "it").replaceAll("’", "'").split(SENTENCE_END);
+  const sentence = (sentences.at(-1) ?? "").replace(/^[\s*_#]+|[*_]+$/g, "");
+  if ([QUESTION, OFFER, ABLE].some((words) => words.test(sentence))) return false;
+  return ENDS_IN_COLON.test(sentence) || (NEXT_STEP.test(sentence.replace(LEAD_IN, "")) && !LAST_WORD.test(sentence));
 }

@@ -57,6 +57,8 @@ export interface Plan {
   /** What is left of the client's limit. */
   maxTokens: number | undefined;
   allowsGrammar: boolean;
+  /** JSON that ends as a call does, and names no tool, is to be asked for again rather than delivered as text. */
+  asksForRecipient?: boolean;
   /** Whether the model has begun to think since the last rejected call, even if none of that was kept. */
   hasThought: boolean;
   /** The prompt and output of the last generation, in tokens, if the origin told. */

@@ -53,7 +53,10 @@ export interface ParserOptions {
   within?: Written;
   /** A call with nothing in it has lost its arguments, rather than having none. */
   requiresArguments?: boolean;
-  /** Whether some JSON could be a tool's arguments. It decides what the JSON was, if the origin hides the stop token. */
+  /**
+   * With this, JSON on the commentary channel that ends in `<|call|>` is a call that lacks its recipient, and not text.
+   * Where the origin hides the stop token, this function decides.
+   */
   couldBeArguments?(json: string): boolean;
 }
 
@@ -224,7 +227,7 @@ export class HarmonyParser {
       endsInBrace: false,
       mayBeEmpty: !holdsValues && !this.#requiresArguments,
       prose: proseAfter(""),
-      held: kind === "commentary" && this.#tools.length ? { text: "", isJson: false } : undefined,
+      held: kind === "commentary" && this.#couldBeArguments ? { text: "", isJson: false } : undefined,
     };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }

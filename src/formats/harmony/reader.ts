@@ -10,10 +10,11 @@ import { HarmonyParserStream } from "./parser-stream.ts";
 /** The parser stream gives one batch for each write. Pairing the two by hand saves the hop that a pipe would add. */
 export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]) => Promise<Piece[]> {
   const start = startOf(plan);
+  const couldBeArguments = (json: string): boolean => hasKeysOfOne(parseJson(json), tools);
   const { readable, writable } = new HarmonyParserStream({
     ...start,
     tools: tools.map(({ name }) => name),
-    couldBeArguments: (json) => tools.some((tool) => hasKeysOf(tool, parseJson(json))),
+    couldBeArguments: plan.asksForRecipient && tools.length ? couldBeArguments : undefined,
   });
   const writer = writable.getWriter();
   const reader = readable.getReader();
@@ -38,9 +39,11 @@ export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]
   };
 }
 
-function hasKeysOf({ parameters }: Tool, value: unknown): boolean {
+function hasKeysOfOne(value: unknown, tools: Tool[]): boolean {
   const keys = isObject(value) ? Object.keys(value) : [];
-  return keys.length > 0 && keys.every((key) => Object.hasOwn(Object(parameters?.properties), key));
+  const hasAll = ({ parameters }: Tool): boolean =>
+    keys.every((key) => Object.hasOwn(Object(parameters?.properties), key));
+  return keys.length > 0 && tools.some(hasAll);
 }
 
 /**
