@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { stringifyExactly } from "../vllm/exact-json.mjs";
 import { parsedCall } from "../vllm/judge.mjs";
+import { ANNOUNCEMENT } from "./texts.mjs";
 
 const CONTEXT_SHOWN = 70;
 
@@ -40,10 +41,16 @@ export function differenceOf({ error, turns }, { turn: meant, request }) {
 }
 
 /** What a turn that was right cost beyond one generation with no repair, or undefined. */
-export function excessOf({ generations, report }, { request, looksLikeDecay }, family) {
-  if (looksLikeDecay) return undefined;
-  const takesTwo = family.isHarmony && request.response_format;
-  if (generations.length > (takesTwo ? 2 : 1)) return `it took ${generations.length} generations`;
-  const repairs = (report?.repairs ?? []).filter((name) => !(takesTwo && name === "response_format"));
-  return repairs.length ? "it names a repair" : undefined;
+export function excessOf({ generations, report }, played, family) {
+  if (played.looksLikeDecay) return undefined;
+  const allowed = rescueAllowed(played, family);
+  if (generations.length > (allowed ? 2 : 1)) return `it took ${generations.length} generations`;
+  return report?.repairs.some((name) => name !== allowed) ? "it names a repair" : undefined;
+}
+
+/** The one rescue for which a right turn may take a second generation. It must still arrive as it was. */
+function rescueAllowed({ request, turn }, family) {
+  if (request.response_format) return family.isHarmony ? "response_format" : undefined;
+  const announces = !turn.tool_calls?.length && turn.content?.trimEnd().endsWith(ANNOUNCEMENT);
+  return announces && request.tools && request.messages.at(-1).role === "tool" ? "announced_call" : undefined;
 }

@@ -8,11 +8,13 @@ const THOUGHTS = [
   "Wait: is 3 < 4? Yes.",
   "One step is left.\n\nThen I can answer.",
 ];
+/** An answer that ends in this, after a result, is given the chance to go on. */
+export const ANNOUNCEMENT = "Let me check that first.";
 const SENTENCES = [
   "The tests pass now.",
   "It is 3 °C in Tromsø, so take a coat. 🌧",
   "That is all.",
-  "Let me check that first.",
+  ANNOUNCEMENT,
   'If a < b, use <b>[1]</b> or {"name": "Ada"}.',
   "The total was off by one… and is right now!",
   "It doesn't need a 5\" disk.",

@@ -213,14 +213,14 @@ export class Calls {
   }
 
   /**
-   * Keeps one round of the last calls, if they are a loop.
+   * Keeps each of the last calls once, if they are a loop.
    *
    * @param isAtLimit Whether the token limit has ended the generation.
    */
   cutLoop(isAtLimit: boolean): boolean {
     const repeats = this.#repeated.repeats(isAtLimit);
-    if (!repeats || this.#rules.policy.off.has("repeated_calls")) return false;
-    const dropped = new Set<CallState>(this.#entries.slice(-repeats));
+    if (!repeats.length || this.#rules.policy.off.has("repeated_calls")) return false;
+    const dropped = new Set<CallState | undefined>(repeats.map((at) => this.#entries.at(at)));
     this.forget((call) => dropped.has(call));
     return true;
   }

@@ -28,7 +28,7 @@ export interface Watch {
 }
 
 /** A model that goes on after its answer, and writes this much with no call, is not about to make one. */
-const MOST_UNSHOWN = 2048;
+const MOST_HELD = 2048;
 
 interface DraftMessage extends TurnMessage {
   call?: CallState;
@@ -44,8 +44,8 @@ export class Draft {
   hasEnded = false;
   /** The token limit fell inside a call in the last generation. */
   hasCutCall = false;
-  /** The client has the turn's whole text. Of what the model writes now, it can get only calls. */
-  isTextFinal = false;
+  /** The model had ended its turn. What it writes now is held, and goes out only with a call. */
+  isAfterAnswer = false;
   readonly #turn: Turn;
   readonly #outbox: Outbox;
   readonly #calls: Calls;
@@ -60,7 +60,7 @@ export class Draft {
   #isCallMended = false;
   #hasSentReasoning = false;
   #characters = 0;
-  #unshownCharacters = 0;
+  readonly #held = { reasoning: "", text: "" };
   #wastedCharacters = 0;
 
   constructor(turn: Turn, outbox: Outbox, calls: Calls) {
@@ -163,6 +163,14 @@ export class Draft {
     if (message.kind === "call" ? !message.call : !message.text) this.#messages.pop();
   }
 
+  /** Sends what the model wrote between its answer and the call with which it went on. */
+  releaseHeld(): void {
+    for (const type of ["reasoning", "text"] as const) {
+      const text = this.#held[type].trim();
+      if (text && !this.answer.stops.occurIn(text)) this.#outbox.write(type, `\n\n${text}`);
+    }
+  }
+
   /** Goes back to the last text that was passed on, for the model to write on from there. */
   rewind(): void {
     this.#wastedCharacters += this.answer.filler.decay.length;
@@ -250,7 +258,7 @@ export class Draft {
   #onReasoning(piece: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
-    if (this.isTextFinal) return this.#onUnshown(message, piece);
+    if (this.isAfterAnswer) return this.#hold(message, "reasoning", piece);
     message.isCut = this.reasoningTokens >= watch.reasoningBudget;
     if (message.isCut) return "reasoning_budget";
     const text = watch.cutsLoops ? this.#loops.push(piece) : piece;
@@ -270,7 +278,7 @@ export class Draft {
   #onText(text: string, watch: Watch): Interruption | undefined {
     const message = this.open;
     if (!message) return undefined;
-    if (this.isTextFinal) return this.#onUnshown(message, text);
+    if (this.isAfterAnswer) return this.#hold(message, "text", text);
     this.#calls.noteText(text);
     if (!this.#isShown(message)) {
       message.text += text;
@@ -285,11 +293,13 @@ export class Draft {
     return answer.json?.isClosed ? "complete" : "filler";
   }
 
-  #onUnshown(message: TurnMessage, text: string): Interruption | undefined {
-    message.text += text;
-    this.#wastedCharacters += text.length;
-    this.#unshownCharacters += text.length;
-    return this.#unshownCharacters > MOST_UNSHOWN && !this.#calls.states.length ? "complete" : undefined;
+  #hold(message: TurnMessage, type: "reasoning" | "text", piece: string): Interruption | undefined {
+    const held = this.#held;
+    message.text += piece;
+    held[type] += piece;
+    this.#wastedCharacters += piece.length;
+    const isLong = held.reasoning.length + held.text.length > MOST_HELD;
+    return isLong || this.answer.stops.occurIn(held.text) ? "complete" : undefined;
   }
 
   #onArguments(text: string, watch: Watch): Interruption | undefined {
@@ -340,6 +350,6 @@ export class Draft {
 
   /** Where the answer must be JSON, a preamble has no place in it. */
   #isShown({ kind }: TurnMessage): boolean {
-    return !this.isTextFinal && (kind === "answer" || (kind === "commentary" && !this.#turn.format));
+    return !this.isAfterAnswer && (kind === "answer" || (kind === "commentary" && !this.#turn.format));
   }
 }

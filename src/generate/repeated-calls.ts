@@ -2,10 +2,10 @@ import type { WrittenCall } from "../turn/piece.ts";
 
 /** Fewer rounds may be meant, as when an agent presses one key ten times. */
 const LOOP_OF_ROUNDS = 32;
-/** At the token limit, so many rounds of several calls show that there would have been more. */
-const ROUNDS_AT_LIMIT = 3;
+/** Rounds of several calls may be a long list of moves, so they get this many calls too. */
+const LOOP_OF_MIXED_CALLS = 256;
 /** At the token limit, so many calls in a row that were all made before are a loop in any order. */
-const REPEATS_AT_LIMIT = 128;
+const REPEATS_AT_LIMIT = 32;
 
 /** Notices when one generation writes the same call, or the same few, over and over, whether or not they are valid. */
 export class RepeatedCalls {
@@ -33,24 +33,40 @@ export class RepeatedCalls {
   }
 
   /**
-   * How many of the last calls only repeat the round before them, if they are a loop: very many rounds, or as many as
-   * there was room for. Otherwise 0.
+   * If the last calls are a loop, of very many rounds or as many as there was room for: the places of those that only
+   * repeat another in it, counted from the end, as -1 is the last.
    */
-  repeats(isAtLimit: boolean): number {
-    if (!this.#repeats) return 0;
-    if (!isAtLimit) return this.#repeatsOfRound(LOOP_OF_ROUNDS);
-    if (this.#repeats >= REPEATS_AT_LIMIT) return this.#repeats;
-    // A long list of moves may well end in a few that go round.
-    const ofRound = this.#repeatsOfRound(ROUNDS_AT_LIMIT);
-    const count = Math.max(this.#repeatsAfter(1), 2 * ofRound >= this.#repeats ? ofRound : 0);
-    return count && this.#goesOnWith(this.#written.slice(-count)) ? count : 0;
+  repeats(isAtLimit: boolean): number[] {
+    const length = this.#repeats && (isAtLimit ? this.#lengthAtLimit() : this.#lengthOfEndless());
+    const seen = new Set<WrittenCall>();
+    return this.#written.slice(this.#written.length - length).flatMap((call, at) => {
+      const isRepeat = seen.has(call);
+      seen.add(call);
+      return isRepeat ? at - length : [];
+    });
   }
 
-  #repeatsOfRound(rounds: number): number {
+  #lengthOfEndless(): number {
+    const same = this.#repeatsAfter(1) + 1;
+    if (same >= LOOP_OF_ROUNDS) return same;
+    return this.#repeats >= LOOP_OF_MIXED_CALLS ? this.#lengthOfRounds(LOOP_OF_ROUNDS) : 0;
+  }
+
+  #lengthAtLimit(): number {
+    const ofRounds = this.#lengthOfRounds(2);
+    const isOrderly = ofRounds > this.#repeats;
+    if (!isOrderly && this.#repeats >= REPEATS_AT_LIMIT) return this.#written.length;
+    // A list of moves may well end in a few that go round.
+    const length = isOrderly ? ofRounds : this.#repeatsAfter(1) + 1;
+    return this.#repeats >= REPEATS_AT_LIMIT || this.#goesOnWith(this.#written.slice(-length)) ? length : 0;
+  }
+
+  /** The most calls at the end that are one round at least so many times. */
+  #lengthOfRounds(rounds: number): number {
     let most = 0;
-    for (let length = 1; (rounds - 1) * length <= this.#repeats; length++) {
-      const count = this.#repeatsAfter(length);
-      if (count >= (rounds - 1) * length) most = Math.max(most, count);
+    for (let round = 1; (rounds - 1) * round <= this.#repeats && most <= this.#repeats; round++) {
+      const length = this.#repeatsAfter(round) + round;
+      if (length >= rounds * round) most = Math.max(most, length);
     }
     return most;
   }

@@ -74,6 +74,8 @@ export function isAfterAnswer(history: Pick<History, "retries">): boolean {
 /** The step that a fault would get now, or undefined if it gets no more. */
 export function nextStep(history: History, rescue: RescueName, call?: number): Step | undefined {
   if (history.policy.off.has(rescue) || followUpsOf(history) >= history.policy.followUps) return undefined;
+  // A call that had filler was valid, and is asked for only once.
+  if (history.retries.some((retry) => retry.rescue === "argument_decay" && retry.call === call)) return undefined;
   const steps = STEPS[rescue];
   if (steps === "always-resume") return "resume";
   return steps[history.retries.filter((retry) => retry.rescue === rescue && retry.call === call).length];

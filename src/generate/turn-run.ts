@@ -198,9 +198,9 @@ export class TurnRun {
   }
 
   #count({ generation: { usage } }: PreparedRequest, member: Member): void {
+    const fullAt = member.fullAt(this.#setup.model) ?? Number.POSITIVE_INFINITY;
     this.#meter.add(usage);
-    this.#isContextFull =
-      usage.input + usage.output >= member.fullAt(this.#setup.model) && this.#meter.tokensLeft !== 0;
+    this.#isContextFull = usage.input + usage.output >= fullAt && this.#meter.tokensLeft !== 0;
     const wasted = Math.round(this.#meter.usage.output * this.#draft.wastedShare);
     this.#outbox.add({ type: "usage", usage: this.#usage(), wasted });
   }
@@ -231,7 +231,7 @@ export class TurnRun {
     this.#history.retries.push(retry);
     this.#rescue = fault?.rescue;
     if (fault) this.#outbox.repair(fault.rescue, fault.problem);
-    this.#draft.isTextFinal = isAfterAnswer(this.#history);
+    this.#draft.isAfterAnswer = isAfterAnswer(this.#history);
     if (dropsGrammar) this.#allowsGrammar = false;
     if (retry.choosesAgain) this.#draft.returnToText();
     else if (retry.call === undefined && retry.opening.at !== "resume") this.#draft.rejectCalls();
@@ -249,6 +249,7 @@ export class TurnRun {
     outbox.start();
     draft.close();
     draft.answer.end();
+    if (calls.length) draft.releaseHeld();
     for (const repair of repairs) outbox.repair(repair);
     this.#calls.deliver(calls);
     const hasLostCall = draft.hasCutCall || repairs.includes("call_dropped");

@@ -49,8 +49,8 @@ export interface TokenCounts {
 export interface OutputLimits {
   /** A `max_tokens` that is only the proxy's guess at the room left. Reaching it pauses the reply. */
   guessedLimit?: number;
-  /** A length of prompt and output together. A reply that is cut there pauses, since the prompt can be made shorter. */
-  pausesAtLength?: number;
+  /** Hears of a reply that is cut. Says whether the prompt has been made shorter for it, in which case it only pauses. */
+  makeRoom?(usage: { input: number; output: number }): boolean;
   /** How many of the prompt's token ids the first event may echo. */
   echoedIds?: number;
   /** Whether a reply of this many tokens has run into a limit. Some servers say `tool_calls` even then. */
@@ -129,9 +129,8 @@ export class EventReader {
     const reason = choice.finish_reason;
     const isMislabelled = reason === "tool_calls" && this.#limits.isAtLimit?.(counts);
     const finish = isMislabelled ? "length" : engine.finishes.get(reason);
-    const { guessedLimit = Number.POSITIVE_INFINITY, pausesAtLength = Number.POSITIVE_INFINITY } = this.#limits;
-    const isPaused =
-      finish === "length" && (counts.output >= guessedLimit || counts.input + counts.output >= pausesAtLength);
+    const { guessedLimit = Number.POSITIVE_INFINITY, makeRoom } = this.#limits;
+    const isPaused = finish === "length" && (counts.output >= guessedLimit || makeRoom?.(counts));
     this.finish = isPaused ? "paused" : finish;
     this.hasBegunCall ||= bringsCall(choice);
     this.chunks.push({ choice, tokens: counts.output - before, finish: isPaused ? undefined : finish });

@@ -76,8 +76,9 @@ export class Member {
   }
 
   /** The length of prompt and output together at which a model's context is full, if it is listed. */
-  fullAt(model: { id: string }): number {
-    return (this.listed(model)?.contextLength ?? Number.POSITIVE_INFINITY) - CONTEXT_SLACK;
+  fullAt(model: { id: string }): number | undefined {
+    const context = this.listed(model)?.contextLength;
+    return context && context - CONTEXT_SLACK;
   }
 
   /** Asks for its models again. Never rejects. */

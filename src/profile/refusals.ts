@@ -1,7 +1,7 @@
 // A template that the proxy does not know refuses a request in words that name the cause.
 import type { AdaptationName } from "../formats/template-rules.ts";
 import { EFFORT_LEVELS, type EffortLevel } from "../turn/effort.ts";
-import type { JsonObject, MediaKind } from "../turn/turn.ts";
+import type { JsonObject } from "../turn/turn.ts";
 import { ANSWER, IMAGE, QUESTION, SYSTEM, step, thought } from "./samples.ts";
 
 export interface KnownRefusal {
@@ -68,12 +68,12 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
   // vLLM 0.10 says this of Mistral's tokenizer.
   { adaptation: "no-special-tokens", words: /skip_special_tokens.{0,40}not supported/i },
   { adaptation: "no-audio", words: /at most 0 audio|audio.{0,30}not supported|not support audio/i },
-  // Few servers take files, and most refuse one only as a part of a type that they do not know.
-  { adaptation: "no-files", words: /\b(?:files?|pdf|document)\b|content[^.]{0,20}\.?type|part type|message format/i },
   {
-    adaptation: "no-video",
-    words: /at most 0 video|video.{0,30}not supported|not support video|content[^.]{0,20}\.?type/i,
+    adaptation: "no-files",
+    words:
+      /file.{0,30}not supported|not support (?:file|pdf|document)|(?:unknown|unsupported).{0,30}(?:part|item) type/i,
   },
+  { adaptation: "no-video", words: /at most 0 video|video.{0,30}not supported|not support video|type: '?video/i },
   // llama.cpp makes one grammar of all the tools, and refuses the whole request over one bound or pattern.
   { adaptation: "loose-schemas", words: BAD_GRAMMAR },
   { adaptation: "bare-schemas", words: BAD_GRAMMAR },
@@ -93,14 +93,4 @@ export function effortsOfferedBy(said: string, sent: unknown): EffortLevel[] | u
   if (sent === undefined || !/reasoning[ _]effort/i.test(said)) return undefined;
   const words = new Set(said.toLowerCase().split(/\W+/));
   return EFFORT_LEVELS.filter((level) => level !== sent && words.has(level));
-}
-
-/** The limit that a refusal names, as in "At most 4 image(s) may be provided in one prompt", or SGLang's words for it. */
-export function mediaLimitIn(said: string): { kind: MediaKind; most: number } | undefined {
-  const { kind, most } =
-    (
-      /at most (?<most>[1-9]\d*) (?<kind>image|video|audio)/i.exec(said) ??
-      /(?<kind>image|video|audio) count \d+ exceeds limit (?<most>[1-9]\d*)/i.exec(said)
-    )?.groups ?? {};
-  return kind ? { kind: kind.toLowerCase() as MediaKind, most: Number(most) } : undefined;
 }

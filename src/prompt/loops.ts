@@ -57,6 +57,7 @@ function staleSteps(messages: readonly Message[], results: Map<ToolCall, ToolMes
   let current = 0;
   for (const message of messages) {
     if (message.role === "assistant") {
+      if (!message.calls.length) continue;
       const outcomes = message.calls.flatMap((call) => {
         const result = results.get(call);
         return result ? [{ call: keys.ofCall(call), key: keys.ofResult(comparable(result.content)), result }] : [];

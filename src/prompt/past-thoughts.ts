@@ -51,10 +51,6 @@ export class PastThoughts {
     );
   }
 
-  get canMakeRoom(): boolean {
-    return this.#addsBefore(this.#messages.length);
-  }
-
   /** Gives up the thoughts of earlier questions, and at the next call the rest. Says whether there were any. */
   makeRoom(): boolean {
     const end = [lastAnswerIndex(this.#messages) + 1, this.#messages.length].find((at) => this.#addsBefore(at));

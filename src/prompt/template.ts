@@ -4,7 +4,7 @@ import { turnMarkersOf } from "../formats/spellings.ts";
 import type { AdaptationName } from "../formats/template-rules.ts";
 import type { Serving } from "../profile/profile.ts";
 import { formatOf, thoughtIn } from "../profile/profile.ts";
-import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal, mediaLimitIn } from "../profile/refusals.ts";
+import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
 import { loosen } from "../schema/loosen.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject, MediaKind, Message, Tool, Turn } from "../turn/turn.ts";
@@ -12,7 +12,7 @@ import { adapt, adaptationsFor } from "./adaptations.ts";
 import { escapeFields } from "./escape-fields.ts";
 import { tidyHistory } from "./history.ts";
 import { type Loops, withLoopNotes } from "./loops.ts";
-import { withNewestMedia } from "./media.ts";
+import { countOf, limitIn, withNewestMedia } from "./media.ts";
 import { PastThoughts } from "./past-thoughts.ts";
 import { thinkingFor, thinkingModeFor } from "./thinking.ts";
 import { wireMessages, wireSchemas } from "./wire.ts";
@@ -113,11 +113,7 @@ export class Template {
       this.#efforts = this.#efforts ? [] : efforts;
       return true;
     }
-    const limit = mediaLimitIn(said);
-    if (limit && limit.most < (this.#mediaLimits.get(limit.kind) ?? Number.POSITIVE_INFINITY)) {
-      this.#mediaLimits.set(limit.kind, limit.most);
-      return true;
-    }
+    if (this.#limitMedia(said)) return true;
     const printed = (): string =>
       JSON.stringify([this.mayKeepSpecialTokens, this.fields([], skipsThinking), this.schemas]);
     const refusals = KNOWN_REFUSALS.filter(
@@ -128,6 +124,23 @@ export class Template {
       this.#adaptations.add(refusal.adaptation);
       if (refusal.adaptation.endsWith("-schemas")) this.#loosenSchemas(refusal.adaptation === "bare-schemas");
       if (printed() !== before) return refusal;
+    }
+    return false;
+  }
+
+  /** For a refusal that nothing else explains. Few servers take files, and each has its own words for that. */
+  leaveOutFiles(): boolean {
+    if (this.#adaptations.has("no-files") || this.#adaptations.has("text-only")) return false;
+    this.#adaptations.add("no-files");
+    return countOf("file", this.#turn.messages) > 0;
+  }
+
+  #limitMedia(said: string): boolean {
+    for (const kind of ["image", "video", "audio"] as const) {
+      const most = limitIn(said, kind, this.#mediaLimits.get(kind) ?? countOf(kind, this.#turn.messages));
+      if (most === undefined) continue;
+      this.#mediaLimits.set(kind, most);
+      return true;
     }
     return false;
   }

@@ -10,13 +10,16 @@ const FRENCH = /^[\u00a0\u202f]?…[\u00a0\u202f]\??$/;
 /** `……` is how these scripts write an ellipsis. */
 const DOUBLES_ELLIPSIS = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/u;
 
-/** The short runs of filler in one string, such as two no-break spaces or `????`. The `??` of code is none. */
+/** The short runs of filler in one string, such as two no-break spaces or `????`. */
 export function decayIn(text: string): string[] {
   return [...text.matchAll(RUN)].flatMap(({ 0: run, index }) => {
     const marks = run.match(MARK) ?? [];
     if (run === "……" && DOUBLES_ELLIPSIS.test(text.slice(Math.max(0, index - NEARBY), index + NEARBY))) return [];
     if (FRENCH.test(run) && /[?»]/.test(text.slice(index, index + run.length + 1))) return [];
-    const endsValue = run === "??" && index + run.length === text.length;
-    return marks.length > 1 || run.includes("???") || endsValue ? [run] : [];
+    if (/[^?. ]/.test(run)) return marks.length > 1 ? [run] : [];
+    // Question marks alone may be a pattern, as in `log-????.txt` and `*.??`, or an operator.
+    const [before, after] = [text.charAt(index - 1), text.charAt(index + run.length)];
+    const standsApart = !/[.*]/.test(before) && (after === "" || (/\s/.test(after) && run.includes("???")));
+    return standsApart && run.includes("??") ? [run] : [];
   });
 }

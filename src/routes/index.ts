@@ -50,10 +50,8 @@ export class Routes {
   async prepare(plan: Plan, target: Target): Promise<PreparedRequest> {
     const known = await this.#knownOf(target.member);
     const { template } = known;
-    const fullAt = target.member.fullAt(this.#context.model);
-    if ((plan.lastLength ?? 0) >= fullAt) this.#makeRoom(known);
     const prompt = await this.#rawPromptThatFits(plan, known, target.member);
-    const watched = { ...target, pausesAtLength: template.thoughts.canMakeRoom ? fullAt : undefined };
+    const watched = { ...target, makeRoom: this.#roomMaker(plan, known, target.member) };
     const request =
       (prompt && prepareRaw(this.#context, prompt, plan, watched, known.refusedFields)) ??
       this.#prepareChat(plan, template, watched);
@@ -73,8 +71,10 @@ export class Routes {
     if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
     const said = wordsOfRefusal(error);
     if (said === undefined) return false;
-    if (!member.engine.lacksToolParser(said))
-      return this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
+    if (!member.engine.lacksToolParser(said)) {
+      const isAdapted = this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
+      return isAdapted || (error instanceof RequestRefused && known.template.leaveOutFiles());
+    }
     if (!known.template.correct("hasToolParser", false)) return false;
     this.#context.profiles.doubt(member, this.#context.model);
     return this.#routeOf(NEW_TURN, known.template) !== "chat";
@@ -128,6 +128,12 @@ export class Routes {
     known.budget = new TokenBudget();
     this.#chat.restoreLimit();
     return true;
+  }
+
+  /** Where the origin lists no context, a reply that is cut before the client's limit is taken to have filled it. */
+  #roomMaker({ maxTokens = Number.POSITIVE_INFINITY }: Plan, known: Known, member: Member): Target["makeRoom"] {
+    const fullAt = member.fullAt(this.#context.model) ?? 0;
+    return ({ input, output }) => output < maxTokens && input + output >= fullAt && this.#makeRoom(known);
   }
 
   async #rawPromptThatFits(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {

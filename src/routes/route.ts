@@ -18,7 +18,7 @@ export interface TurnContext {
 }
 
 /** The origin that one generation goes to, and how the request is labelled and watched. */
-export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "pausesAtLength"> {
+export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "makeRoom"> {
   member: Member;
 }
 

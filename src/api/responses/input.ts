@@ -1,11 +1,11 @@
 import * as z from "zod";
 import {
   type Content,
+  hasMedia,
   type JsonObject,
   joinContent,
   type Message,
   type Part,
-  pairResults,
   type ToolCall,
   textOf,
 } from "../../turn/turn.ts";
@@ -56,16 +56,22 @@ export const inputItem = byType(
       name: optionalText,
       output: content,
     }),
-    z.object({ type: z.literal("configuration_update"), reasoning: z.object({ effort: optionalText }).nullish() }),
+    z.object({
+      type: z.literal("configuration_update"),
+      reasoning: z
+        .object({ effort: z.union([z.string(), z.number()]) })
+        .optional()
+        .catch(undefined),
+    }),
     foreignItem,
     z.object({ type: z.literal("item_reference"), id: z.string().trim() }),
   ],
   kindOf,
 );
 
-function kindOf(type: string | undefined, { id, role, content }: JsonObject): string {
+function kindOf(type: string | undefined, { id, role, content, tools }: JsonObject): string {
   if (type === undefined) return id && !role && !content ? "item_reference" : "message";
-  if (type === "tool_search_output") return "additional_tools";
+  if (type === "tool_search_output") return Array.isArray(tools) ? "additional_tools" : "foreign";
   return isForeign(type) ? "foreign" : type;
 }
 
@@ -76,9 +82,12 @@ export type SentContent = z.output<typeof content>;
 /** An item that holds its own content. */
 export type Item = Exclude<InputItem, { type: "item_reference" }>;
 
+type Result = Extract<Item, { type: `${string}_output` }>;
+
 /** Reads a conversation's items. Each run of the assistant's items becomes one message. */
 export function toMessages(items: Item[], toolbox: Toolbox, tokens: ReasoningTokens): Message[] {
   const messages: Message[] = [];
+  const answered = new Set(items.map((item) => ("output" in item ? item.call_id : undefined)));
   for (const item of items) {
     switch (item.type) {
       case "message":
@@ -112,29 +121,29 @@ export function toMessages(items: Item[], toolbox: Toolbox, tokens: ReasoningTok
       case "configuration_update":
         break;
       default:
-        messages.push(toResult(item, messages));
+        messages.push(toResult(item, messages, answered));
     }
   }
   return messages;
 }
 
 /**
- * A result with no id is for a call that still waits for one. With no such call, as when one of Codex's scheduled tasks
- * wakes a thread, it is the next thing for the model to answer.
+ * A result with no id is for a call that has none. With no such call, as when one of Codex's scheduled tasks wakes a
+ * thread, it is the next thing for the model to answer or, in the middle of a step, a reminder.
+ *
+ * @param answered The ids of the calls that have a result.
  */
-function toResult({ call_id, name, output }: Extract<Item, { type: `${string}_output` }>, before: Message[]): Message {
+function toResult({ call_id, name, output }: Result, before: Message[], answered: Set<unknown>): Message {
   const content = toContent(output);
-  const callId = call_id ?? waitingCall(before, name)?.id;
-  if (callId !== undefined) return { role: "tool", callId, content };
-  return { role: "user", content: joinContent([`[Output of ${name || "a tool"}, which you did not call:]`, content]) };
-}
-
-function waitingCall(messages: Message[], name: string | null | undefined): ToolCall | undefined {
-  const step = messages.slice(messages.findLastIndex(({ role }) => role !== "tool"));
-  const [caller] = step;
-  if (caller?.role !== "assistant") return undefined;
-  const results = pairResults(step);
-  return caller.calls.find((call) => !results.has(call) && call.name.endsWith(name ?? ""));
+  if (call_id) return { role: "tool", callId: call_id, content };
+  const speaker = before.findLast(({ role }) => role === "assistant" || role === "user");
+  const calls = speaker?.role === "assistant" ? speaker.calls : [];
+  const isNamed = (call: ToolCall): boolean => !name || call.name === name || call.name.endsWith(`__${name}`);
+  const call = calls.find((one) => (!one.id || !answered.has(one.id)) && isNamed(one));
+  answered.add(call?.id);
+  if (call) return { role: "tool", callId: call.id, content };
+  const told = joinContent([`[Output of ${name || "a tool"}, which you did not call:]`, content]);
+  return { role: calls.length && !hasMedia(told) ? "system" : "user", content: told };
 }
 
 function toContent(sent: SentContent): Content {

@@ -150,7 +150,7 @@ function idOf(stored: unknown, place: Place): string {
 
 function checkResults(earlier: Item[], own: Item[]): void {
   const isCall = (item: Item): boolean => item.type === "function_call" || item.type === "custom_tool_call";
-  const callIdOf = (item: Item): string | undefined => ("call_id" in item ? (item.call_id ?? undefined) : undefined);
+  const callIdOf = (item: Item): string | undefined => ("call_id" in item ? item.call_id || undefined : undefined);
   const called = new Set([...earlier, ...own].filter(isCall).map(callIdOf));
   for (const [index, item] of own.entries()) {
     const id = callIdOf(item);

@@ -18,7 +18,7 @@ export function prepareRaw(
   { turn, model }: TurnContext,
   prompt: RawPrompt,
   plan: Plan,
-  { member, id, traceparent, pausesAtLength }: Target,
+  { member, id, traceparent, makeRoom }: Target,
   refused: ReadonlySet<string>,
 ): PreparedRequest | undefined {
   const { opening } = plan;
@@ -41,7 +41,7 @@ export function prepareRaw(
       echoedIds: prompt.wishes.prompt.length,
       id,
       traceparent,
-      pausesAtLength,
+      makeRoom,
       guessedLimit: isGuess ? maxTokens : undefined,
       // The parser is ours, so tokens may share an event.
       interval: intervalFor(turn),
