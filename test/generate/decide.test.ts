@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { decide } from "../../src/generate/decide.ts";
+import { NO_LOOPS } from "../../src/prompt/loops.ts";
 import { TurnError } from "../../src/turn/error.ts";
 
 const TOOL = { name: "f", strict: false };
@@ -22,6 +23,7 @@ function stateWith({ turn, retries = [], off = [], tokensLeft, hasStarted = true
     turn: { tools: [TOOL], toolChoice: "auto", parallelCalls: true, ...turn },
     policy: { off: new Set(off), followUps: 3 },
     progress: { calls: [], ...progress },
+    loops: NO_LOOPS,
     retries,
     tokensLeft,
     hasStarted,

@@ -44,7 +44,7 @@ const MODELS = [
 function tokenize({ body, tokens }) {
   if (body.model === "hanging") return new Promise(() => {});
   if (body.model.startsWith("blind")) return refusal(500, "No.");
-  if (body.model === "strict-house" && hasLateSystem(body)) return refusal(400, LATE_SYSTEM);
+  if (["strict-house", MISTRAL].includes(body.model) && hasLateSystem(body)) return refusal(400, LATE_SYSTEM);
   return { status: 200, body: { tokens: tokens.map(({ id }) => id), token_strs: tokens.map(({ text }) => text) } };
 }
 
@@ -84,15 +84,16 @@ describe("a known family is sent, up front,", () => {
       called("call_long_id"),
       system("Late."),
       result("call_long_id"),
+      user("Three."),
     ];
     const body = await sent(MISTRAL, history, { chat_template_kwargs: { enable_thinking: false } });
     expect(body.messages.map(({ role, content }) => `${role}: ${content}`)).toEqual([
       "system: Be brief.",
       "user: One.\n\nTwo.",
       "assistant: ",
-      "tool: Mild.",
+      "tool: Mild.\n\n<system-reminder>\nLate.\n</system-reminder>",
       "assistant: Noted.",
-      "user: Late.",
+      "user: Three.",
     ]);
     expect(body.messages[3].tool_call_id).toMatch(/^[a-z\d]{9}$/i);
     expect(body.messages[2].tool_calls[0].id).toBe(body.messages[3].tool_call_id);
