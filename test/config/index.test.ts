@@ -51,6 +51,14 @@ test("RESCUES_OFF forgives case and hyphens, and takes all", () => {
   expect(readConfig({ RESCUES_OFF: "all" }).rescues.off.has("failover")).toBe(true);
 });
 
+test.each([
+  [undefined, undefined],
+  ["0", undefined],
+  ["12", 12],
+])("a MAX_REPEATED_TURNS of %j is the limit %j", (MAX_REPEATED_TURNS, limit) => {
+  expect(readConfig({ MAX_REPEATED_TURNS }).rescues.repeatedTurns).toBe(limit);
+});
+
 test("REPAIRS_OFF adds to the same set, and its all is its own", () => {
   const { off } = readConfig({ RESCUES_OFF: "filler", REPAIRS_OFF: "ALL" }).rescues;
   expect([...off]).toEqual(["filler", "argument_type", "null_argument"]);
@@ -81,6 +89,7 @@ test.each([
   ["MODELS", '{"a": {"route": "hermes"}}'],
   ["RESCUES_OFF", "everything"],
   ["MAX_FOLLOW_UPS", "many"],
+  ["MAX_REPEATED_TURNS", "-1"],
   ["STALL_TIMEOUT_SECONDS", "30s"],
   ["STORAGE_TTL_SECONDS", "0"],
   ["CORS_ORIGINS", "app.example.com"],

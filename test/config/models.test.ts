@@ -28,6 +28,11 @@ test.each([
     { effort: 40, toolStream: true },
   ],
   [{ temperature: "0.6", sampling: { topP: 0.9 } }, { sampling: { temperature: 0.6, top_p: 0.9 } }],
+  [
+    { effort: "Off", keep_thoughts: "no" },
+    { effort: "none", keepThoughts: false },
+  ],
+  [{ preserve_thinking: true }, { keepThoughts: true }],
   [{ rescuesOff: "Filler, empty-turn" }, { rescuesOff: ["empty_turn", "filler"] }],
   [{ rescuesOff: ["all"] }, { rescuesOff: [...RESCUES] }],
 ])("%j is read as %j", (typed, setting) => {

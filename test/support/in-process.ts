@@ -1,7 +1,10 @@
 // The real turn loop in this process, on the scripted vLLM with no sockets between them. A test thus controls exactly
 // how the origin's text is split into reads, and can afford thousands of turns. No other test names the loop's classes.
 import { readChatRequest } from "../../src/api/chat/request.ts";
-import { GPT_OSS, QWEN, ScriptedVllm } from "../../src/cli/scripted/vllm.ts";
+import { readMessagesRequest } from "../../src/api/messages/request.ts";
+import { GPT_OSS, QWEN, refusal, ScriptedVllm } from "../../src/cli/scripted/vllm.ts";
+import { readConfig } from "../../src/config/index.ts";
+import { readModels } from "../../src/config/models.ts";
 import { generate } from "../../src/generate/index.ts";
 import { OriginClient } from "../../src/origin/client.ts";
 import { Pool } from "../../src/origin/pool.ts";
@@ -18,6 +21,11 @@ globalThis.scheduler ??= { wait: async () => {} };
 
 export function turnOf(request = {}) {
   return readChatRequest({ model: GPT_OSS, messages: [{ role: "user", content: "Hello" }], ...request }).turn;
+}
+
+export function messagesTurnOf(request) {
+  const body = { model: GPT_OSS, messages: [{ role: "user", content: "Hello" }], ...request };
+  return readMessagesRequest(body, { hasStorage: false, tokens: { open() {} } }).turn;
 }
 
 /** A body that gives one event to each of workerd's `readAtLeast` calls, which Node's streams lack. */
@@ -41,8 +49,8 @@ function* untilFault(events, { fault }) {
   }
 }
 
-/** A pool of one scripted vLLM with these options. */
-export function poolOf(origin) {
+/** A pool of one scripted vLLM with these options. `settings` are the entries of `MODELS`, once read. */
+export function poolOf(origin, settings = new Map()) {
   const vllm = new ScriptedVllm(origin);
   const fetch = async (path, { method, headers, body }) => {
     const reply = await vllm.answer({ method, path, headers, raw: body, receivedAt: 0 });
@@ -52,7 +60,7 @@ export function poolOf(origin) {
       value: bodyOf(untilFault(vllm.eventsOf(reply.play, reply.ask), reply.play)),
     });
   };
-  return new Pool([new OriginClient({ name: "in process", url: "", headers: {} }, fetch)], new Map());
+  return new Pool([new OriginClient({ name: "in process", url: "", headers: {} }, fetch)], settings);
 }
 
 function summaryOf(events) {
@@ -73,9 +81,11 @@ function summaryOf(events) {
  *
  * With `stopsAtFault`, the turn is stopped where it would ask again, and `fault` names the rescue that it would take.
  * `off` lists the rescues to turn off. A `pool` takes the place of `origin`, for turns that share an isolate.
+ * `read` makes the turn of a request to another API, and `rescues` takes the place of the default policy.
  */
-export async function runTurn(request, origin, { stopsAtFault = false, off = [], pool, profiles } = {}) {
-  const turn = turnOf(request);
+export async function runTurn(request, origin, setup = {}) {
+  const { stopsAtFault = false, off = [], pool, profiles, read = turnOf, rescues } = setup;
+  const turn = read(request);
   const stopper = new AbortController();
   const events = [];
   let generations = 0;
@@ -86,7 +96,7 @@ export async function runTurn(request, origin, { stopsAtFault = false, off = [],
   const options = {
     pool: pool ?? poolOf({ ...origin, script }),
     profiles: profiles ?? new Profiles(() => {}),
-    rescues: { off: new Set(off), followUps: LIMITS.followUps },
+    rescues: rescues ?? { off: new Set(off), followUps: LIMITS.followUps },
     timeouts: TIMEOUTS,
     signal: stopper.signal,
     waitUntil() {},
@@ -100,6 +110,30 @@ export async function runTurn(request, origin, { stopsAtFault = false, off = [],
     const fault = events.findLast(({ type, name }) => type === "repair" && RESCUES.includes(name))?.name;
     return { ...summaryOf(events), fault };
   }
+}
+
+/**
+ * `runTurn` on an origin that answers with each of `plays`, and with the last from there on. It also gives the `asks`.
+ *
+ * `origin.refuses(body)` gives the words in which any route refuses a request, or nothing. `settings` are the Worker's.
+ */
+export async function playTurn(request, plays, { origin: { refuses, ...origin } = {}, settings = {}, read } = {}) {
+  const asks = [];
+  let played = 0;
+  const refusalOf = ({ body }) => (refuses?.(body) ? refusal(400, refuses(body)) : undefined);
+  const script = (ask) => {
+    asks.push(ask);
+    if (refusalOf(ask)) return refusalOf(ask);
+    const play = plays[Math.min(++played, plays.length) - 1];
+    return typeof play === "function" ? play(ask) : play;
+  };
+  const sample = (ask) => refusalOf(ask) ?? { reasoning: "Hm" };
+  const tokenize = (ask) => {
+    const body = { tokens: ask.tokens.map(({ id }) => id), token_strs: ask.tokens.map(({ text }) => text) };
+    return refusalOf(ask) ?? { status: 200, body };
+  };
+  const pool = poolOf({ sample, routes: { "/tokenize": tokenize }, ...origin, script }, readModels(settings));
+  return { ...(await runTurn(request, undefined, { pool, read, rescues: readConfig(settings).rescues })), asks };
 }
 
 /**
