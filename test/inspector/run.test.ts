@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/turn/limits.ts";
 import { GPT_OSS, QWEN, useEdge } from "../support/edge.ts";
-import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
+import { answer, call, callHeader, NEXT, think, WEATHER } from "../support/harmony.ts";
+import { step } from "../support/job.ts";
 import { marked } from "./marked.ts";
 
 const edge = useEdge({ origin: { ownedBy: "vllm" } });
@@ -150,4 +151,37 @@ test("a second follow-up shows what it adds to the first follow-up, not to the f
   expect(turns[0].generations[2].addition.text).toBe(
     "analysis<|message|>So.<|end|><|start|>assistant<|channel|>final<|message|>",
   );
+});
+
+const OSLO = '{"city":"Oslo"}';
+const steps = (count) => Array.from({ length: count }, () => step("Oslo")).flat();
+
+test.each([
+  ["repeated_turns", 5, [answer("Rain.")]],
+  [
+    "repeated_calls",
+    0,
+    [
+      ["A", "B"]
+        .map((city) => `${callHeader("get_weather")}{"city":"${city}"}${NEXT}`)
+        .join("")
+        .repeat(150),
+    ],
+  ],
+  ["announced_call", 1, [answer("Now I'll look again:"), call("get_weather", OSLO).replace("<|channel|>", "")]],
+  ["argument_decay", 0, [call("get_weather", '{"city":"Oslo????"}'), `${OSLO}<|call|>`]],
+  [
+    "missing_recipient",
+    0,
+    [`<|channel|>commentary<|message|>${OSLO}<|call|>`, `.get_weather<|message|>${OSLO}<|call|>`],
+  ],
+])("names and explains %s", async (name, count, texts) => {
+  edge.origin.play(...texts.map((text) => ({ text })));
+  const { prompt, turns, explanations, reply } = await run({ ...REQUEST, messages: [...messages, ...steps(count)] });
+  const { generations } = turns[0];
+  expect(marked(generations[0])).toContain(`«${name}»`);
+  expect(generations.map(({ rescue }) => rescue)).toEqual([undefined, name].slice(0, texts.length));
+  expect(explanations[name]).toEqual({ isRescue: true, text: expect.stringMatching(/\w+\.$/) });
+  expect(reply.harmony_edge.repairs).toContain(name);
+  expect(prompt).toBe(edge.origin.asks[0].prompt);
 });
