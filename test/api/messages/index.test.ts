@@ -5,9 +5,9 @@ import { GPT_OSS, QWEN, useEdge } from "../../support/edge.ts";
 import { answer, call, NEXT, preamble, think, WEATHER } from "../../support/harmony.ts";
 
 // With storage off, reasoning can come back only in a signature.
-const edge = useEdge({ settings: { RESCUES_OFF: "failover", STORAGE: "off" } });
+const edge = useEdge({ settings: { RESCUES_OFF: "failover", STORAGE: "off" }, origin: { sample } });
 const question = { role: "user", content: QUESTION };
-const base = { model: GPT_OSS, max_tokens: 1000, messages: [question] };
+const base = { model: GPT_OSS, max_tokens: 2000, messages: [question] };
 const tools = [{ name: "get_weather", input_schema: WEATHER.function.parameters }];
 const adaptive = { type: "adaptive" };
 const create = (fields) => anthropic(edge).messages.create({ ...base, ...fields });
@@ -15,6 +15,12 @@ const streamed = (fields) =>
   anthropic(edge)
     .messages.stream({ ...base, ...fields })
     .finalMessage();
+
+/** The scripted origin takes any chat request for one token to be a sample. The client's are put among the asks. */
+function sample(ask) {
+  if (ask.raw.includes(QUESTION)) edge.origin.asks.push(ask);
+  return { content: "Hello" };
+}
 
 beforeEach(() => edge.origin.play(ANSWERING));
 
@@ -41,6 +47,23 @@ describe.each([
     expect((await ask({ thinking })).content).toMatchObject([{ type: "text", text: ANSWER }]);
     expect(edge.origin.asks[0].prompt).toContain(thinking ? "Reasoning: low" : "Reasoning: medium");
   });
+
+  test.each([GPT_OSS, QWEN])(
+    "with max_tokens 0 is empty, and has %s cache the next request's prompt",
+    async (model) => {
+      edge.origin.play({ ...ANSWERING, content: ANSWER });
+      const message = await ask({ model, tools, max_tokens: 0 });
+      await ask({ model, tools });
+      const [filling, next, ...more] = edge.origin.asks;
+      expect(message).toMatchObject({
+        content: [],
+        stop_reason: "max_tokens",
+        usage: { input_tokens: next.tokens.length, output_tokens: 0 },
+      });
+      expect({ ...filling.body, max_tokens: base.max_tokens }).toEqual(next.body);
+      expect(more).toEqual([]);
+    },
+  );
 
   test("carries omitted thinking in its signature", async () => {
     edge.origin.play(CALLING, ANSWERING);
@@ -186,6 +209,16 @@ test("Claude Code's billing line stays out of the prompt, so that the prefix can
   const fields = { system, metadata: { user_id: "u" }, context_management: { edits: [] } };
   expect((await edge.post("/v1/messages?beta=true", { ...base, ...fields })).status).toBe(200);
   expect(edge.origin.asks[0].prompt).toContain("# Instructions\n\nBe brief.<|end|>");
+});
+
+test.each([GPT_OSS, QWEN])("%s is shown a tool's input_examples after its description", async (model) => {
+  edge.origin.play({ ...ANSWERING, content: ANSWER });
+  const input_examples = [{ city: "Tromso" }, { city: "Bergen" }];
+  await create({ model, tools: [{ ...tools[0], description: "The weather.", input_examples }] });
+  await create({ model, tools: [{ ...tools[0], input_examples: [] }] });
+  const [shown, plain] = edge.origin.asks.map(({ prompt, body }) => prompt || JSON.stringify(body.tools));
+  expect(shown).toMatch(/The weather\..*city.*Tromso.*city.*Bergen/s);
+  expect(plain).not.toMatch(/example/i);
 });
 
 test.each([GPT_OSS, QWEN])("count_tokens gives the length of the prompt that %s then gets", async (model) => {
