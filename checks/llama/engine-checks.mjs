@@ -56,7 +56,31 @@ function expectCachedFollowUp({ error, requests, usage, turn }) {
 
 const COUNTING = { messages: asking("Write the Norwegian words for 1 to 7, then a rain emoji."), ...NO_THINKING };
 
+const PDF = { type: "file", file: { file_data: "data:application/pdf;base64,JVBERi0xLjQK" } };
+const EMPTY = { role: "assistant", content: "" };
+const LONG_TEXT = object({ text: { type: "string", minLength: 5000 } });
+/** Requests that the server alone refuses. */
+const REFUSED = {
+  "a PDF": { messages: asking([{ type: "text", text: "Say hello." }, PDF]) },
+  "empty turns at the end": { messages: [...asking("Say hello."), EMPTY, EMPTY] },
+  "a bound too large for its grammar": {
+    messages: asking("Say hello."),
+    response_format: { type: "json_schema", json_schema: { name: "form", schema: LONG_TEXT } },
+  },
+};
+
 export const ENGINE_CHECKS = {
+  async "what the server alone refuses is served"(rig) {
+    for (const [name, fields] of Object.entries(REFUSED)) {
+      const request = { ...fields, ...NO_THINKING, max_tokens: 12 };
+      const alone = await ask({ ...rig, proxy: { url: rig.url } }, request);
+      assert.equal(alone.error?.status, 400, `the server alone took ${name}`);
+      const { error, turn } = await ask(rig, request);
+      assert.ifError(error);
+      assert.ok(turn.content.trim(), `there is no answer after ${name}`);
+    }
+  },
+
   async "the context's length is listed"({ proxy }) {
     const { data } = await (await fetch(`${proxy.url}/v1/models`)).json();
     assert.equal(data[0].max_model_len, CONTEXT);

@@ -22,7 +22,7 @@ const { values: options } = parseArgs({
 });
 
 async function engine({ url, model }) {
-  const rig = { model, ...(await startProxy(url, "llama", PATIENT)) };
+  const rig = { url, model, ...(await startProxy(url, "llama", PATIENT)) };
   await finishSampling(rig);
   const chosen = Object.entries(ENGINE_CHECKS).filter(([name]) => name.includes(options.only));
   let failures = 0;
