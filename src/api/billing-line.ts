@@ -2,7 +2,7 @@ import { type Content, type Message, textOf } from "../turn/turn.ts";
 
 const NAME = "x-anthropic-billing-header:";
 /** A router may join the line to the text after it with no line break, so only its own fields are taken. */
-const BILLING_LINE = /^[ \t]*x-anthropic-billing-header:(?:(?:[ \t]*[\w-]+=[^;\n]*(?:;|$))+|.*)\s*/m;
+const BILLING_LINE = /^[ \t]*x-anthropic-billing-header:(?:(?:[ \t]*[\w-]+=(?:[^\s;]*(?: [\w-]+)?;|\S*))+|.*)\s*/m;
 
 /**
  * Claude Code opens its instructions with a line that means nothing to the model. Its value can change with every

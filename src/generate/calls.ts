@@ -155,7 +155,9 @@ export class Calls {
     const first = earlier?.misread;
     const cleared = "call" in checked && first && { call: betterOf(first.call, checked.call, first.parser) };
     const decay =
-      "call" in checked && !earlier && this.#looksForDecay ? decayed(checked.call, this.#rules.turn) : undefined;
+      "call" in checked && !earlier && !doubt && this.#looksForDecay
+        ? decayed(checked.call, this.#rules.turn)
+        : undefined;
     const review = doubt || cleared || decay || checked;
     const recurring = "call" in review ? this.#takeRecurring(review.call) : undefined;
     if (recurring) return recurring;

@@ -16,18 +16,24 @@ export function decayed(
   const runs = new Set(textsIn(call.arguments).flatMap(decayIn));
   if (!runs.size) return undefined;
   const prompt = JSON.stringify([turn.messages, turn.tools]);
-  const run = [...runs].slice(0, MOST_RUNS).find((text) => !spellingsOf(text).some((one) => prompt.includes(one)));
+  const run = [...runs]
+    .slice(0, MOST_RUNS)
+    .find((text) => !spellingsOf(text).some((one) => prompt.includes(JSON.stringify(one).slice(1, -1))));
   if (run === undefined) return undefined;
   const fault = {
     rescue: "argument_decay",
     problem: `The model's arguments for ${call.name} have filler in a value.`,
   } as const;
-  return { fault, fallback: call, good: { text: call.arguments.slice(0, Math.max(0, call.arguments.indexOf(run))) } };
+  return {
+    fault,
+    fallback: call,
+    good: { text: call.arguments.slice(0, Math.max(0, ...spellingsOf(run).map((one) => call.arguments.indexOf(one)))) },
+  };
 }
 
-/** A result may have the characters themselves, or escapes for them. */
+/** A result, or a call, may have the characters themselves, or escapes for them. */
 function spellingsOf(text: string): string[] {
   const escaped = (hexOf: (hex: string) => string): string =>
-    text.replace(/[^ -~]/g, (char) => `\\\\u${hexOf(char.charCodeAt(0).toString(16).padStart(4, "0"))}`);
+    text.replace(/[^ -~]/g, (char) => `\\u${hexOf(char.charCodeAt(0).toString(16).padStart(4, "0"))}`);
   return [text, escaped((hex) => hex), escaped((hex) => hex.toUpperCase()), text.replaceAll("\u00a0", "&nbsp;")];
 }

@@ -87,7 +87,7 @@ export function decide(state: TurnState, ending: Ending): Decision {
     const problem = `The model is in a loop: its last ${state.loops.current} steps only repeated earlier calls, with the same results, and it has made such a call again. The operator's MAX_REPEATED_TURNS ends the job there.`;
     return giveUp(state, { problem });
   }
-  return isAfterAnswer(state) && !bringsCall(state, decision) ? AS_IT_WAS : decision;
+  return isAfterAnswer(state) && !bringsCall(decision) ? AS_IT_WAS : decision;
 }
 
 function isPastLoopLimit({ loops, policy }: TurnState, { calls }: Finishing): boolean {
@@ -97,10 +97,9 @@ function isPastLoopLimit({ loops, policy }: TurnState, { calls }: Finishing): bo
 
 const AS_IT_WAS: Finishing = { type: "finish", reason: "stop", calls: [], repairs: [] };
 
-/** Whether a decision delivers a call, or is on the way to one. Only the failure of one that has begun to go out counts. */
-function bringsCall({ progress }: TurnState, decision: Decision): boolean {
+/** Whether a decision delivers a call, or is on the way to one. */
+function bringsCall(decision: Decision): boolean {
   if (decision.type === "finish") return decision.calls.length > 0;
-  if (progress.calls.some(({ isStreaming }) => isStreaming)) return true;
   return decision.type === "retry" && (decision.retry.call !== undefined || !decision.fault);
 }
 
@@ -137,6 +136,10 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
   if (deliverable(state).length) return finish(state, "tool_calls");
   if (faulty[0]?.fault) return giveUp(state, faulty[0].fault);
 
+  // Even after an answer, the model meant to go on with a call.
+  const unaddressed = progress.calls.find(({ fault }) => fault?.rescue === "missing_recipient")?.fault;
+  const asking = unaddressed && rescue(state, unaddressed);
+  if (asking) return asking;
   if (cause === "filler" && progress.isInMessage) {
     const fault = turnFault("filler");
     return rescue(state, fault) ?? giveUp(state, fault);

@@ -27,7 +27,7 @@ export interface Watch {
   cutsRunaway: ((call: number | undefined) => boolean) | undefined;
 }
 
-/** A model that goes on after its answer, and writes this much with no call, is not about to make one. */
+/** A model that goes on after its answer, and writes this many characters with no call, is not about to make one. */
 const MOST_HELD = 2048;
 
 interface DraftMessage extends TurnMessage {

@@ -4,19 +4,24 @@ import type { ModelSetting } from "../origin/origin.ts";
 import { OPTIONAL_REPAIRS, RESCUES, type RescuePolicy } from "../turn/repairs.ts";
 import type { Tool, Turn } from "../turn/turn.ts";
 
+/** A model that cannot be told not to think is made to move on while there is still room for its answer. */
+const UNWANTED_THOUGHT = { reasoningBudget: { share: 0.25 } };
+
 /** A turn with its model's defaults wherever the request names nothing, and within the model's cap on output. */
 export function withDefaults(turn: Turn, { setting, format }: Model): Turn {
   const limits = [turn.maxTokens, setting.maxTokens].filter((limit) => limit !== undefined);
   const maxTokens = limits.length ? Math.min(...limits) : undefined;
+  const effort =
+    turn.effort ??
+    format.ownPrompt?.effortIn(turn.messages) ??
+    defaultEffort(turn, setting, format.template.thinkingSwitch?.off);
+  const isUnwanted = turn.thinking === false && effort === "none";
   return {
     ...turn,
     maxTokens,
-    effort:
-      turn.effort ??
-      format.ownPrompt?.effortIn(turn.messages) ??
-      defaultEffort(turn, setting, format.template.thinkingSwitch?.off),
+    effort,
     sampling: { ...setting.sampling, ...turn.sampling },
-    reasoningBudget: turn.reasoningBudget ?? budgetOf(setting, maxTokens),
+    reasoningBudget: turn.reasoningBudget ?? budgetOf(isUnwanted ? UNWANTED_THOUGHT : setting, maxTokens),
   };
 }
 

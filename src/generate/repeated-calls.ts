@@ -5,7 +5,7 @@ const LOOP_OF_ROUNDS = 32;
 /** Rounds of several calls may be a long list of moves, so they get this many calls too. */
 const LOOP_OF_MIXED_CALLS = 256;
 /** At the token limit, so many calls in a row that were all made before are a loop in any order. */
-const REPEATS_AT_LIMIT = 32;
+const REPEATS_AT_LIMIT = 64;
 
 /** Notices when one generation writes the same call, or the same few, over and over, whether or not they are valid. */
 export class RepeatedCalls {

@@ -11,7 +11,7 @@ import type { Sink, Usage } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
 import type { Plan } from "../turn/plan.ts";
 import type { RescueName, RescuePolicy } from "../turn/repairs.ts";
-import type { Turn } from "../turn/turn.ts";
+import type { Tool, Turn } from "../turn/turn.ts";
 import { AnswerLogprobs } from "./answer-logprobs.ts";
 import { runAttempt } from "./attempt.ts";
 import { Calls } from "./calls.ts";
@@ -65,7 +65,9 @@ export class TurnRun {
     const outbox = new Outbox(sink);
     this.#setup = setup;
     this.#outbox = outbox;
-    this.#calls = new Calls({ turn, policy }, outbox, (tool) => streamsCallsTo(tool, turn, model.setting));
+    // A call that has begun to go out can fail the turn, which one that follows a whole answer must not.
+    const streams = (tool: Tool): boolean => !this.#draft.isAfterAnswer && streamsCallsTo(tool, turn, model.setting);
+    this.#calls = new Calls({ turn, policy }, outbox, streams);
     this.#draft = new Draft(turn, outbox, this.#calls);
     this.#meter = new Meter(turn.maxTokens);
     this.#history = { policy, retries: [] };

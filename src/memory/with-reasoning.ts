@@ -13,7 +13,7 @@ const restorations = new WeakMap<Turn["messages"], Promise<Turn["messages"]>>();
 export interface Recall {
   store: Store;
   /** Whether the turn's model is shown the thoughts of earlier questions too. */
-  keepsThoughts(turn: Turn): Promise<boolean>;
+  showsPastThoughts(turn: Turn): Promise<boolean>;
 }
 
 /**
@@ -64,12 +64,12 @@ export async function restoreReasoning(turn: Turn, recall: Recall): Promise<Turn
   return { ...turn, messages: await restoration };
 }
 
-async function restore(turn: Turn, { store, keepsThoughts }: Recall): Promise<Turn["messages"]> {
+async function restore(turn: Turn, { store, showsPastThoughts }: Recall): Promise<Turn["messages"]> {
   const { messages } = turn;
   const split = lastAnswerIndex(messages) + 1;
   const [earlier, recent] = [messages.slice(0, split), messages.slice(split)];
   const restoreEarlier = async (): Promise<Message[]> => {
-    if (!earlier.some(mayLackReasoning) || !(await keepsThoughts(turn))) return earlier;
+    if (!earlier.some(mayLackReasoning) || !(await showsPastThoughts(turn))) return earlier;
     const answers = turn.carriesReasoning ? undefined : await answerIds(turn, earlier);
     return withStored(earlier, store, answers).catch(() => earlier);
   };
@@ -105,6 +105,8 @@ async function withStored(messages: Message[], store: Store, answers?: Map<Messa
       records.delete(id);
     }
     if (message.role !== "assistant" || !reasoning || reasoning === message.reasoning) return message;
+    // Two turns with one history may give the same answer, and then only the first thought was kept.
+    if (answers?.has(message) && !reasoning.includes(message.reasoning.trim())) return message;
     return { ...message, reasoning, sentReasoning: message.reasoning };
   });
 }

@@ -35,6 +35,7 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
     sample: between({ role: "assistant", content: "" }),
   },
   { adaptation: "alternate", words: ALTERNATE, sample: between() },
+  // llama.cpp says "Cannot have 2 or more assistant messages at the end of the list".
   { adaptation: "alternate", words: /2 or more assistant messages/i },
   // Gemma 3's template has no tool role, and says of a result only that roles must alternate.
   { adaptation: "results-in-text", words: ALTERNATE, sample: { messages: [QUESTION, ...step()] } },
@@ -71,9 +72,12 @@ export const KNOWN_REFUSALS: readonly KnownRefusal[] = [
   {
     adaptation: "no-files",
     words:
-      /file.{0,30}not supported|not support (?:file|pdf|document)|(?:unknown|unsupported).{0,30}(?:part|item) type/i,
+      /file.{0,30}not supported|not support (?:file|pdf|document)|(?:unknown|unsupported).{0,30}(?:part|item) type|content\[\]\.type|unexpected item type/i,
   },
-  { adaptation: "no-video", words: /at most 0 video|video.{0,30}not supported|not support video|type: '?video/i },
+  {
+    adaptation: "no-video",
+    words: /at most 0 video|video.{0,30}not supported|not support video|type: '?video|content\[\]\.type/i,
+  },
   // llama.cpp makes one grammar of all the tools, and refuses the whole request over one bound or pattern.
   { adaptation: "loose-schemas", words: BAD_GRAMMAR },
   { adaptation: "bare-schemas", words: BAD_GRAMMAR },

@@ -18,8 +18,8 @@ export function keepsThoughts(turn: Turn, serving: Serving): boolean {
   const { withTools = format.template.keepsThoughts, withoutTools } = profile.keepsThoughts ?? {};
   const isUsual = listedTools(turn.tools).length ? withTools : withoutTools;
   const asked = askedToKeepThoughts(turn);
-  // Where no sample shows the template, the client may know better.
-  if (asked !== undefined) return asked && Boolean(withTools || profile.thoughtSwitch || withTools === undefined);
+  const isKnownToDrop = withTools === false && !profile.thoughtSwitch;
+  if (asked !== undefined) return asked && !isKnownToDrop;
   return setting.keepThoughts !== false && Boolean(isUsual || switchFor(turn, serving));
 }
 
@@ -51,9 +51,11 @@ export class PastThoughts {
     );
   }
 
-  /** Gives up the thoughts of earlier questions, and at the next call the rest. Says whether there were any. */
+  /** Each call gives up more: the thoughts of earlier questions, all but the last step's, and all. False if none is left. */
   makeRoom(): boolean {
-    const end = [lastAnswerIndex(this.#messages) + 1, this.#messages.length].find((at) => this.#addsBefore(at));
+    const messages = this.#messages;
+    const lastStep = messages.findLastIndex(({ role }) => role === "assistant");
+    const end = [lastAnswerIndex(messages) + 1, lastStep, messages.length].find((at) => this.#addsBefore(at));
     if (end === undefined) return false;
     this.#restoredFrom = end;
     this.switch = undefined;

@@ -2,8 +2,7 @@ import { type Escape, escaperOf } from "../formats/escape.ts";
 import type { Format } from "../formats/index.ts";
 import { turnMarkersOf } from "../formats/spellings.ts";
 import type { AdaptationName } from "../formats/template-rules.ts";
-import type { Serving } from "../profile/profile.ts";
-import { formatOf, thoughtIn } from "../profile/profile.ts";
+import { formatOf, type Serving, thoughtIn } from "../profile/profile.ts";
 import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
 import { loosen } from "../schema/loosen.ts";
 import type { EffortLevel } from "../turn/effort.ts";
@@ -122,17 +121,22 @@ export class Template {
     const before = refusals.length ? printed() : "";
     for (const refusal of refusals) {
       this.#adaptations.add(refusal.adaptation);
-      if (refusal.adaptation.endsWith("-schemas")) this.#loosenSchemas(refusal.adaptation === "bare-schemas");
+      if (refusal.adaptation === "loose-schemas") this.#loosenSchemas({ dropsAll: false });
+      if (refusal.adaptation === "bare-schemas") this.#loosenSchemas({ dropsAll: true });
       if (printed() !== before) return refusal;
     }
     return false;
   }
 
-  /** For a refusal that nothing else explains. Few servers take files, and each has its own words for that. */
+  /** For a refusal that nothing else explains: leaves out files, and at the next call video. Few servers take either. */
   leaveOutFiles(): boolean {
-    if (this.#adaptations.has("no-files") || this.#adaptations.has("text-only")) return false;
-    this.#adaptations.add("no-files");
-    return countOf("file", this.#turn.messages) > 0;
+    const has = (kind: MediaKind, name: AdaptationName): boolean =>
+      !this.#adaptations.has(name) && countOf(kind, this.#turn.messages) > 0;
+    if (this.#adaptations.has("text-only")) return false;
+    if (has("file", "no-files")) this.#adaptations.add("no-files");
+    else if (has("video", "no-video")) this.#adaptations.add("no-video");
+    else return false;
+    return true;
   }
 
   #limitMedia(said: string): boolean {
@@ -145,7 +149,7 @@ export class Template {
     return false;
   }
 
-  #loosenSchemas(dropsAll: boolean): void {
+  #loosenSchemas({ dropsAll }: { dropsAll: boolean }): void {
     const { tools, format } = this.#turn;
     const loosened = (tool: Tool): Tool => {
       const parameters = tool.parameters && loosen(tool.parameters, dropsAll);

@@ -1,6 +1,5 @@
 import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../formats/thinking.ts";
-import type { Serving } from "../profile/profile.ts";
-import { formatOf } from "../profile/profile.ts";
+import { formatOf, type Serving } from "../profile/profile.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { Turn } from "../turn/turn.ts";
 

@@ -13,15 +13,16 @@ const OFFER = new RegExp(
   `(?<![a-zа-яё])(?:${anyOf([
     ...["let me know", "would you", "do you", "if you", "once you", "shall i", "should i", "want me", "like me"],
     ...["tell me", "give me", "send me", "please"],
-    ...["si quieres", "si quiere", "si lo desea", "si deseas", "puedo", "por favor", "se quiser", "se vuoi", "posso"],
-    ...["si vous", "si tu", "je peux", "veuillez", "wenn du", "wenn sie", "falls du", "falls sie", "ich kann", "bitte"],
-    ...["если хотите", "если хочешь", "могу", "пожалуйста"],
-  ])})(?![a-zа-яё'])|^(?:paste|choose|pick|confirm|enter|provide) |如果[你您]|如需|我可以|要不要|[请請][^求]|よろしければ|ご希望|ください|원하시면|주세요`,
+    ...["si quieres", "si quiere", "si lo desea", "si deseas", "por favor", "se quiser", "se vuoi"],
+    ...["si vous", "si tu", "veuillez", "wenn du", "wenn sie", "falls du", "falls sie", "bitte"],
+    ...["если хотите", "если хочешь", "пожалуйста"],
+  ])})(?![a-zа-яё'])|^(?:paste|choose|pick|confirm|enter|provide) |如果[你您]|如需|要不要|(?<![申邀聘])[请請](?!求)|よろしければ|ご希望|ください|원하시면|주세요`,
   "i",
 );
 
 /** "I can do this:" is an offer too, but neither "Now I can edit it:" nor "I can see why, so I'll edit it:" is. */
-const ABLE = /^(?!now\b|.*\b(?:i'll|i will|let me)\b).*\bi (?:can|could)\b/i;
+const ABLE = /\b(?:i can|i could|puedo|posso|je peux|ich kann)\b|могу|我可以/i;
+const AT_ONCE = /\b(?:now|i'll|i will|let me|ahora|agora|ora|maintenant|jetzt)\b|теперь|сейчас|[现現]在/i;
 
 // With a full stop there is nothing but the words to go by, so only English is read.
 const LEAD_IN = /^(?:(?:ok|okay|so|then|first|good|great),? )*/i;
@@ -37,6 +38,6 @@ export function endsInAnnouncement(text: string): boolean {
   if (/^(?: {4}|\t)/.test(line)) return false;
   const sentences = line.replace(CODE_OR_URL, "it").replaceAll("’", "'").split(SENTENCE_END);
   const sentence = (sentences.at(-1) ?? "").replace(/^[\s*_#]+|[*_]+$/g, "");
-  if ([QUESTION, OFFER, ABLE].some((words) => words.test(sentence))) return false;
+  if (QUESTION.test(sentence) || OFFER.test(sentence) || (ABLE.test(sentence) && !AT_ONCE.test(sentence))) return false;
   return ENDS_IN_COLON.test(sentence) || (NEXT_STEP.test(sentence.replace(LEAD_IN, "")) && !LAST_WORD.test(sentence));
 }

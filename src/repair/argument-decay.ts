@@ -18,8 +18,8 @@ export function decayIn(text: string): string[] {
     if (FRENCH.test(run) && /[?»]/.test(text.slice(index, index + run.length + 1))) return [];
     if (/[^?. ]/.test(run)) return marks.length > 1 ? [run] : [];
     // Question marks alone may be a pattern, as in `log-????.txt` and `*.??`, or an operator.
-    const [before, after] = [text.charAt(index - 1), text.charAt(index + run.length)];
-    const standsApart = !/[.*]/.test(before) && (after === "" || (/\s/.test(after) && run.includes("???")));
+    const [before, after] = [text.slice(Math.max(0, index - 2), index), text.charAt(index + run.length)];
+    const standsApart = !/\*$|(?<!\.)\.$/.test(before) && (after === "" || (/\s/.test(after) && run.includes("???")));
     return standsApart && run.includes("??") ? [run] : [];
   });
 }

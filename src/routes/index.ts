@@ -63,18 +63,23 @@ export class Routes {
   }
 
   /** Takes note of an error that came before any token. Says whether the next request will avoid its cause. */
-  adaptTo(error: TurnError, { route, hasGrammar }: PreparedRequest, member: Member): boolean {
+  adaptTo(error: TurnError, request: PreparedRequest, member: Member): boolean {
     const known = this.#origins.get(member);
     if (!known) return false;
+    if (this.#adaptToWords(error, request, known, member)) return true;
+    // Each server has its own words for a prompt that is too long, and for a kind of media that it does not take.
+    if (error instanceof RequestRefused && known.template.leaveOutFiles()) return true;
+    return (error.status === 400 || error.status === 413) && this.#makeRoom(known);
+  }
+
+  #adaptToWords(error: TurnError, { route, hasGrammar }: PreparedRequest, known: Known, member: Member): boolean {
     if (error.code === "context_length_exceeded")
-      return (route === "chat" ? this.#chat.dropLimit() : known.budget.lower()) || this.#makeRoom(known);
+      return route === "chat" ? this.#chat.dropLimit() : known.budget.lower();
     if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
     const said = wordsOfRefusal(error);
     if (said === undefined) return false;
-    if (!member.engine.lacksToolParser(said)) {
-      const isAdapted = this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
-      return isAdapted || (error instanceof RequestRefused && known.template.leaveOutFiles());
-    }
+    if (!member.engine.lacksToolParser(said))
+      return this.#adaptTemplate(said, known, member, this.#chat.skippedThinking);
     if (!known.template.correct("hasToolParser", false)) return false;
     this.#context.profiles.doubt(member, this.#context.model);
     return this.#routeOf(NEW_TURN, known.template) !== "chat";

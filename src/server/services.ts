@@ -33,7 +33,7 @@ export function servicesFor(c: AppContext): Services {
     owner: c.get("client").owner,
     reserve: (bytes) => exchange.reservation.add(bytes * COST.textByte, config.memoryBudget),
   });
-  const recall = store && { store, keepsThoughts: (turn: Turn) => showsPastThoughts(turn, options) };
+  const recall = store && { store, showsPastThoughts: (turn: Turn) => showsPastThoughts(turn, options) };
   const held = new HeldText(exchange);
   let turns = 0;
   return {

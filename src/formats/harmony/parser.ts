@@ -10,6 +10,10 @@ import { CALL, CHANNEL, CONSTRAIN, END, END_OF_TEXT, MESSAGE, RETURN, START } fr
 /** No real header is this long, even with the longest tool name in it twice. Past it, a body has begun. */
 const MAX_HEADER = 512;
 
+/** Longer commentary goes out as text, since what is held is lost at a break, and hidden from the guard against filler. */
+const MAX_HELD = 2048;
+const OPENS_OBJECT = /^\s*\{\s*["'}]/;
+
 const PIECE_TYPES = { reasoning: "reasoning", commentary: "text", answer: "text", call: "arguments" } as const;
 
 interface Body {
@@ -28,7 +32,7 @@ interface Body {
   /** A control token that is part of the text unless a word follows it, as one does in a header. */
   doubted?: string;
   /** Commentary so far, while it could be the JSON of a call that names no tool. */
-  held?: { text: string; isJson: boolean };
+  held?: string;
 }
 
 type State = { in: "header"; text: string } | Body | { in: "ended"; hasReportedMore: boolean };
@@ -117,28 +121,27 @@ export class HarmonyParser {
       else state.prose.push(text);
       if (text) state.endsInBrace = text.endsWith("}");
       if (state.held === undefined) this.#out.push({ type: PIECE_TYPES[state.kind], text });
-      else this.#hold(state, state.held, text);
+      else this.#hold(state, text);
     }
   }
 
-  #hold(body: Body, held: NonNullable<Body["held"]>, text: string): void {
-    held.text += text;
-    held.isJson ||= text.trimStart().startsWith("{");
-    if (!held.isJson && text.trim()) this.#release(body);
+  #hold(body: Body, text: string): void {
+    body.held = (body.held ?? "") + text;
+    if (!/^\s*(?:\{|$)/.test(body.held) || body.held.length > MAX_HELD) this.#release(body);
   }
 
   #release(body: Body): void {
-    if (body.held?.text) this.#out.push({ type: "text", text: body.held.text });
+    if (body.held) this.#out.push({ type: "text", text: body.held });
     body.held = undefined;
   }
 
   /** Makes a call of JSON on the commentary channel. Which tool it is for, only the model can say. */
   #takeHeldAsCall(isCall: (json: string) => boolean): void {
     const state = this.#state;
-    if (state.in !== "body" || !state.held?.isJson || !isCall(state.held.text)) return;
+    if (state.in !== "body" || !state.held || !OPENS_OBJECT.test(state.held) || !isCall(state.held)) return;
     const call = { name: "", declared: false, lacksRecipient: true, arguments: undefined };
     this.#out.push({ type: "close" }, { type: "open", kind: "call", name: "" });
-    this.#out.push({ type: "arguments", text: state.held.text }, { type: "call", call });
+    this.#out.push({ type: "arguments", text: state.held }, { type: "call", call });
     state.held = undefined;
   }
 
@@ -227,7 +230,7 @@ export class HarmonyParser {
       endsInBrace: false,
       mayBeEmpty: !holdsValues && !this.#requiresArguments,
       prose: proseAfter(""),
-      held: kind === "commentary" && this.#couldBeArguments ? { text: "", isJson: false } : undefined,
+      held: kind === "commentary" && this.#couldBeArguments ? "" : undefined,
     };
     this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
   }
