@@ -27,6 +27,21 @@ export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {
   return lacksToolParser(turn, profile) && isNoneHarmless ? "chat-as-text" : "chat";
 }
 
+/** Where a request asks for no thinking, a model that cannot be told so begins after its thought. */
+export function pastUnwantedThought(turn: Turn, serving: Serving, plan: Plan): Plan {
+  const isUnwanted = turn.thinking === false && turn.effort === "none";
+  if (!isUnwanted || plan.messages.length || plan.opening.at !== "resume" || turn.format || mustCall(turn)) return plan;
+  const { profile } = serving;
+  const mayCall = allowedTools(turn).length > 0;
+  // Such a family's header leaves no way to choose between a call and an answer that rules a thought out.
+  const alwaysThinks = formatOf(profile).ownPrompt
+    ? !mayCall
+    : thoughtIn(profile, thinkingModeFor(turn, serving)) === "open";
+  const skipping: Plan = { ...plan, opening: { at: mayCall ? "message" : "answer" } };
+  const route = chooseRoute(turn, serving, skipping);
+  return alwaysThinks && (route === "rendered" || route === "own-prompt") ? skipping : plan;
+}
+
 /** Whether the turn has tools that the server's chat route would refuse. */
 export function lacksToolParser({ tools }: Turn, { hasToolParser }: Profile): boolean {
   return hasToolParser === false && listedTools(tools).length > 0;

@@ -7,7 +7,7 @@ import { Template } from "../prompt/template.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Plan } from "../turn/plan.ts";
 import { ChatRoute } from "./chat/index.ts";
-import { chooseRoute, lacksToolParser, type Route } from "./choose-route.ts";
+import { chooseRoute, lacksToolParser, pastUnwantedThought, type Route } from "./choose-route.ts";
 import { DISPENSABLE_FIELDS } from "./raw/fields.ts";
 import { prepareRaw } from "./raw/index.ts";
 import { OwnPrompts } from "./raw/own-prompts.ts";
@@ -47,14 +47,15 @@ export class Routes {
   }
 
   /** Throws an `OriginFailure` if the origin fails to render a prompt that the turn cannot do without. */
-  async prepare(plan: Plan, target: Target): Promise<PreparedRequest> {
+  async prepare(wanted: Plan, target: Target): Promise<PreparedRequest> {
     const known = await this.#knownOf(target.member);
     const { template } = known;
+    const plan = pastUnwantedThought(this.#context.turn, template.serving, wanted);
     const prompt = await this.#rawPromptThatFits(plan, known, target.member);
     const watched = { ...target, makeRoom: this.#roomMaker(plan, known, target.member) };
     const request =
       (prompt && prepareRaw(this.#context, prompt, plan, watched, known.refusedFields)) ??
-      this.#prepareChat(plan, template, watched);
+      this.#prepareChat(wanted, template, watched);
     request.makesOneCall = template.format.makesOneCall;
     request.decaysInArguments = template.format.decaysInArguments;
     request.loosenedTools = template.loosenedTools;

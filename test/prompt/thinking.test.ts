@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { answer } from "../support/harmony.ts";
 import { messagesTurnOf, playTurn } from "../support/in-process.ts";
+import { seenIn } from "../support/job.ts";
 
 const GEMMA = "google/gemma-4-31B-it";
 const DEEPSEEK = "deepseek-ai/DeepSeek-V3.2";
@@ -70,6 +71,22 @@ describe("on Messages", () => {
     [1024, "Reasoning: medium"],
   ])("gpt-oss with a limit of %i is told %j", async (max_tokens, line) => {
     expect((await playTurn({ max_tokens }, [YES], { read: messagesTurnOf })).asks[0].prompt).toContain(line);
+  });
+
+  test.each([
+    [64, "<|start|>assistant<|channel|>final<|message|>"],
+    [1024, "<|end|><|start|>assistant"],
+  ])("gpt-oss with a limit of %i begins after %j", async (max_tokens, ending) => {
+    const { asks } = await playTurn({ max_tokens }, [{ text: "Yes.<|return|>" }, YES], { read: messagesTurnOf });
+    expect(asks[0].prompt.slice(-ending.length)).toBe(ending);
+  });
+
+  test("a template that always opens a thought has it closed, in one generation", async () => {
+    const origin = { ownedBy: "vllm", models: [{ id: GLM53, template: () => "<|user|>Hello<|assistant|><think>" }] };
+    const request = { model: GLM53, max_tokens: 64 };
+    const { asks, content, repairs } = await playTurn(request, [{ text: "Yes." }], { origin, read: messagesTurnOf });
+    expect(asks.map(seenIn)).toEqual(["<|user|>Hello<|assistant|><think></think>"]);
+    expect({ content, repairs }).toEqual({ content: "Yes.", repairs: [] });
   });
 });
 
