@@ -17,7 +17,7 @@ export interface ParsedBy {
 
 /** How a key or a value that a server has parsed shows that its parser slipped, if it does. */
 export function slipIn(text: string, { format, tools, isTrusted }: ParsedBy): ParserSlip | undefined {
-  const syntaxes = familiesOf(format).flatMap(({ calls }) => calls.filter(({ delimiters }) => delimiters.length));
+  const syntaxes = familiesOf(format).flatMap(({ syntaxes }) => syntaxes.filter(({ delimiters }) => delimiters.length));
   if (syntaxes.some((syntax) => swallowsCall(text, syntax, tools))) return "swallowed-call";
   return syntaxes.some((syntax) => hasStrayDelimiter(text, syntax, isTrusted)) ? "stray-delimiter" : undefined;
 }

@@ -15,7 +15,7 @@ export function familiesOf(format: Format): readonly Format[] {
 
 /** Makes a format's list once. */
 function listOf(markersOf: (format: Format) => readonly (string | undefined)[]): (format: Format) => string[] {
-  const lists = new Map<Format, string[]>();
+  const lists = new WeakMap<Format, string[]>();
   return (format) => {
     const list = lists.get(format) ?? [...new Set(familiesOf(format).flatMap(markersOf))].flatMap((one) => one ?? []);
     lists.set(format, list);
@@ -23,12 +23,16 @@ function listOf(markersOf: (format: Format) => readonly (string | undefined)[]):
   };
 }
 
-const thinkOpenersOf = listOf(({ think }) => [COMMON.think.open, think?.open, think?.alsoOpens]);
+const thinkOpenersOf = listOf(({ think }) => [
+  COMMON.think.open,
+  think?.open.trim(),
+  ...(think?.also ?? []).map(({ open }) => open),
+]);
 const thinkClosersOf = listOf(({ think }) => [COMMON.think.close, think?.close]);
 const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
 /** The markers that a model writes inside its turn. */
-const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
+const replyMarkersOf = listOf(({ think, answer, syntaxes, specialTokens }) => [
   think?.open,
   think?.close,
   answer?.open,
@@ -36,7 +40,7 @@ const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
   COMMON.result,
   COMMON.result.replace("<", "</"),
   ...specialTokens,
-  ...calls.flatMap(({ openers, closers, delimiters }) => [...openers, ...closers, ...delimiters]),
+  ...syntaxes.flatMap(({ openers, closers, delimiters }) => [...openers, ...closers, ...delimiters]),
 ]);
 
 /** How a prompt leaves the model: inside a thought, after one that is closed, or free to begin one. */

@@ -1,6 +1,6 @@
 import { type EffortLevel, levelNamed, nearestEffort, type RequestedEffort } from "../turn/effort.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
-import type { TemplateRules } from "./template-rules.ts";
+import type { TemplateRules } from "./description.ts";
 
 /** How much a model is to think. */
 export interface Thinking {

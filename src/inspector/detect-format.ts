@@ -31,7 +31,11 @@ export function calledTools(format: Format, text: string): string[] {
 /** Whether a text ends reasoning that it did not begin, so that the template must have. */
 export function startsInThink({ think }: Format, text: string): boolean {
   const end = think ? text.indexOf(think.close) : -1;
-  return think !== undefined && end >= 0 && !text.slice(0, end).includes(think.alsoOpens ?? think.open);
+  return (
+    think !== undefined &&
+    end >= 0 &&
+    ![think, ...(think.also ?? [])].some(({ open }) => text.slice(0, end).includes(open))
+  );
 }
 
 /** Many families share `<tool_call>`, and each would parse all of a long text that has it. */
@@ -42,7 +46,7 @@ function sampleOf(text: string): string {
 }
 
 function mayHaveWritten(format: Format, text: string): boolean {
-  const hasBareCalls = format.calls.some(({ openers }) => !openers.length);
+  const hasBareCalls = format.syntaxes.some(({ openers }) => !openers.length);
   return hasBareCalls || markersOf(format).some((marker) => text.includes(marker));
 }
 

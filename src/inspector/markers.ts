@@ -28,7 +28,7 @@ export function callMarkersOf(format: Format): string[] {
 export function markersOf(format: Format): string[] {
   const { think, answer, specialTokens, stopTokens } = format;
   const pairs = [think, answer].flatMap((pair) => (pair ? [pair.open, pair.close] : []));
-  const openers = format.calls.flatMap((syntax) => syntax.openers).filter((opener) => opener.length > 4);
+  const openers = format.syntaxes.flatMap((syntax) => syntax.openers).filter((opener) => opener.length > 4);
   return [...callMarkersOf(format), ...openers, ...pairs, ...specialTokens, ...stopTokens].filter(Boolean);
 }
 

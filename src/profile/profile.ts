@@ -1,7 +1,7 @@
 import type { Engine } from "../engines/engine.ts";
+import type { AdaptationName } from "../formats/adaptation-names.ts";
 import { type Format, formatNamed, GENERIC } from "../formats/index.ts";
 import type { ThoughtState } from "../formats/spellings.ts";
-import type { AdaptationName } from "../formats/template-rules.ts";
 import type { ThinkingMode } from "../formats/thinking.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { Member } from "../origin/member.ts";

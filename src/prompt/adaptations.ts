@@ -1,7 +1,9 @@
 // Changes to a conversation that some templates need. Each changes as little as it can, does the same every time so
 // that the prefix cache holds, and loses nothing that the client wrote.
+
+import type { AdaptationName } from "../formats/adaptation-names.ts";
+import { filled } from "../formats/description.ts";
 import type { Format } from "../formats/index.ts";
-import type { AdaptationName, TemplateRules } from "../formats/template-rules.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
 import { type AssistantMessage, joinContent, type Message, type ToolCall, type Turn, textOf } from "../turn/turn.ts";
 import { printableCall } from "./history.ts";
@@ -38,7 +40,7 @@ const ADAPTERS: [AdaptationName, Adapt][] = [
 export function adapt(messages: readonly Message[], format: Format, wanted: ReadonlySet<AdaptationName>): Message[] {
   const { callId } = format.template;
   const printable = mapAssistant(messages, (message) => ({ ...message, calls: message.calls.map(printableCall) }));
-  const start = callId ? withCallIds(printable, callId) : printable;
+  const start = callId ? withCallIds(printable, idsLike(callId)) : printable;
   return ADAPTERS.reduce((adapted, [name, change]) => (wanted.has(name) ? change(adapted, format) : adapted), start);
 }
 
@@ -53,8 +55,16 @@ function withReasoningFields(message: AssistantMessage & Message): AssistantMess
   return { ...message, extra: { ...message.extra, reasoning: "", reasoning_content: "" } };
 }
 
+/** @param index Counts calls over the whole conversation. */
+type CallId = (call: { id: string; name: string }, index: number) => string;
+
+function idsLike(pattern: string): CallId {
+  if (pattern !== "nine-characters") return ({ name }, index) => filled(pattern, { name, index });
+  return ({ id }, index) => (/^[a-z\d]{9}$/i.test(id) ? id : `call${index.toString(36).padStart(5, "0")}`);
+}
+
 /** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
-function withCallIds(messages: Message[], callId: NonNullable<TemplateRules["callId"]>): Message[] {
+function withCallIds(messages: Message[], callId: CallId): Message[] {
   const waiting = new Map<string, string[]>();
   let index = 0;
   return messages.map((message) => {

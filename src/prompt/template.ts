@@ -1,7 +1,7 @@
+import type { AdaptationName } from "../formats/adaptation-names.ts";
 import { type Escape, escaperOf } from "../formats/escape.ts";
 import type { Format } from "../formats/index.ts";
 import { turnMarkersOf } from "../formats/spellings.ts";
-import type { AdaptationName } from "../formats/template-rules.ts";
 import { formatOf, type Serving, thoughtIn } from "../profile/profile.ts";
 import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
 import { loosen } from "../schema/loosen.ts";

@@ -1,10 +1,10 @@
-import { calling, type Format, switchNamed } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { BuiltIn } from "../format.ts";
+import { switchNamed } from "./parts.ts";
 
 const SECTION = { open: "<|tools_prefix|>", close: "<|tools_suffix|>" };
 const INNER = { open: "<|inner_prefix|>", close: "<|inner_suffix|>" };
 
-export const APERTUS: Format = {
+export const APERTUS: BuiltIn = {
   name: "apertus",
   family: "apertus",
   title: "Apertus",
@@ -15,5 +15,5 @@ export const APERTUS: Format = {
   specialTokens: [SECTION.open, SECTION.close, INNER.open, INNER.close],
   stopTokens: ["<|assistant_end|>", "</s>"],
   turnMarkers: ["<|system_", "<|developer_", "<|user_", "<|assistant_"],
-  ...calling(envelopeCalls({ section: SECTION, isList: true, keys: {} })),
+  calls: [{ syntax: "envelope", section: SECTION, isList: true, keys: {} }],
 };

@@ -1,5 +1,5 @@
-import { calling, type Format, openedByTemplate } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate } from "./parts.ts";
 
 function block(name: string): { open: string; close: string } {
   return { open: `<|START_${name}|>`, close: `<|END_${name}|>` };
@@ -7,7 +7,7 @@ function block(name: string): { open: string; close: string } {
 
 const THINKING = { ...block("THINKING"), afterOpen: "", afterClose: "" };
 
-const COMMAND: Format = {
+const COMMAND: BuiltIn = {
   name: "command",
   family: "command",
   title: "Cohere Command R7B and Command A",
@@ -19,16 +19,17 @@ const COMMAND: Format = {
   specialTokens: ["THINKING", "ACTION", "RESPONSE", "TEXT"].flatMap((name) => Object.values(block(name))),
   stopTokens: ["<|END_OF_TURN_TOKEN|>"],
   turnMarkers: ["START_OF_TURN", "END_OF_TURN", "SYSTEM", "USER", "CHATBOT"].map((name) => `<|${name}_TOKEN|>`),
-  ...calling(
-    envelopeCalls({
+  calls: [
+    {
+      syntax: "envelope",
       section: block("ACTION"),
       isList: true,
       keys: { index: "tool_call_id", name: "tool_name", arguments: "parameters" },
-    }),
-  ),
+    },
+  ],
 };
 
-export const COHERE_FAMILY: Format[] = [
+export const COHERE_FAMILY: BuiltIn[] = [
   {
     ...COMMAND,
     name: "cohere2-moe",

@@ -1,29 +1,29 @@
-import { calling, type Format, openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "../format.ts";
-import { jsonArguments } from "../syntax/json-arguments.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
 
 const DSML = "｜DSML｜";
 
 /** `<｜DSML｜invoke name="f">⏎<｜DSML｜parameter name="k" string="true">v</｜DSML｜parameter>⏎</｜DSML｜invoke>` */
-function dsmlCalls(prefix: string, section: string): CallSyntax {
-  return namedCalls({
+function dsmlCalls(prefix: string, section: string): CallShape {
+  return {
+    syntax: "named",
     section: { open: `<${prefix}${section}>\n`, close: `\n</${prefix}${section}>` },
-    sectionPrefix: prefix && `<${DSML}`,
+    ...(prefix.startsWith(DSML) && { sectionPrefix: `<${DSML}` }),
     separator: "\n",
     open: `<${prefix}invoke name=`,
     isQuoted: true,
     end: ">\n",
-    arguments: taggedArguments({
+    arguments: {
+      syntax: "tagged",
       open: `<${prefix}parameter name=`,
       isQuoted: true,
-      typeAttribute: (type) => ` string="${type === "string"}"`,
+      typeAttribute: ' string="{isString}"',
       end: ">",
       close: `</${prefix}parameter>\n`,
-    }),
+    },
     close: `</${prefix}invoke>`,
-  });
+  };
 }
 
 const V3_2_CALLS = dsmlCalls(DSML, "function_calls");
@@ -37,26 +37,28 @@ const CALL_BEGIN = "<｜tool▁call▁begin｜>";
 const CALL_END = "<｜tool▁call▁end｜>";
 const SEPARATOR = "<｜tool▁sep｜>";
 
-const V3_CALLS = namedCalls({
+const V3_CALLS: CallShape = {
+  syntax: "named",
   section: SECTION,
   separator: "\n",
   open: `${CALL_BEGIN}function${SEPARATOR}`,
   end: "\n",
-  arguments: jsonArguments({ isFenced: true }),
+  arguments: { syntax: "json", isFenced: true },
   close: `\n\`\`\`${CALL_END}`,
-});
+};
 
-const V3_1_CALLS = namedCalls({
+const V3_1_CALLS: CallShape = {
+  syntax: "named",
   section: SECTION,
   open: CALL_BEGIN,
   // That word here makes it a call of V3's.
-  nameIn: (header) => (header === "function" ? "" : header),
+  notName: "function",
   end: SEPARATOR,
-  arguments: jsonArguments(),
+  arguments: { syntax: "json" },
   close: CALL_END,
-});
+};
 
-const V3: Format = {
+const V3: BuiltIn = {
   name: "deepseek-v3",
   family: "deepseek-v3",
   title: "DeepSeek V3",
@@ -76,10 +78,10 @@ const V3: Format = {
     "<｜tool▁output",
     "<｜latest_reminder｜>",
   ],
-  ...calling(V3_CALLS, V3_1_CALLS),
+  calls: [V3_CALLS, V3_1_CALLS],
 };
 
-const V3_1: Format = {
+const V3_1: BuiltIn = {
   ...V3,
   name: "deepseek-v3.1",
   family: "deepseek-v3.1",
@@ -88,10 +90,10 @@ const V3_1: Format = {
   signature: /<｜tool▁call▁begin｜>(?!function<)/,
   template: { ...V3.template, thinkingSwitch: switchNamed("thinking", "enable_thinking") },
   think: TIGHT_THINK,
-  ...calling(V3_1_CALLS, V3_CALLS),
+  calls: [V3_1_CALLS, V3_CALLS],
 };
 
-const V4: Format = {
+const V4: BuiltIn = {
   ...V3_1,
   name: "deepseek-v4",
   family: "deepseek-v4",
@@ -102,10 +104,10 @@ const V4: Format = {
   // vLLM turns thinking on unless it is told otherwise, and maps every effort to the model's own.
   think: openedByTemplate(TIGHT_THINK),
   specialTokens: [DSML],
-  ...calling(V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...SKIPPED),
+  calls: [V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...SKIPPED],
 };
 
-export const DEEPSEEK_FAMILY: Format[] = [
+export const DEEPSEEK_FAMILY: BuiltIn[] = [
   {
     ...V4,
     name: "deepseek-v4.1",
@@ -114,7 +116,7 @@ export const DEEPSEEK_FAMILY: Format[] = [
     checkpoints: /deepseek[-_]?v4[._][1-9]/i,
     signature: /<｜DSML｜ calls>/,
     template: { ...V4.template, efforts: ["none", "low", "high", "xhigh", "max"] },
-    ...calling(V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...SKIPPED),
+    calls: [V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...SKIPPED],
   },
   { ...V4, intervalSafeOn: { vLLM: ["0.35.0"] } },
   {
@@ -127,7 +129,7 @@ export const DEEPSEEK_FAMILY: Format[] = [
     signature: /<｜DSML｜function_calls>/,
     template: V3_1.template,
     think: TIGHT_THINK,
-    ...calling(V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...SKIPPED),
+    calls: [V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...SKIPPED],
   },
   V3_1,
   {

@@ -1,24 +1,23 @@
-import { calling, type Format, switchNamed } from "../format.ts";
-import { quotedArguments } from "../syntax/literal-arguments.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
+import { switchNamed } from "./parts.ts";
 
 /** `<|tool_call>call:f{k:<|"|>v<|"|>,n:3}<tool_call|>`, with any three tokens. */
-function gemmaCalls(open: string, quote: string, close: string): CallSyntax {
-  return namedCalls({
+function gemmaCalls(open: string, quote: string, close: string): CallShape {
+  return {
+    syntax: "named",
     open: `${open}call:`,
     alsoOpens: [`${open}:`, open],
-    nameIn: (header) => header.replace(/^call:/, ""),
     end: "",
-    arguments: quotedArguments(quote),
+    arguments: { syntax: "quoted", quote },
     close,
-  });
+  };
 }
 
 const GEMMA_4_TOKENS = ["<|tool_call>", '<|"|>', "<tool_call|>"] as const;
 const FUNCTION_TOKENS = ["<start_function_call>", "<escape>", "<end_function_call>"] as const;
 
-const GEMMA_3: Format = {
+const GEMMA_3: BuiltIn = {
   name: "gemma3",
   family: "gemma3",
   title: "Gemma 3, which has no call syntax of its own",
@@ -31,7 +30,7 @@ const GEMMA_3: Format = {
   calls: [],
 };
 
-export const GEMMA_FAMILY: Format[] = [
+export const GEMMA_FAMILY: BuiltIn[] = [
   {
     ...GEMMA_3,
     name: "functiongemma",
@@ -42,7 +41,7 @@ export const GEMMA_FAMILY: Format[] = [
     template: {},
     specialTokens: FUNCTION_TOKENS,
     stopTokens: [...GEMMA_3.stopTokens, "<start_function_response>"],
-    ...calling(gemmaCalls(...FUNCTION_TOKENS)),
+    calls: [gemmaCalls(...FUNCTION_TOKENS)],
   },
   {
     ...GEMMA_3,
@@ -52,11 +51,17 @@ export const GEMMA_FAMILY: Format[] = [
     checkpoints: /gemma[-_]?4(?!b)/i,
     signature: /<\|tool_call>call:|<\|turn>model/,
     template: { thinkingSwitch: switchNamed("enable_thinking") },
-    think: { open: "<|channel>thought", alsoOpens: "<|channel>", close: "<channel|>", afterOpen: "\n", afterClose: "" },
+    think: {
+      open: "<|channel>thought",
+      close: "<channel|>",
+      also: [{ open: "<|channel>", close: "<channel|>" }],
+      afterOpen: "\n",
+      afterClose: "",
+    },
     specialTokens: [...GEMMA_4_TOKENS, "<|channel>", "<channel|>"],
     stopTokens: ["<turn|>", "<|tool_response>", "<eos>"],
     turnMarkers: ["<|turn>", "<turn|>", "<|tool_response>", "<tool_response|>", "<bos>", "<eos>"],
-    ...calling(gemmaCalls(...GEMMA_4_TOKENS)),
+    calls: [gemmaCalls(...GEMMA_4_TOKENS)],
   },
   GEMMA_3,
 ];

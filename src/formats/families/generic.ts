@@ -1,6 +1,7 @@
-import { type Format, switchNamed, THINK } from "../format.ts";
+import { compile, type Format } from "../format.ts";
 import { GLM_CALLS } from "./glm.ts";
 import { HERMES_CALLS } from "./hermes.ts";
+import { switchNamed, THINK } from "./parts.ts";
 import { QWEN_XML_CALLS } from "./qwen-xml.ts";
 
 /** Markup that so many models write that it is read in every family. */
@@ -13,7 +14,7 @@ export const COMMON = {
 };
 
 /** A model of no known family. It is also read for every other family's markers, but more strictly. */
-export const GENERIC: Format = {
+export const GENERIC: Format = compile({
   name: "generic",
   family: "generic",
   title: "Any other model",
@@ -24,4 +25,4 @@ export const GENERIC: Format = {
   stopTokens: [],
   turnMarkers: [],
   calls: [],
-};
+});

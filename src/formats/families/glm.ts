@@ -1,6 +1,6 @@
-import { calling, type Format, openedByTemplate, switchNamed, TIGHT_THINK } from "../format.ts";
-import { type NamedCalls, namedCalls } from "../syntax/named-calls.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { NamedCalls } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate, switchNamed, TIGHT_THINK } from "./parts.ts";
 
 /**
  * `<tool_call>f<arg_key>k</arg_key><arg_value>v</arg_value></tool_call>`
@@ -10,22 +10,24 @@ import { taggedArguments } from "../syntax/tagged-arguments.ts";
  */
 export function glmShape(gap: string, suffix = ""): NamedCalls {
   return {
+    syntax: "named",
     separator: gap,
     open: `<tool_call${suffix}>`,
     end: gap,
-    arguments: taggedArguments({
+    arguments: {
+      syntax: "tagged",
       open: `<arg_key${suffix}>`,
       end: `</arg_key${suffix}>${gap}`,
       valueOpen: `<arg_value${suffix}>`,
       close: `</arg_value${suffix}>${gap}`,
-    }),
+    },
     close: `</tool_call${suffix}>`,
   };
 }
 
-export const GLM_CALLS = namedCalls(glmShape(""));
+export const GLM_CALLS = glmShape("");
 
-const GLM: Format = {
+const GLM: BuiltIn = {
   name: "glm",
   family: "glm",
   title: "GLM-4.7 to 5.1, Ling 3, Laguna",
@@ -46,10 +48,10 @@ const GLM: Format = {
     "<sop>",
   ],
   controlTokens: /\[[gs]?MASK\]|<[se]op>/,
-  ...calling(GLM_CALLS),
+  calls: [GLM_CALLS],
 };
 
-export const GLM_FAMILY: Format[] = [
+export const GLM_FAMILY: BuiltIn[] = [
   {
     ...GLM,
     name: "glm4.5",
@@ -58,7 +60,7 @@ export const GLM_FAMILY: Format[] = [
     checkpoints: /glm[-_]?4[._][56]/i,
     signature: /<tool_call>[\w.-]+\n<arg_key>/,
     think: { ...TIGHT_THINK, afterClose: "\n" },
-    ...calling(namedCalls(glmShape("\n"))),
+    calls: [glmShape("\n")],
   },
   {
     ...GLM,

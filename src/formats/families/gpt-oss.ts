@@ -1,9 +1,9 @@
-import type { Format } from "../format.ts";
+import { compile, type Format } from "../format.ts";
 import { HARMONY_PROMPT } from "../harmony/prompt.ts";
 import { CALL, CONTROL_TOKENS, END_OF_TEXT, RETURN } from "../harmony/tokens.ts";
 
 /** The proxy renders and parses Harmony itself, in `formats/harmony/`, so this holds no markers for the scanner. */
-export const HARMONY: Format = {
+export const HARMONY: Format = compile({
   name: "harmony",
   family: "harmony",
   title: "gpt-oss",
@@ -18,4 +18,4 @@ export const HARMONY: Format = {
   makesOneCall: true,
   decaysInArguments: true,
   calls: [],
-};
+});

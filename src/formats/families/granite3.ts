@@ -1,13 +1,13 @@
-import { calling, type Format, switchNamed } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
 import { GRANITE_TURNS, NAME_AND_ARGUMENTS } from "./hermes.ts";
+import { switchNamed } from "./parts.ts";
 
-function listAfter(open: string): CallSyntax {
-  return envelopeCalls({ section: { open, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
+function listAfter(open: string): CallShape {
+  return { syntax: "envelope", section: { open, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS };
 }
 
-export const GRANITE_3: Format = {
+export const GRANITE_3: BuiltIn = {
   name: "granite3",
   family: "granite3",
   title: "Granite 3",
@@ -18,5 +18,5 @@ export const GRANITE_3: Format = {
   specialTokens: ["<|tool_call|>"],
   stopTokens: ["<|end_of_text|>"],
   turnMarkers: GRANITE_TURNS,
-  ...calling(listAfter("<|tool_call|>"), listAfter("<function_call>")),
+  calls: [listAfter("<|tool_call|>"), listAfter("<function_call>")],
 };

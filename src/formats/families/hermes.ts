@@ -1,6 +1,6 @@
-import { calling, type Format, openedByTemplate, switchNamed, THINK } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate, switchNamed, THINK } from "./parts.ts";
 
 export const NAME_AND_ARGUMENTS = { name: "name", arguments: "arguments" };
 export const CHATML_STOPS = ["<|im_end|>", "<|endoftext|>"];
@@ -8,14 +8,14 @@ export const CHATML_TURNS = ["<|im_start|>", ...CHATML_STOPS];
 export const GRANITE_TURNS = ["<|start_of_role|>", "<|end_of_role|>", "<|end_of_text|>"];
 
 /** `<tool_call>⏎{"name": "f", "arguments": {…}}⏎</tool_call>`, under any name for the tag. */
-export function hermesCalls(tag: string): CallSyntax {
+export function hermesCalls(tag: string): CallShape {
   const wrapper = { open: `<${tag}>\n`, close: `\n</${tag}>` };
-  return envelopeCalls({ wrapper, separator: "\n", keys: NAME_AND_ARGUMENTS });
+  return { syntax: "envelope", wrapper, separator: "\n", keys: NAME_AND_ARGUMENTS };
 }
 
 export const HERMES_CALLS = hermesCalls("tool_call");
 
-const HERMES: Format = {
+const HERMES: BuiltIn = {
   name: "hermes",
   family: "hermes",
   title: "Qwen2.5, Qwen3, Hermes",
@@ -26,10 +26,10 @@ const HERMES: Format = {
   specialTokens: [],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  ...calling(HERMES_CALLS, envelopeCalls({ keys: NAME_AND_ARGUMENTS, bare: "slip" })),
+  calls: [HERMES_CALLS, { syntax: "envelope", keys: NAME_AND_ARGUMENTS, bare: "slip" }],
 };
 
-export const HERMES_FAMILY: Format[] = [
+export const HERMES_FAMILY: BuiltIn[] = [
   {
     ...HERMES,
     name: "smollm3",

@@ -1,22 +1,21 @@
-import { calling, type Format, switchNamed, THINK } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
 import { glmShape } from "./glm.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+import { switchNamed, THINK } from "./parts.ts";
 
 const SUFFIX = ":opensource";
 
 /** GLM's form inside a section, with a tag after the name. */
-function hy3Calls(suffix: string): CallSyntax {
-  return namedCalls({
+function hy3Calls(suffix: string): CallShape {
+  return {
     ...glmShape("\n", suffix),
     section: { open: `<tool_calls${suffix}>\n`, close: `\n</tool_calls${suffix}>` },
     end: `<tool_sep${suffix}>\n`,
-  });
+  };
 }
 
-export const HUNYUAN_FAMILY: Format[] = [
+export const HUNYUAN_FAMILY: BuiltIn[] = [
   {
     name: "hy3",
     family: "hy3",
@@ -32,7 +31,7 @@ export const HUNYUAN_FAMILY: Format[] = [
     specialTokens: [],
     stopTokens: [`<｜hy_eos${SUFFIX}｜>`],
     turnMarkers: ["<｜hy_"],
-    ...calling(hy3Calls(SUFFIX), hy3Calls("")),
+    calls: [hy3Calls(SUFFIX), hy3Calls("")],
   },
   {
     name: "hunyuan",
@@ -45,12 +44,13 @@ export const HUNYUAN_FAMILY: Format[] = [
     specialTokens: [],
     stopTokens: ["<|eos|>"],
     turnMarkers: ["<|startoftext|>", "<|extra_", "<|eos|>"],
-    ...calling(
-      envelopeCalls({
+    calls: [
+      {
+        syntax: "envelope",
         section: { open: "<tool_calls>", close: "</tool_calls>" },
         isList: true,
         keys: NAME_AND_ARGUMENTS,
-      }),
-    ),
+      },
+    ],
   },
 ];

@@ -1,4 +1,4 @@
-import type { Format } from "../format.ts";
+import { type BuiltIn, compile, type Format } from "../format.ts";
 import { APERTUS } from "./apertus.ts";
 import { COHERE_FAMILY } from "./cohere.ts";
 import { DEEPSEEK_FAMILY } from "./deepseek.ts";
@@ -24,10 +24,10 @@ import { QWEN_XML_FAMILY } from "./qwen-xml.ts";
 import { STEP_3 } from "./step3.ts";
 
 /**
- * Every format. Where a checkpoint's name fits several, the first is taken. So a model comes before the one that it
+ * Where a checkpoint's name fits several, the first is taken. So a model comes before the one that it
  * was made from (`DeepSeek-R1-Distill-Qwen`, `Hermes-3-Llama`), and a family's plainest member comes last in it.
  */
-export const FORMATS: readonly Format[] = [
+const DESCRIBED: readonly BuiltIn[] = [
   ...DEEPSEEK_FAMILY,
   ...KIMI_FAMILY,
   ...MINIMAX_FAMILY,
@@ -49,6 +49,6 @@ export const FORMATS: readonly Format[] = [
   STEP_3,
   APERTUS,
   INTERNLM_2,
-  HARMONY,
-  GENERIC,
 ];
+
+export const FORMATS: readonly Format[] = [...DESCRIBED.map(compile), HARMONY, GENERIC];

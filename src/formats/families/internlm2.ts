@@ -1,7 +1,6 @@
-import { calling, type Format } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { BuiltIn } from "../format.ts";
 
-export const INTERNLM_2: Format = {
+export const INTERNLM_2: BuiltIn = {
   name: "internlm2",
   family: "internlm2",
   title: "InternLM2 and 2.5",
@@ -11,10 +10,11 @@ export const INTERNLM_2: Format = {
   specialTokens: ["<|action_start|>", "<|plugin|>", "<|action_end|>"],
   stopTokens: ["<|im_end|>", "</s>"],
   turnMarkers: ["<|im_start|>", "<|im_end|>"],
-  ...calling(
-    envelopeCalls({
+  calls: [
+    {
+      syntax: "envelope",
       wrapper: { open: "<|action_start|><|plugin|>\n", close: "<|action_end|>" },
       keys: { name: "name", arguments: "parameters" },
-    }),
-  ),
+    },
+  ],
 };

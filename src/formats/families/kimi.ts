@@ -1,38 +1,36 @@
-import { calling, type Format, openedByTemplate, switchNamed, TIGHT_THINK } from "../format.ts";
-import { jsonArguments } from "../syntax/json-arguments.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate, switchNamed, TIGHT_THINK } from "./parts.ts";
 
 const SECTION = { open: "<|tool_calls_section_begin|>", close: "<|tool_calls_section_end|>" };
 const CALL_BEGIN = "<|tool_call_begin|>";
 const ARGUMENTS_BEGIN = "<|tool_call_argument_begin|>";
 const CALL_END = "<|tool_call_end|>";
 
-const K2: Format = {
+const K2: BuiltIn = {
   name: "kimi-k2",
   family: "kimi-k2",
   title: "Kimi K2 and K2-Thinking",
   checkpoints: /kimi[-_]?k2/i,
   signature: /<\|tool_calls_section_begin\|>/,
   // The template shows a past call only by its id, from which the model reads the name.
-  template: { thinkingSwitch: switchNamed("thinking"), callId: ({ name }, index) => `functions.${name}:${index}` },
+  template: { thinkingSwitch: switchNamed("thinking"), callId: "functions.{name}:{index}" },
   think: TIGHT_THINK,
   specialTokens: [SECTION.open, SECTION.close, CALL_BEGIN, ARGUMENTS_BEGIN, CALL_END],
   stopTokens: ["<|im_end|>", "[EOS]"],
   turnMarkers: ["<|im_", "[BOS]", "[EOS]", "[EOT]"],
   controlTokens: /\[(?:BOS|EOT|UNK|PAD)\]/,
-  ...calling(
-    namedCalls({
+  calls: [
+    {
+      syntax: "named",
       section: SECTION,
       open: `${CALL_BEGIN}functions.`,
       alsoOpens: [CALL_BEGIN],
-      suffix: ({ index }) => `:${index}`,
-      nameIn: (id) => id.replace(/^functions\.|:\d+$/g, ""),
+      suffix: ":{index}",
       end: ARGUMENTS_BEGIN,
-      arguments: jsonArguments(),
+      arguments: { syntax: "json" },
       close: CALL_END,
-    }),
-  ),
+    },
+  ],
 };
 
 const OPEN = "<|open|>";
@@ -43,7 +41,7 @@ function element(name: string): { open: string; close: string } {
   return { open: OPEN + name + SEP, close: CLOSE + name + SEP };
 }
 
-const K3: Format = {
+const K3: BuiltIn = {
   name: "kimi-k3",
   family: "kimi-k3",
   title: "Kimi K3",
@@ -60,26 +58,28 @@ const K3: Format = {
   specialTokens: [OPEN, CLOSE, SEP],
   stopTokens: ["<|end_of_msg|>"],
   turnMarkers: [`${OPEN}message`, `${CLOSE}message`, "<|end_of_msg|>"],
-  ...calling(
-    namedCalls({
+  calls: [
+    {
+      syntax: "named",
       section: element("tools"),
       open: `${OPEN}call tool=`,
       isQuoted: true,
-      suffix: ({ position }) => ` index="${position + 1}"`,
+      suffix: ' index="{position}"',
       end: SEP,
-      arguments: taggedArguments({
+      arguments: {
+        syntax: "tagged",
         open: `${OPEN}argument key=`,
         isQuoted: true,
-        typeAttribute: (type) => ` type="${type}"`,
+        typeAttribute: ' type="{type}"',
         end: SEP,
         close: element("argument").close,
-      }),
+      },
       close: element("call").close,
-    }),
-  ),
+    },
+  ],
 };
 
-export const KIMI_FAMILY: Format[] = [
+export const KIMI_FAMILY: BuiltIn[] = [
   {
     ...K3,
     name: "kimi-k3.1",

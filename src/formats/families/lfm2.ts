@@ -1,10 +1,10 @@
-import { calling, type Format, TIGHT_THINK } from "../format.ts";
-import { pythonCalls } from "../syntax/python-calls.ts";
+import type { BuiltIn } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
+import { TIGHT_THINK } from "./parts.ts";
 
 const SECTION = { open: "<|tool_call_start|>", close: "<|tool_call_end|>" };
 
-export const LFM_2: Format = {
+export const LFM_2: BuiltIn = {
   name: "lfm2",
   family: "lfm2",
   title: "LFM2 and LFM2.5",
@@ -16,5 +16,5 @@ export const LFM_2: Format = {
   specialTokens: [SECTION.open, SECTION.close],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  ...calling(pythonCalls({ section: SECTION, isList: true })),
+  calls: [{ syntax: "python", section: SECTION, isList: true }],
 };

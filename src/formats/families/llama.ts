@@ -1,19 +1,18 @@
-import { calling, type Format } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
-import { pythonCalls } from "../syntax/python-calls.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
 
 const KEYS = { name: "name", arguments: "parameters" };
 const PYTHON_TAG = { open: "<|python_tag|>", close: "" };
 const PYTHON_SECTION = { open: "<|python_start|>", close: "<|python_end|>" };
 
-const BARE_JSON = envelopeCalls({ keys: KEYS, separator: "; ", bare: "usual" });
-const BARE_PYTHON = pythonCalls({ isList: true });
-const MARKED = [PYTHON_TAG, PYTHON_SECTION].flatMap((section) => [
-  envelopeCalls({ section, keys: KEYS }),
-  pythonCalls({ section, isList: true }),
+const BARE_JSON: CallShape = { syntax: "envelope", keys: KEYS, separator: "; ", bare: "usual" };
+const BARE_PYTHON: CallShape = { syntax: "python", isList: true };
+const MARKED = [PYTHON_TAG, PYTHON_SECTION].flatMap((section): CallShape[] => [
+  { syntax: "envelope", section, keys: KEYS },
+  { syntax: "python", section, isList: true },
 ]);
 
-export const LLAMA_FAMILY: Format[] = [
+export const LLAMA_FAMILY: BuiltIn[] = [
   {
     name: "llama4",
     family: "llama4",
@@ -24,7 +23,7 @@ export const LLAMA_FAMILY: Format[] = [
     specialTokens: [PYTHON_SECTION.open, PYTHON_SECTION.close],
     stopTokens: ["<|eot|>", "<|eom|>", "<|end_of_text|>"],
     turnMarkers: ["<|header_", "<|eot|>", "<|eom|>", "<|begin_of_text|>", "<|end_of_text|>"],
-    ...calling(BARE_PYTHON, BARE_JSON, ...MARKED),
+    calls: [BARE_PYTHON, BARE_JSON, ...MARKED],
   },
   {
     name: "llama3",
@@ -43,6 +42,6 @@ export const LLAMA_FAMILY: Format[] = [
       "<|begin_of_text|>",
       "<|end_of_text|>",
     ],
-    ...calling(BARE_JSON, BARE_PYTHON, ...MARKED),
+    calls: [BARE_JSON, BARE_PYTHON, ...MARKED],
   },
 ];

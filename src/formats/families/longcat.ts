@@ -1,7 +1,8 @@
-import { calling, type Format, switchNamed } from "../format.ts";
+import type { BuiltIn } from "../format.ts";
 import { hermesCalls } from "./hermes.ts";
+import { switchNamed } from "./parts.ts";
 
-export const LONGCAT: Format = {
+export const LONGCAT: BuiltIn = {
   name: "longcat",
   family: "longcat",
   title: "LongCat",
@@ -12,5 +13,5 @@ export const LONGCAT: Format = {
   stopTokens: ["</longcat_s>"],
   turnMarkers: ["<longcat_s>", "</longcat_s>", "<longcat_system>", "<longcat_user>", "<longcat_assistant>"],
   controlTokens: /<\/?longcat_\w+>/,
-  ...calling(hermesCalls("longcat_tool_call")),
+  calls: [hermesCalls("longcat_tool_call")],
 };

@@ -1,9 +1,8 @@
-import { calling, type Format, switchNamed, THINK } from "../format.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { BuiltIn } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
+import { switchNamed, THINK } from "./parts.ts";
 
-export const MINICPM_5: Format = {
+export const MINICPM_5: BuiltIn = {
   name: "minicpm5",
   family: "minicpm5",
   title: "MiniCPM5",
@@ -14,14 +13,15 @@ export const MINICPM_5: Format = {
   specialTokens: ["<function", "</function>", "<param", "</param>"],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  ...calling(
-    namedCalls({
+  calls: [
+    {
+      syntax: "named",
       separator: "\n",
       open: "<function name=",
       isQuoted: true,
       end: ">",
-      arguments: taggedArguments({ open: "<param name=", isQuoted: true, end: ">", isXml: true, close: "</param>" }),
+      arguments: { syntax: "tagged", open: "<param name=", isQuoted: true, end: ">", isXml: true, close: "</param>" },
       close: "</function>",
-    }),
-  ),
+    },
+  ],
 };

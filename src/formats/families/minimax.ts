@@ -1,9 +1,7 @@
-import { calling, type Format, openedByTemplate, THINK } from "../format.ts";
-import { elementArguments } from "../syntax/element-arguments.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { BuiltIn } from "../format.ts";
+import { openedByTemplate, THINK } from "./parts.ts";
 
-const M2: Format = {
+const M2: BuiltIn = {
   name: "minimax-m2",
   family: "minimax-m2",
   title: "MiniMax M2",
@@ -16,23 +14,24 @@ const M2: Format = {
   stopTokens: ["[e~["],
   turnMarkers: ["]~b]", "]~!b[", "[e~["],
   controlTokens: /\]~!?b[[\]]|\]!\w~\[|\]<\][\w ]+\[>\[/,
-  ...calling(
-    namedCalls({
+  calls: [
+    {
+      syntax: "named",
       section: { open: "<minimax:tool_call>\n", close: "\n</minimax:tool_call>" },
       separator: "\n",
       open: "<invoke name=",
       isQuoted: true,
       end: ">\n",
-      arguments: taggedArguments({ open: "<parameter name=", isQuoted: true, end: ">", close: "</parameter>\n" }),
+      arguments: { syntax: "tagged", open: "<parameter name=", isQuoted: true, end: ">", close: "</parameter>\n" },
       close: "</invoke>",
-    }),
-  ),
+    },
+  ],
 };
 
 /** M3 writes this before every tag of a call. */
 const PREFIX = "]<]minimax[>[";
 
-export const MINIMAX_FAMILY: Format[] = [
+export const MINIMAX_FAMILY: BuiltIn[] = [
   {
     ...M2,
     name: "minimax-m3",
@@ -47,17 +46,18 @@ export const MINIMAX_FAMILY: Format[] = [
     },
     think: { open: "<mm:think>", close: "</mm:think>", afterOpen: "", afterClose: "" },
     specialTokens: [],
-    ...calling(
-      namedCalls({
+    calls: [
+      {
+        syntax: "named",
         section: { open: `${PREFIX}<tool_call>\n`, close: `\n${PREFIX}</tool_call>` },
         separator: "\n",
         open: `${PREFIX}<invoke name=`,
         isQuoted: true,
         end: ">",
-        arguments: elementArguments({ prefix: PREFIX, item: "item" }),
+        arguments: { syntax: "elements", prefix: PREFIX, item: "item" },
         close: `${PREFIX}</invoke>`,
-      }),
-    ),
+      },
+    ],
   },
   M2,
 ];

@@ -1,29 +1,33 @@
-import { calling, type Format } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
-import { jsonArguments } from "../syntax/json-arguments.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 
 const TOOL_CALLS = "[TOOL_CALLS]";
 
 /** From tokenizer v11: `[TOOL_CALLS]f[ARGS]{…}` for each call. */
-const NAMED = namedCalls({
+const NAMED: CallShape = {
+  syntax: "named",
   open: TOOL_CALLS,
   idMarker: "[CALL_ID]",
   end: "[ARGS]",
-  arguments: jsonArguments(),
+  arguments: { syntax: "json" },
   close: "",
-});
+};
 
 /** Before that: `[TOOL_CALLS][{"name": "f", "arguments": {…}}]`. */
-const LISTED = envelopeCalls({ section: { open: TOOL_CALLS, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
+const LISTED: CallShape = {
+  syntax: "envelope",
+  section: { open: TOOL_CALLS, close: "" },
+  isList: true,
+  keys: NAME_AND_ARGUMENTS,
+};
 
 /** What is left of that where a server skips the marker. */
-const SKIPPED = envelopeCalls({ keys: NAME_AND_ARGUMENTS, bare: "slip" });
+const SKIPPED: CallShape = { syntax: "envelope", keys: NAME_AND_ARGUMENTS, bare: "slip" };
 
 const ADAPTATIONS = ["system-first", "no-empty-assistant", "alternate", "no-template-options"] as const;
 
-const MISTRAL: Format = {
+const MISTRAL: BuiltIn = {
   name: "mistral",
   family: "mistral",
   title: "Mistral Small 3.2, Ministral 3, Devstral",
@@ -33,8 +37,7 @@ const MISTRAL: Format = {
     // A tokenizer with no think tokens fails on past reasoning.
     adaptations: [...ADAPTATIONS, "no-reasoning-field"],
     efforts: ["none", "high"],
-    // An id must be nine letters or digits.
-    callId: ({ id }, index) => (/^[a-z\d]{9}$/i.test(id) ? id : `call${index.toString(36).padStart(5, "0")}`),
+    callId: "nine-characters",
   },
   think: { open: "[THINK]", close: "[/THINK]", afterOpen: "", afterClose: "" },
   specialTokens: [TOOL_CALLS, "[CALL_ID]", "[ARGS]", "[THINK]", "[/THINK]"],
@@ -45,10 +48,10 @@ const MISTRAL: Format = {
     ...["INST", "SYSTEM_PROMPT", "AVAILABLE_TOOLS", "TOOL_RESULTS"].flatMap((name) => [`[${name}]`, `[/${name}]`]),
   ],
   controlTokens: /\[\/?[A-Z_]{3,30}\]|<s>|<SPECIAL_\d+>/,
-  ...calling(NAMED, LISTED, SKIPPED),
+  calls: [NAMED, LISTED, SKIPPED],
 };
 
-export const MISTRAL_FAMILY: Format[] = [
+export const MISTRAL_FAMILY: BuiltIn[] = [
   {
     ...MISTRAL,
     name: "mistral-nemo",
@@ -56,7 +59,7 @@ export const MISTRAL_FAMILY: Format[] = [
     title: "Mistral 7B, Nemo, Mixtral, and others up to Small 3.1",
     checkpoints: /mistral[-_](?:7b|nemo)|mixtral|pixtral|stral.*[-_](?:24\d\d|250[1-3])(?!\d)/i,
     signature: /\[TOOL_CALLS\] ?\[/,
-    ...calling(LISTED, NAMED, SKIPPED),
+    calls: [LISTED, NAMED, SKIPPED],
   },
   {
     ...MISTRAL,

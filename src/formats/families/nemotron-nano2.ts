@@ -1,8 +1,8 @@
-import { calling, type Format, openedByTemplate, switchNamed, THINK } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { BuiltIn } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
+import { openedByTemplate, switchNamed, THINK } from "./parts.ts";
 
-export const NEMOTRON_NANO_2: Format = {
+export const NEMOTRON_NANO_2: BuiltIn = {
   name: "nemotron-nano2",
   family: "nemotron-nano2",
   title: "Nemotron Nano v2",
@@ -15,7 +15,12 @@ export const NEMOTRON_NANO_2: Format = {
   stopTokens: ["<SPECIAL_12>"],
   turnMarkers: ["<SPECIAL_"],
   controlTokens: /<SPECIAL_\d+>|<\/?s>|\[\/?[A-Z_]{3,30}\]/,
-  ...calling(
-    envelopeCalls({ section: { open: "<TOOLCALL>", close: "</TOOLCALL>" }, isList: true, keys: NAME_AND_ARGUMENTS }),
-  ),
+  calls: [
+    {
+      syntax: "envelope",
+      section: { open: "<TOOLCALL>", close: "</TOOLCALL>" },
+      isList: true,
+      keys: NAME_AND_ARGUMENTS,
+    },
+  ],
 };

@@ -1,8 +1,8 @@
-import { calling, type Format, openedByTemplate, TIGHT_THINK } from "../format.ts";
-import { pythonCalls } from "../syntax/python-calls.ts";
+import type { BuiltIn } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
+import { openedByTemplate, TIGHT_THINK } from "./parts.ts";
 
-const OLMO_3: Format = {
+const OLMO_3: BuiltIn = {
   name: "olmo3",
   family: "olmo3",
   title: "Olmo 3 Instruct",
@@ -13,12 +13,17 @@ const OLMO_3: Format = {
   specialTokens: [],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  ...calling(
-    pythonCalls({ section: { open: "<function_calls>", close: "</function_calls>" }, separator: "\n", isList: false }),
-  ),
+  calls: [
+    {
+      syntax: "python",
+      section: { open: "<function_calls>", close: "</function_calls>" },
+      separator: "\n",
+      isList: false,
+    },
+  ],
 };
 
-export const OLMO_FAMILY: Format[] = [
+export const OLMO_FAMILY: BuiltIn[] = [
   {
     ...OLMO_3,
     name: "olmo3-think",

@@ -1,10 +1,7 @@
-import { calling, type Format } from "../format.ts";
-import { envelopeCalls } from "../syntax/envelope-calls.ts";
+import type { BuiltIn } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 
-const CALLS = envelopeCalls({ section: { open: "functools", close: "" }, isList: true, keys: NAME_AND_ARGUMENTS });
-
-export const PHI_4_MINI: Format = {
+export const PHI_4_MINI: BuiltIn = {
   name: "phi4-mini",
   family: "phi4-mini",
   title: "Phi-4-mini",
@@ -15,5 +12,13 @@ export const PHI_4_MINI: Format = {
   stopTokens: ["<|end|>"],
   turnMarkers: ["<|system|>", "<|user|>", "<|assistant|>", "<|end|>", "<|endoftext|>"],
   // `functools` is also a word of Python's, so it counts only as the start of a reply.
-  ...calling({ ...CALLS, openers: [] }),
+  calls: [
+    {
+      syntax: "envelope",
+      bare: "usual",
+      section: { open: "functools", close: "" },
+      isList: true,
+      keys: NAME_AND_ARGUMENTS,
+    },
+  ],
 };

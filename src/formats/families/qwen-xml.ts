@@ -1,24 +1,24 @@
-import { calling, type Format, openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "../format.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import type { CallSyntax } from "../syntax/syntax.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { CallShape } from "../description.ts";
+import type { BuiltIn } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
+import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
 
 /** `<tool_call>⏎<function=f>⏎<parameter=k>⏎v⏎</parameter>⏎</function>⏎</tool_call>`, under any name for the tag. */
-function xmlCalls(tag: string, { isPadded }: { isPadded: boolean }): CallSyntax {
-  return namedCalls({
+function xmlCalls(tag: string, { isPadded }: { isPadded: boolean }): CallShape {
+  return {
+    syntax: "named",
     wrapper: { open: `<${tag}>\n`, close: `\n</${tag}>` },
     separator: "\n",
     open: "<function=",
     end: ">\n",
-    arguments: taggedArguments({ open: "<parameter=", end: ">", isPadded, close: "</parameter>\n" }),
+    arguments: { syntax: "tagged", open: "<parameter=", end: ">", isPadded, close: "</parameter>\n" },
     close: "</function>",
-  });
+  };
 }
 
 export const QWEN_XML_CALLS = xmlCalls("tool_call", { isPadded: true });
 
-const QWEN_XML: Format = {
+const QWEN_XML: BuiltIn = {
   name: "qwen-xml",
   family: "qwen-xml",
   title: "Qwen3-Coder",
@@ -29,10 +29,10 @@ const QWEN_XML: Format = {
   specialTokens: [],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  ...calling(QWEN_XML_CALLS),
+  calls: [QWEN_XML_CALLS],
 };
 
-const QWEN_3_5: Format = {
+const QWEN_3_5: BuiltIn = {
   ...QWEN_XML,
   name: "qwen3.5",
   title: "Qwen3.5 to 3.7",
@@ -41,7 +41,7 @@ const QWEN_3_5: Format = {
   think: openedByTemplate(THINK),
 };
 
-export const QWEN_XML_FAMILY: Format[] = [
+export const QWEN_XML_FAMILY: BuiltIn[] = [
   {
     ...QWEN_XML,
     name: "seed-oss",
@@ -55,7 +55,7 @@ export const QWEN_XML_FAMILY: Format[] = [
     stopTokens: ["<seed:eos>"],
     turnMarkers: ["<seed:bos>", "<seed:eos>"],
     controlTokens: /<\/?seed:\w+>/,
-    ...calling(xmlCalls("seed:tool_call", { isPadded: false })),
+    calls: [xmlCalls("seed:tool_call", { isPadded: false })],
   },
   {
     ...QWEN_XML,
@@ -64,7 +64,7 @@ export const QWEN_XML_FAMILY: Format[] = [
     title: "Zaya",
     checkpoints: /zaya/i,
     signature: /<zyphra_tool_call>/,
-    ...calling(xmlCalls("zyphra_tool_call", { isPadded: true })),
+    calls: [xmlCalls("zyphra_tool_call", { isPadded: true })],
   },
   {
     ...QWEN_XML,
@@ -72,7 +72,7 @@ export const QWEN_XML_FAMILY: Format[] = [
     title: "MiMo V2",
     checkpoints: /mimo[-_]?v[2-9]/i,
     think: TIGHT_THINK,
-    ...calling(xmlCalls("tool_call", { isPadded: false })),
+    calls: [xmlCalls("tool_call", { isPadded: false })],
   },
   {
     ...QWEN_XML,

@@ -1,11 +1,10 @@
-import { calling, type Format, THINK } from "../format.ts";
-import { namedCalls } from "../syntax/named-calls.ts";
-import { taggedArguments } from "../syntax/tagged-arguments.ts";
+import type { BuiltIn } from "../format.ts";
+import { THINK } from "./parts.ts";
 
 const SECTION = { open: "<｜tool_calls_begin｜>", close: "<｜tool_calls_end｜>" };
 const WRAPPER = { open: "<｜tool_call_begin｜>function<｜tool_sep｜>", close: "<｜tool_call_end｜>" };
 
-export const STEP_3: Format = {
+export const STEP_3: BuiltIn = {
   name: "step3",
   family: "step3",
   title: "Step 3",
@@ -16,20 +15,22 @@ export const STEP_3: Format = {
   specialTokens: [SECTION.open, SECTION.close, "<｜tool_call_begin｜>", "<｜tool_sep｜>", WRAPPER.close],
   stopTokens: ["<|EOT|>", "<｜end▁of▁sentence｜>"],
   turnMarkers: ["<|BOT|>", "<|EOT|>", "<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>"],
-  ...calling(
-    namedCalls({
+  calls: [
+    {
+      syntax: "named",
       section: SECTION,
       wrapper: WRAPPER,
       open: "<steptml:invoke name=",
       isQuoted: true,
       end: ">",
-      arguments: taggedArguments({
+      arguments: {
+        syntax: "tagged",
         open: "<steptml:parameter name=",
         isQuoted: true,
         end: ">",
         close: "</steptml:parameter>",
-      }),
+      },
       close: "</steptml:invoke>",
-    }),
-  ),
+    },
+  ],
 };

@@ -1,6 +1,9 @@
+import type { ThinkMarkers } from "../description.ts";
 import { COMMON, GENERIC } from "../families/generic.ts";
 import { FORMATS } from "../families/index.ts";
-import type { Format, ThinkMarkers } from "../format.ts";
+import type { Format } from "../format.ts";
+import { syntaxOf } from "../syntax/compile.ts";
+import { trimmed } from "../syntax/frame.ts";
 import { isOrdinary, Markers } from "../syntax/markers.ts";
 import type { CallSyntax } from "../syntax/syntax.ts";
 import { HARMONY_OPENERS } from "./harmony-opening.ts";
@@ -48,9 +51,9 @@ export class MarkerTable {
       for (const syntax of syntaxes) if (!kinships.has(syntax)) kinships.set(syntax, kinship);
     };
     if (purpose !== "content") {
-      addSyntaxes("own", format.calls);
-      addSyntaxes(common, COMMON.calls);
-      for (const { calls } of others) addSyntaxes("possible", calls);
+      addSyntaxes("own", format.syntaxes);
+      addSyntaxes(common, COMMON.calls.map(syntaxOf));
+      for (const { syntaxes } of others) addSyntaxes("possible", syntaxes);
     }
     this.#candidates = [...kinships].map(([syntax, kinship]) => ({ syntax, kinship }));
     this.unmarked = this.#candidates.filter(
@@ -102,19 +105,23 @@ export class MarkerTable {
   #addBlocks({ think, answer }: Format, kinship: Kinship): void {
     if (think) this.#addThink(think, kinship);
     if (!answer || (kinship !== "own" && isOrdinary(answer.open))) return;
-    this.#add("answer", kinship, [answer.open]);
-    this.#add("answer-end", kinship, [answer.close, answer.alsoCloses]);
+    for (const { open, close } of [answer, ...(answer.also ?? [])]) {
+      this.#add("answer", kinship, [open]);
+      this.#add("answer-end", kinship, [close, answer.alsoCloses]);
+    }
   }
 
-  #addThink({ open, alsoOpens, close }: ThinkMarkers, kinship: Kinship): void {
-    this.#add("think", kinship, [open, alsoOpens]);
-    for (const opener of [open, alsoOpens ?? open]) this.#thinkEnds.set(opener, close);
-    this.#add("think-end", kinship, [close]);
+  #addThink(think: ThinkMarkers, kinship: Kinship): void {
+    for (const { open, close } of [think, ...(think.also ?? [])]) {
+      this.#add("think", kinship, [open]);
+      this.#add("think-end", kinship, [close]);
+      if (!this.#thinkEnds.has(open.trim())) this.#thinkEnds.set(open.trim(), close.trim());
+    }
   }
 
   #add(role: Role, kinship: Kinship, markers: readonly (string | undefined)[]): void {
-    for (const marker of markers) {
-      if (marker && !this.#meanings.has(marker)) this.#meanings.set(marker, { role, kinship });
+    for (const marker of trimmed(markers)) {
+      if (!this.#meanings.has(marker)) this.#meanings.set(marker, { role, kinship });
     }
   }
 
@@ -123,12 +130,12 @@ export class MarkerTable {
   }
 }
 
-const tables = new Map<string, MarkerTable>();
+const tables = new WeakMap<Format, Partial<Record<Purpose, MarkerTable>>>();
 
 /** A table is built when it is first needed, and then shared by every turn. */
 export function markerTable(format: Format, purpose: Purpose): MarkerTable {
-  const key = `${format.name} ${purpose}`;
-  const table = tables.get(key) ?? new MarkerTable(format, purpose);
-  tables.set(key, table);
-  return table;
+  const ofFormat = tables.get(format) ?? {};
+  tables.set(format, ofFormat);
+  ofFormat[purpose] ??= new MarkerTable(format, purpose);
+  return ofFormat[purpose];
 }

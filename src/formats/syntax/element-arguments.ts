@@ -1,18 +1,11 @@
 import { memberTypes, typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
+import type { ElementArguments } from "../description.ts";
 import { ArgumentsBuilder, MAX_DEPTH, type Path } from "./arguments-builder.ts";
 import type { Input, Reading } from "./input.ts";
 import { jsonTokens } from "./json-tokens.ts";
 import { Markers } from "./markers.ts";
 import type { ArgumentSyntax } from "./syntax.ts";
-
-/** Arguments as nested elements, each named for its key. */
-export interface ElementArguments {
-  /** What stands before every tag, and so tells it from a `<` in a value. */
-  prefix: string;
-  /** The name of an array's elements. */
-  item: string;
-}
 
 export function elementArguments({ prefix, item }: ElementArguments): ArgumentSyntax {
   const open = `${prefix}<`;

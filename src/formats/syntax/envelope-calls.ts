@@ -2,24 +2,12 @@ import { readJsonCalls } from "../../repair/json-calls.ts";
 import { members, parseJson } from "../../repair/json-text.ts";
 import type { RawCall } from "../../repair/read-call.ts";
 import { isObject } from "../../turn/turn.ts";
-import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
+import type { EnvelopeCalls } from "../description.ts";
+import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { FENCE, JsonSpan } from "./json-arguments.ts";
 import { Markers } from "./markers.ts";
 import type { CallSink, CallSyntax, FindTool, FoundCalls } from "./syntax.ts";
-
-/** A call as one JSON object, which holds both its name and its arguments. */
-export interface EnvelopeCalls extends Frame {
-  /** The members that the model writes. With no `name`, the tool's name is the only key, as in `{"f": {…}}`. */
-  keys: { name?: string; arguments?: string; index?: string };
-  /** The calls are written in one array. A reader takes an array or single objects either way. */
-  isList?: boolean;
-  /**
-   * No marker comes first, so only a reply that opens with a declared tool's name is a call. That is `"usual"` where
-   * the model is taught to write so, and a `"slip"` where it has left its tags out: then it must be the whole reply.
-   */
-  bare?: "usual" | "slip";
-}
 
 const SEPARATORS = new Markers([",", ";"]);
 /** Members that may stand before the name, and say nothing about the call. */
@@ -39,6 +27,7 @@ export function envelopeCalls(shape: EnvelopeCalls): CallSyntax {
   const { keys, bare } = shape;
   const openers = openersOf(shape);
   const closers = closersOf(shape);
+  const isBareJson = !openers.length;
   const ends = new Markers([...closers, ...openers]);
   const span = new JsonSpan([...closers, ...openers]);
   const readFrame = frameOpening(shape);
@@ -114,7 +103,7 @@ export function envelopeCalls(shape: EnvelopeCalls): CallSyntax {
     const isList = yield* input.literal("[");
     const read = (sink: CallSink): Reading<void> => readCalls(input, isList, false, sink);
     const name = yield* input.peek(readHead(input, (written) => findTool(written)?.name === written));
-    if (name !== undefined) return { isTentative: bare === "slip", read };
+    if (name !== undefined) return { read };
     return (yield* input.peek(opensWithArguments(input))) ? { isTentative: true, read } : undefined;
   }
 
@@ -127,9 +116,9 @@ export function envelopeCalls(shape: EnvelopeCalls): CallSyntax {
     closers,
     punctuation: new Markers([";"]),
     delimiters: [],
-    isBareJson: bare !== undefined,
+    isBareJson,
     *begin(input, findTool) {
-      if (bare) return yield* beginBare(input, findTool);
+      if (isBareJson) return yield* beginBare(input, findTool);
       if (!(yield* readFrame(input))) return undefined;
       const hasFence = (yield* input.oneOf(FENCE)) !== undefined;
       const isList = yield* input.sequence("[");

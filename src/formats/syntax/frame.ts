@@ -1,24 +1,7 @@
+import type { Frame } from "../description.ts";
 import type { Input, Reading } from "./input.ts";
 import { Markers } from "./markers.ts";
 import type { BegunCall, WriteOptions } from "./syntax.ts";
-
-/** Two tags, with the white space that the model writes inside them. A reader takes any white space there. */
-export interface Tags {
-  open: string;
-  close: string;
-}
-
-/** The tags around calls. A model may leave any of them out. */
-export interface Frame {
-  /** Around all the calls of a turn. */
-  section?: Tags;
-  /** Around each call. */
-  wrapper?: Tags;
-  /** Between two calls. */
-  separator?: string;
-  /** Any tag that begins so and has no attribute opens a section, for models that misspell its name. */
-  sectionPrefix?: string;
-}
 
 /** A section, a wrapper, and each of them doubled. */
 const MAX_OPENERS = 4;

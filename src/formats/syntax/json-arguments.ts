@@ -50,7 +50,7 @@ function* overflows(input: Input): Reading<boolean> {
 }
 
 /** Arguments as a JSON object. A code fence around it is read whether or not the model should write one. */
-export function jsonArguments({ isFenced = false } = {}): ArgumentSyntax {
+export function jsonArguments({ isFenced }: { isFenced?: boolean } = {}): ArgumentSyntax {
   return {
     openers: ["{", "```"],
     delimiters: [],

@@ -1,36 +1,16 @@
 import { parseJson } from "../../repair/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
-import { closersOf, type Frame, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";
+import { filled, type NamedCalls } from "../description.ts";
+import { closersOf, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { jsonArguments } from "./json-arguments.ts";
 import { isOrdinary, Markers } from "./markers.ts";
 import type { ArgumentSyntax, CallSink, CallSyntax, FindTool } from "./syntax.ts";
 import { escapeAttribute, splitAttributes } from "./xml.ts";
 
-/** A call whose name stands in a header, ahead of its arguments. */
-export interface NamedCalls extends Frame {
-  /** What comes before the name. */
-  open: string;
-  /** Shorter forms of `open` that the model also writes. */
-  alsoOpens?: readonly string[];
-  /** The name is an attribute's value. */
-  isQuoted?: boolean;
-  /** Written after the name. `index` counts over the conversation, and `position` over the turn. */
-  suffix?(place: { index: number; position: number }): string;
-  /** Takes the name out of a header that holds more. */
-  nameIn?(header: string): string;
-  /** A marker that may follow the name, with an id after it. */
-  idMarker?: string;
-  /** What ends the header. */
-  end: string;
-  arguments: ArgumentSyntax;
-  /** What follows the arguments. */
-  close: string;
-}
-
 export const NAME_END = /[\s<>{}()[\]"'`,;=|]/;
 
-export function namedCalls(shape: NamedCalls): CallSyntax {
+export function namedCalls(shape: NamedCalls, argumentSyntax: ArgumentSyntax): CallSyntax {
   const heads = trimmed([shape.open, ...(shape.alsoOpens ?? [])]);
   const openers = [...openersOf(shape), ...heads];
   // A fence that ends the arguments is read with them.
@@ -42,19 +22,39 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
   const markers = { closers: new Markers(closers), openers: new Markers(nextCalls), ends: new Markers(ends) };
   const headMarkers = new Markers(heads);
   const headerEnd = new Markers([shape.end]);
-  const bodyStart = new Markers([...shape.arguments.openers, ...closers, "{"]);
+  const bodyStart = new Markers([...argumentSyntax.openers, ...closers, "{"]);
   const readFrame = frameOpening(shape);
-  const readOwn = shape.arguments.parser(ends);
+  const readOwn = argumentSyntax.parser(ends);
   const readJson = jsonArguments().parser(ends);
 
+  const jsonBlock = { open: new Markers([shape.jsonBlock?.open]), close: new Markers([shape.jsonBlock?.close]) };
+
+  /** After a shorter opener, the header may still have the word with which `open` ends, as `call:f` has. */
+  function nameIn(header: string): string {
+    const word = /\w+[.:]$/.exec(shape.open)?.[0];
+    const name = word && header.startsWith(word) ? header.slice(word.length) : header;
+    if (name === shape.notName) return "";
+    return shape.suffix?.startsWith(":") ? name.replace(/:\d+$/, "") : name;
+  }
+
+  /** As in `<tool_call>f<tool_call>k</arg_key>`, where an opener stands in place of a parameter's own. */
+  function* opensNoCall(input: Input, findTool: FindTool): Reading<boolean> {
+    if (!(yield* input.spaced(headMarkers))) return false;
+    return !(yield* input.peek(readName(input, findTool)));
+  }
+
   function* readName(input: Input, findTool: FindTool): Reading<string | undefined> {
+    if (shape.afterId) {
+      yield* input.run(NAME_END);
+      if (!(yield* input.sequence(shape.afterId))) return undefined;
+    }
     const space = yield* input.space();
     const header = yield* input.run(shape.isQuoted ? /[<>\n]/ : NAME_END);
-    const name = shape.isQuoted ? splitAttributes(header).value : (shape.nameIn?.(header) ?? header);
+    const name = shape.isQuoted ? splitAttributes(header).value : nameIn(header);
     const isDeclared = findTool(name) !== undefined;
     if (shape.idMarker && (yield* input.literal(shape.idMarker))) yield* input.run(NAME_END);
     const end = yield* input.spaced(headerEnd);
-    if (!name) return undefined;
+    if (!name || (shape.bare && !isDeclared)) return undefined;
     if (end && !isOrdinary(end)) return name;
     // As in "between <tool_call> and </tool_call>".
     if (space && !isDeclared) return undefined;
@@ -66,10 +66,13 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
   function* readCall(input: Input, name: string, findTool: FindTool, sink: CallSink): Reading<void> {
     sink.open(name);
     // JSON is taken in any family. Gemma's own arguments open with a brace too, but not with a quoted key.
-    const opening = shape.arguments.openers.includes("{") ? ["{", '"'] : ["{"];
+    const opening = argumentSyntax.openers.includes("{") ? ["{", '"'] : ["{"];
+    const hasBlock = shape.jsonBlock && (yield* input.spaced(jsonBlock.open));
     const isJson = yield* input.peek(input.sequence(...opening));
     const context = { ...markers, schema: schemaOf(findTool(name)), preview: (json: string) => sink.preview(json) };
-    const text = yield* (isJson ? readJson : readOwn)(input, context);
+    const isGarbled = yield* input.attempt(opensNoCall(input, findTool));
+    const text = isGarbled ? undefined : yield* (isJson ? readJson : readOwn)(input, context);
+    if (hasBlock) yield* input.spaced(jsonBlock.close);
     if (text === undefined) yield* input.until(markers.ends, context.preview);
     const isEnded = (yield* input.spaced(markers.closers)) !== undefined;
     const isFollowed = isEnded || (yield* input.nextVisible()) !== "";
@@ -81,7 +84,7 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
   return {
     openers,
     closers,
-    delimiters: shape.arguments.delimiters,
+    delimiters: argumentSyntax.delimiters,
     *begin(input, findTool) {
       yield* readFrame(input);
       const name = (yield* input.oneOf(headMarkers)) ? yield* readName(input, findTool) : undefined;
@@ -89,10 +92,12 @@ export function namedCalls(shape: NamedCalls): CallSyntax {
     },
     write: (calls, options) =>
       writeFrame(shape, calls, options, ({ name, arguments: json, isOpen }, position) => {
-        if (name === undefined) return shape.open + (shape.isQuoted ? '"' : "");
-        const suffix = shape.suffix?.({ index: options.firstIndex + position, position }) ?? "";
-        const header = shape.open + (shape.isQuoted ? `"${escapeAttribute(name)}"` : name) + suffix + shape.end;
-        return header + shape.arguments.write(json) + (isOpen ? "" : shape.close);
+        const index = options.firstIndex + position;
+        const open = shape.afterId ? `${shape.open}call_${index}${shape.afterId}` : shape.open;
+        if (name === undefined) return open + (shape.isQuoted ? '"' : "");
+        const suffix = filled(shape.suffix ?? "", { index, position: position + 1 });
+        const header = open + (shape.isQuoted ? `"${escapeAttribute(name)}"` : name) + suffix + shape.end;
+        return header + argumentSyntax.write(json) + (isOpen ? "" : shape.close);
       }),
   };
 }

@@ -1,18 +1,13 @@
 import { parseJson } from "../../repair/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
-import { asList, closersOf, type Frame, frameOpening, openersOf, writeFrame } from "./frame.ts";
+import type { PythonCalls } from "../description.ts";
+import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
 import { jsonArguments } from "./json-arguments.ts";
 import { PYTHON_ARGUMENTS } from "./literal-arguments.ts";
 import { Markers } from "./markers.ts";
 import { NAME_END } from "./named-calls.ts";
 import type { CallSink, CallSyntax, FindTool } from "./syntax.ts";
-
-/** Calls as Python writes them. With no section, only a reply that opens with a declared tool's call counts. */
-export interface PythonCalls extends Frame {
-  /** The calls are written in one list. Inside a section, a reader takes them with or without it. */
-  isList: boolean;
-}
 
 function* readName(input: Input): Reading<string | undefined> {
   yield* input.space();
@@ -25,6 +20,7 @@ function* readNextName(input: Input): Reading<string | undefined> {
   return yield* readName(input);
 }
 
+/** With no section, only a list that opens with a declared tool's call counts. */
 export function pythonCalls(shape: PythonCalls): CallSyntax {
   const openers = openersOf(shape);
   const closers = closersOf(shape);

@@ -1,5 +1,6 @@
 import { declaresMember } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
+import { filled, type TaggedArguments } from "../description.ts";
 import { ArgumentsBuilder, isAlwaysString, mayBeString, parameterValue, unquotedValue } from "./arguments-builder.ts";
 import { trimmed } from "./frame.ts";
 import type { Input, Reading } from "./input.ts";
@@ -8,27 +9,7 @@ import { isOrdinary, Markers } from "./markers.ts";
 import type { ArgumentSyntax, ArgumentsContext } from "./syntax.ts";
 import { CDATA, EntityDecoder, escapeAttribute, splitAttributes } from "./xml.ts";
 
-export type ValueType = "string" | "number" | "boolean" | "null" | "object" | "array";
-
-/** Arguments as a run of tagged parameters, each with a key and bare text for its value. */
-export interface TaggedArguments {
-  /** What comes before the key. */
-  open: string;
-  /** The key is an attribute's value. */
-  isQuoted?: boolean;
-  /** The attribute with which the model states a value's type. Without one, the schema decides. */
-  typeAttribute?(type: ValueType): string;
-  /** What ends the key. */
-  end: string;
-  /** A tag of the value's own, after that. */
-  valueOpen?: string;
-  /** A line break at each end of a value is not part of it. */
-  isPadded?: boolean;
-  /** A value is XML's text: a CDATA section, or characters with entities among them. */
-  isXml?: boolean;
-  /** What follows the value. */
-  close: string;
-}
+type ValueType = "string" | "number" | "boolean" | "null" | "object" | "array";
 
 /**
  * How a value was found to end.
@@ -65,7 +46,7 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
   const closes = spellingsOf(close);
   const openMarker = new Markers(opens);
   const closeMarker = new Markers(closes);
-  const stringAttribute = shape.typeAttribute?.("string").trim();
+  const stringAttribute = attributeFor(shape, "string").trim();
 
   function* readParameter(input: Input): Reading<Parameter | undefined> {
     if (!(yield* input.spaced(openMarker))) return undefined;
@@ -246,6 +227,10 @@ class ParameterValue {
   }
 }
 
+function attributeFor({ typeAttribute = "" }: TaggedArguments, type: ValueType): string {
+  return filled(typeAttribute, { type, isString: type === "string" });
+}
+
 function typeOf({ kind, text }: JsonToken): ValueType {
   if (kind === "{") return "object";
   if (kind === "[") return "array";
@@ -263,7 +248,7 @@ function writeToken(shape: TaggedArguments, token: JsonToken): string {
   }
   const padding = shape.isPadded ? "\n" : "";
   if (kind === "}" || kind === "]") return source + padding + shape.close;
-  const opening = (shape.typeAttribute?.(typeOf(token)) ?? "") + shape.end + (shape.valueOpen ?? "") + padding;
+  const opening = attributeFor(shape, typeOf(token)) + shape.end + (shape.valueOpen ?? "") + padding;
   if (shape.isXml && kind === "string" && /[<&\n]/.test(text)) {
     return opening + CDATA.open + text + (isWhole ? CDATA.close + shape.close : "");
   }
