@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { numeric } from "../api/field-types.ts";
-import { FORMATS } from "../formats/index.ts";
+import { amendment, FORMATS } from "../formats/index.ts";
 import type { ModelSetting } from "../origin/origin.ts";
 import { EFFORT_LEVELS, levelNamed } from "../turn/effort.ts";
 import { RESCUES } from "../turn/repairs.ts";
@@ -31,6 +31,15 @@ const share = z
 
 const effortLevel = z.preprocess((value) => levelNamed(String(value)) ?? value, z.enum(EFFORT_LEVELS));
 
+const formatName = oneOf(FORMATS.map(({ name }) => name));
+const described = amendment.extend({ extends: formatName.optional() });
+/** A union's error would say only that neither fits, and not what is wrong with the one that was meant. */
+const format = z.unknown().transform((value, context) => {
+  const { data, error } = (isObject(value) ? described : formatName).safeParse(value);
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+  return data;
+});
+
 const SAMPLING = {
   temperature: numeric(z.number().min(0)),
   top_p: numeric(z.number().gt(0).max(1)),
@@ -45,7 +54,7 @@ const SAMPLING = {
 
 const FIELDS = {
   model: z.string().trim().min(1),
-  format: oneOf(FORMATS.map(({ name }) => name)),
+  format,
   route: oneOf(["chat", "raw"]),
   opensThink: flag,
   textOnly: flag,

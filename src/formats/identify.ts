@@ -1,6 +1,7 @@
+import type { Amendment } from "./description.ts";
 import { GENERIC } from "./families/generic.ts";
 import { FORMATS } from "./families/index.ts";
-import type { Format } from "./format.ts";
+import { compile, type Format } from "./format.ts";
 
 function fold(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, "");
@@ -9,6 +10,21 @@ function fold(name: string): string {
 /** The format with this name, whatever its letter case and hyphens. */
 export function formatNamed(name: string): Format | undefined {
   return FORMATS.find((format) => fold(format.name) === fold(name));
+}
+
+const amended = new WeakMap<Amendment, Format>();
+
+/** The format that `MODELS` or a profile gives, by its name or as what differs from a built-in one. */
+export function formatFrom(given: string | Amendment): Format {
+  if (typeof given === "string") return formatNamed(given) ?? GENERIC;
+  const known = amended.get(given);
+  if (known) return known;
+  const { extends: name = GENERIC.name, template, ...parts } = given;
+  const base = formatFrom(name);
+  // What was measured of a built-in format on real servers does not hold for a changed one.
+  const format = compile({ ...base, intervalSafeOn: undefined, ...parts, template: { ...base.template, ...template } });
+  amended.set(given, format);
+  return format;
 }
 
 /**

@@ -14,6 +14,8 @@ type Part = "think" | "answer" | undefined;
 export interface TurnStart {
   /** Whether the template's prompt leaves reasoning open. */
   isInThink: boolean;
+  /** Whether the prompt has begun a message, in a family whose turns are made of several. */
+  isInMessage?: boolean;
   /** How many calls the conversation had before this turn. */
   firstIndex: number;
 }
@@ -24,7 +26,7 @@ export interface TurnStart {
  */
 export function writeTurn(format: Format, plan: Plan, start: TurnStart): string | undefined {
   const { messages, opening } = plan;
-  const { think, answer } = format;
+  const { think, answer, messages: { start: nextMessage = "" } = {} } = format;
   if (!format.writeCalls || (!think && (start.isInThink || messages.some(isReasoning)))) return undefined;
   const out: string[] = [];
   const write = (text = ""): number => out.push(text);
@@ -35,8 +37,13 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
     if (inside === "think" && think) {
       // Templates print the same white space on both sides of a thought, and servers' parsers trim it.
       const last = out.at(-1);
-      write((last?.endsWith(think.afterOpen) === false ? think.afterOpen : "") + think.close + think.afterClose);
-    } else if (inside === "answer") write(answer?.close);
+      write(
+        (last?.endsWith(think.afterOpen) === false ? think.afterOpen : "") +
+          think.close +
+          think.afterClose +
+          nextMessage,
+      );
+    } else if (inside === "answer") write((answer?.close ?? "") + nextMessage);
     if (part === "think" && think) write(think.open + think.afterOpen);
     else if (part === "answer") write(answer?.open);
     inside = part;
@@ -65,7 +72,8 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
   else if (opening.at === "message" && opening.followsText && !answer)
     write(/\s$/.test(out.at(-1) ?? "") ? "" : "\n\n");
   else if (opening.at === "message" || prose.at(-1)?.isOpen === false) enter(undefined);
-  return out.join("");
+  const text = out.join("");
+  return text && !start.isInThink && start.isInMessage === false ? nextMessage + text : text;
 }
 
 /**

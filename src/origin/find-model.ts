@@ -1,4 +1,4 @@
-import { type Format, formatNamed, formatOfCheckpoint, GENERIC } from "../formats/index.ts";
+import { type Format, formatFrom, formatOfCheckpoint } from "../formats/index.ts";
 import type { ListedModel, ModelSetting } from "./origin.ts";
 
 /** A model as the origins know it, with the operator's settings applied. */
@@ -67,7 +67,7 @@ function override(below: ModelSetting, entry: ModelSetting): ModelSetting {
 }
 
 function formatOf({ id, root, base = [] }: ListedModel, setting: ModelSetting): Format {
-  if (setting.format) return formatNamed(setting.format) ?? GENERIC;
+  if (setting.format) return formatFrom(setting.format);
   return formatOfCheckpoint([...base, ...(root ? [root] : []), id]);
 }
 

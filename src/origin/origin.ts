@@ -1,3 +1,4 @@
+import type { Amendment } from "../formats/index.ts";
 import type { RequestedEffort } from "../turn/effort.ts";
 import type { RescueName } from "../turn/repairs.ts";
 import type { Sampling } from "../turn/turn.ts";
@@ -30,8 +31,8 @@ export interface Timeouts {
 export interface ModelSetting {
   /** The model that the entry's name stands for. */
   model?: string;
-  /** The name of a `Format`. */
-  format?: string;
+  /** The name of a built-in format, or a description. */
+  format?: string | Amendment;
   route?: "chat" | "raw";
   opensThink?: boolean;
   textOnly?: boolean;

@@ -10,7 +10,8 @@ import type { Model } from "../origin/find-model.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile, thoughtIn } from "./profile.ts";
 import { KNOWN_REFUSALS } from "./refusals.ts";
-import { instructionsFor, thinkingIn, thoughtFor } from "./sample-fields.ts";
+import { instructionsFor, needs, thinkingIn, thoughtFor } from "./sample-fields.ts";
+import { sampleFormat } from "./sample-format.ts";
 import { sampleHistory } from "./sample-history.ts";
 import { type FirstToken, type Sampled, Sampler } from "./sampler.ts";
 import { ANSWER, FORCED_CALL, JSON_ANSWER, QUESTION, SHOWN, step, TOOLS } from "./samples.ts";
@@ -44,6 +45,10 @@ async function sampleModel(sampler: Sampler, engine: Engine, model: Model, profi
   const [withCall, refusals] = await Promise.all([sampleFamily(sampler, model, profile), sampleRefusals(sampler)]);
   if (formatOf(profile).ownPrompt) return;
   if (profile.canRender) profile.adaptations = [...(profile.adaptations ?? []), ...refusals.needed];
+  const conversation = withCall[0]?.ending ?? "";
+  if (isWorthLearning(model, profile, conversation)) {
+    profile.format = (await sampleFormat(sampler, profile, conversation)) ?? profile.format;
+  }
   const endings = profile.canRender ? sampleEndings(sampler, profile) : undefined;
   await Promise.all([
     endings,
@@ -51,6 +56,14 @@ async function sampleModel(sampler: Sampler, engine: Engine, model: Model, profi
     sampleMarkerIds(sampler, profile, [...withCall, ...refusals.accepted]),
     sampleParsers(sampler, engine, profile, endings),
   ]);
+}
+
+/** A format is trusted as it is where the operator has chosen it, or where the model's name and its template agree on it. */
+function isWorthLearning({ setting, format: named }: Model, profile: Profile, conversation: string): boolean {
+  const isAgreed = profile.format === named.name && formatOfTemplate(conversation)?.family === named.family;
+  // A template that wants a thought in every turn has refused that conversation.
+  const mayPrintCalls = conversation.includes(SHOWN.argument) || needs(profile, "always-reasoning-field");
+  return setting.format === undefined && !isAgreed && mayPrintCalls;
 }
 
 /** Finds the family by how the template prints a call. Gives that print, if there is one. */

@@ -1,6 +1,6 @@
 import type { Engine } from "../engines/engine.ts";
 import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { type Format, formatNamed, GENERIC } from "../formats/index.ts";
+import { type Amendment, type Format, formatFrom } from "../formats/index.ts";
 import type { ThoughtState } from "../formats/spellings.ts";
 import type { ThinkingMode } from "../formats/thinking.ts";
 import type { Model } from "../origin/find-model.ts";
@@ -12,8 +12,8 @@ import type { ModelSetting } from "../origin/origin.ts";
  * A fact that is absent is unknown, and the proxy then does what is harmless whichever way it is.
  */
 export interface Profile {
-  /** The name of the model's `Format`. */
-  format: string;
+  /** The name of the model's format, or a description that was learned or that `MODELS` gives. */
+  format: string | Amendment;
   /** The server's release. */
   version?: string;
   /** Whether the server renders a conversation for the proxy. */
@@ -74,8 +74,13 @@ export function settled(source: ProfileSource): ProfileSource {
   };
 }
 
+/** What is known of a model before any sample. */
+export function blankProfile({ setting, format }: Model): Profile {
+  return { format: setting.format ?? format.name };
+}
+
 export function formatOf({ format }: Profile): Format {
-  return formatNamed(format) ?? GENERIC;
+  return formatFrom(format);
 }
 
 /** How the prompt leaves the model. Where the template could not be seen, that is known only if nothing can change it. */

@@ -5,7 +5,7 @@ import type { WaitUntil } from "../origin/pool.ts";
 import type { Store } from "../turn/store.ts";
 import { withinTime } from "../turn/within-time.ts";
 import { buildProfile, needsNoSamples } from "./build-profile.ts";
-import type { Profile, ProfileSource } from "./profile.ts";
+import { blankProfile, type Profile, type ProfileSource } from "./profile.ts";
 
 /** A server may be started again with other flags and list the same models, so a profile is soon made anew. */
 const FRESH_MS = 10 * 60_000;
@@ -18,7 +18,7 @@ const LAPSE_MS = 60_000;
 /** After a sample has failed, the wait before the next try doubles from the first of these up to the second. */
 const RETRY_MS = { first: 250, most: 60_000 };
 /** Raise this when a fact changes its meaning. Older records are then never read, and expire. */
-const RECORD_VERSION = 2;
+const RECORD_VERSION = 3;
 
 interface Made {
   profile: Profile;
@@ -52,7 +52,7 @@ export class Profiles implements ProfileSource {
   }
 
   async profileOf(member: Member, model: Model): Promise<Profile> {
-    if (needsNoSamples(model)) return { format: model.format.name };
+    if (needsNoSamples(model)) return blankProfile(model);
     const slot = slotOf(member, model);
     const { made } = slot;
     const isValid = made !== undefined && holds(made, slot, member);
@@ -80,7 +80,7 @@ export class Profiles implements ProfileSource {
 
   /** The profile that a turn would get now, if one has been made. This sends no sample. */
   async peek(member: Member, model: Model): Promise<Profile | undefined> {
-    if (needsNoSamples(model)) return { format: model.format.name };
+    if (needsNoSamples(model)) return blankProfile(model);
     return (slotOf(member, model).made ?? (await this.#stored(recordIdOf(member, model))))?.profile;
   }
 
@@ -90,7 +90,7 @@ export class Profiles implements ProfileSource {
   }
 
   #make(slot: Slot, member: Member, model: Model): NonNullable<Slot["making"]> {
-    const draft = { format: model.format.name };
+    const draft = blankProfile(model);
     const done = this.#readOrSample(slot, member, model, draft).finally(() => {
       slot.making = undefined;
     });

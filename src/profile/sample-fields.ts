@@ -1,6 +1,7 @@
 // What a sample may hold, by what the profile shows so far.
 import type { AdaptationName } from "../formats/adaptation-names.ts";
 import { type ThinkingFields, type ThinkingMode, thinkingFields } from "../formats/thinking.ts";
+import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile } from "./profile.ts";
 import { SYSTEM, thought } from "./samples.ts";
@@ -21,8 +22,13 @@ export function thoughtFor(profile: Profile, text: string): JsonObject {
   return needs(profile, "no-reasoning-field") ? {} : thought(text);
 }
 
-export function thinkingIn(profile: Profile, mode: ThinkingMode, options?: JsonObject): ThinkingFields {
-  const fields = thinkingFields({ effort: EFFORTS[mode], isAsked: false, options }, formatOf(profile).template);
+export function thinkingIn(
+  profile: Profile,
+  mode: ThinkingMode,
+  wishes: { effort?: EffortLevel; options?: JsonObject } = {},
+): ThinkingFields {
+  const thinking = { effort: EFFORTS[mode], isAsked: false, options: undefined, ...wishes };
+  const fields = thinkingFields(thinking, formatOf(profile).template);
   // Where there is no scale, `none` goes out as `low`, which a server may take for turning thinking on.
   const effort = mode === "off" && fields.reasoning_effort !== "none" ? undefined : fields.reasoning_effort;
   const takesOptions = !needs(profile, "no-template-options");

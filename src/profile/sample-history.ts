@@ -21,7 +21,7 @@ export async function sampleHistory(sampler: Sampler, profile: Profile): Promise
     ...[QUESTION, ...step(["sample002"], thoughtFor(profile, SHOWN.lastThought))],
   ];
   async function print(more: JsonObject[], options?: JsonObject): Promise<Print> {
-    const request = { messages: [...job, ...more], tools: TOOLS, ...thinkingIn(profile, "on", options) };
+    const request = { messages: [...job, ...more], tools: TOOLS, ...thinkingIn(profile, "on", { options }) };
     const { value, refusal } = await sampler.render(request);
     return value?.ending ?? (refusal === undefined ? undefined : null);
   }

@@ -1,4 +1,4 @@
-const JSON_TYPES = ["string", "number", "integer", "boolean", "null", "object", "array"] as const;
+export const JSON_TYPES = ["string", "number", "integer", "boolean", "null", "object", "array"] as const;
 
 export type JsonType = (typeof JSON_TYPES)[number];
 

@@ -33,7 +33,7 @@ export async function doctor(args: string[]): Promise<void> {
   if (model && !hasFailure(checks)) {
     await withProxy(model, options, async (proxy) => {
       profile = await readProfile(proxy, model.id);
-      if (!json) console.log(`${formatProfile(profile, origin)}\n`);
+      if (!json) console.log(`${formatProfile(profile, model.id, origin)}\n`);
       if (plan.runs) trials = await runTrials({ origin, proxy }, { ...plan, model: model.id });
     });
   }

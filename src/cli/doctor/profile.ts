@@ -12,8 +12,19 @@ export async function readProfile(proxy: Endpoint, model: string): Promise<unkno
 }
 
 /** A profile holds words of the origin's, such as its version, so each is made fit for a terminal. */
-export function formatProfile(profile: unknown, origin: Endpoint): string {
+export function formatProfile(profile: unknown, model: string, origin: Endpoint): string {
   if (!isObject(profile)) return "The proxy's samples were not answered in time, so it has no profile of this model.";
-  const facts = Object.entries(profile).map(([fact, value]) => `  ${fact}: ${origin.quote(JSON.stringify(value))}`);
-  return ["The proxy's profile of this model. A fact that is not listed is unknown.", ...facts].join("\n");
+  const { format } = profile;
+  const shown = isObject(format) ? { ...profile, format: "as below" } : profile;
+  const facts = Object.entries(shown).map(([fact, value]) => `  ${fact}: ${origin.quote(JSON.stringify(value))}`);
+  const lines = ["The proxy's profile of this model. A fact that is not listed is unknown.", ...facts];
+  if (!isObject(format)) return lines.join("\n");
+  // It must be whole to be pasted, so characters that a terminal would act on are escaped, and not left out.
+  const entry = JSON.stringify({ [model]: { format } }).replace(/[\p{Cc}\p{Cf}']/gu, (character) =>
+    character
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join(""),
+  );
+  return [...lines, "", "Its format, as an entry of MODELS that you can correct:", `MODELS='${entry}'`].join("\n");
 }

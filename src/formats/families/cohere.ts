@@ -15,7 +15,7 @@ const COMMAND: BuiltIn = {
   signature: /<\|START_ACTION\|>/,
   template: {},
   think: THINKING,
-  answer: block("RESPONSE"),
+  answer: { ...block("RESPONSE"), also: [block("TEXT")] },
   specialTokens: ["THINKING", "ACTION", "RESPONSE", "TEXT"].flatMap((name) => Object.values(block(name))),
   stopTokens: ["<|END_OF_TURN_TOKEN|>"],
   turnMarkers: ["START_OF_TURN", "END_OF_TURN", "SYSTEM", "USER", "CHATBOT"].map((name) => `<|${name}_TOKEN|>`),
@@ -39,7 +39,7 @@ export const COHERE_FAMILY: BuiltIn[] = [
     signature: /<\|START_TEXT\|>/,
     template: { thinkingSwitch: { off: { reasoning: false }, on: { reasoning: true } } },
     think: openedByTemplate(THINKING),
-    answer: block("TEXT"),
+    answer: { ...block("TEXT"), also: [block("RESPONSE")] },
   },
   COMMAND,
 ];

@@ -29,8 +29,13 @@ function dsmlCalls(prefix: string, section: string): CallShape {
 const V3_2_CALLS = dsmlCalls(DSML, "function_calls");
 const V4_CALLS = dsmlCalls(DSML, "tool_calls");
 const V4_1_CALLS = dsmlCalls(`${DSML} `, "calls");
-/** What is left where a server skips the DSML token. */
-const SKIPPED = [dsmlCalls("", "function_calls"), dsmlCalls("", "tool_calls")];
+/** What is left where a server skips the DSML token, and what the model writes when it spells that token out. */
+const GARBLED = [
+  dsmlCalls(`｜${DSML}｜ `, "calls"),
+  dsmlCalls(`｜${DSML}｜`, "tool_calls"),
+  dsmlCalls("", "function_calls"),
+  dsmlCalls("", "tool_calls"),
+];
 
 const SECTION = { open: "<｜tool▁calls▁begin｜>", close: "<｜tool▁calls▁end｜>" };
 const CALL_BEGIN = "<｜tool▁call▁begin｜>";
@@ -104,7 +109,7 @@ const V4: BuiltIn = {
   // vLLM turns thinking on unless it is told otherwise, and maps every effort to the model's own.
   think: openedByTemplate(TIGHT_THINK),
   specialTokens: [DSML],
-  calls: [V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...SKIPPED],
+  calls: [V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...GARBLED],
 };
 
 export const DEEPSEEK_FAMILY: BuiltIn[] = [
@@ -116,7 +121,7 @@ export const DEEPSEEK_FAMILY: BuiltIn[] = [
     checkpoints: /deepseek[-_]?v4[._][1-9]/i,
     signature: /<｜DSML｜ calls>/,
     template: { ...V4.template, efforts: ["none", "low", "high", "xhigh", "max"] },
-    calls: [V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...SKIPPED],
+    calls: [V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...GARBLED],
   },
   { ...V4, intervalSafeOn: { vLLM: ["0.35.0"] } },
   {
@@ -129,7 +134,7 @@ export const DEEPSEEK_FAMILY: BuiltIn[] = [
     signature: /<｜DSML｜function_calls>/,
     template: V3_1.template,
     think: TIGHT_THINK,
-    calls: [V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...SKIPPED],
+    calls: [V3_2_CALLS, V4_CALLS, V4_1_CALLS, ...GARBLED],
   },
   V3_1,
   {

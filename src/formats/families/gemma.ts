@@ -1,9 +1,9 @@
-import type { CallShape } from "../description.ts";
+import type { NamedCalls } from "../description.ts";
 import type { BuiltIn } from "../format.ts";
 import { switchNamed } from "./parts.ts";
 
 /** `<|tool_call>call:f{k:<|"|>v<|"|>,n:3}<tool_call|>`, with any three tokens. */
-function gemmaCalls(open: string, quote: string, close: string): CallShape {
+function gemmaCalls(open: string, quote: string, close: string): NamedCalls {
   return {
     syntax: "named",
     open: `${open}call:`,
@@ -15,6 +15,7 @@ function gemmaCalls(open: string, quote: string, close: string): CallShape {
 }
 
 const GEMMA_4_TOKENS = ["<|tool_call>", '<|"|>', "<tool_call|>"] as const;
+const GEMMA_4_CALLS = gemmaCalls(...GEMMA_4_TOKENS);
 const FUNCTION_TOKENS = ["<start_function_call>", "<escape>", "<end_function_call>"] as const;
 
 const GEMMA_3: BuiltIn = {
@@ -61,7 +62,7 @@ export const GEMMA_FAMILY: BuiltIn[] = [
     specialTokens: [...GEMMA_4_TOKENS, "<|channel>", "<channel|>"],
     stopTokens: ["<turn|>", "<|tool_response>", "<eos>"],
     turnMarkers: ["<|turn>", "<turn|>", "<|tool_response>", "<tool_response|>", "<bos>", "<eos>"],
-    calls: [gemmaCalls(...GEMMA_4_TOKENS)],
+    calls: [GEMMA_4_CALLS, { ...GEMMA_4_CALLS, open: "call:", alsoOpens: [], bare: "slip" }],
   },
   GEMMA_3,
 ];

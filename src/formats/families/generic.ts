@@ -1,6 +1,7 @@
+import type { CallShape } from "../description.ts";
 import { compile, type Format } from "../format.ts";
 import { GLM_CALLS } from "./glm.ts";
-import { HERMES_CALLS } from "./hermes.ts";
+import { HERMES_CALLS, NAME_AND_ARGUMENTS } from "./hermes.ts";
 import { switchNamed, THINK } from "./parts.ts";
 import { QWEN_XML_CALLS } from "./qwen-xml.ts";
 
@@ -8,6 +9,8 @@ import { QWEN_XML_CALLS } from "./qwen-xml.ts";
 export const COMMON = {
   think: THINK,
   calls: [HERMES_CALLS, QWEN_XML_CALLS, GLM_CALLS],
+  /** A whole reply that is a call to a declared tool, with no tag or in one that the model has made up. */
+  bareCall: { syntax: "envelope", keys: NAME_AND_ARGUMENTS, bare: "slip" } satisfies CallShape,
   stopTokens: ["<|end|>", "<|return|>", "<|call|>", "<|im_end|>", "<|endoftext|>"],
   /** With this, a model goes on to make up its tool's result. */
   result: "<tool_response>",

@@ -26,7 +26,7 @@ const HERMES: BuiltIn = {
   specialTokens: [],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  calls: [HERMES_CALLS, { syntax: "envelope", keys: NAME_AND_ARGUMENTS, bare: "slip" }],
+  calls: [HERMES_CALLS],
 };
 
 export const HERMES_FAMILY: BuiltIn[] = [

@@ -1,8 +1,8 @@
-import type { CallShape } from "../description.ts";
+import type { CallShape, Tags } from "../description.ts";
 import type { BuiltIn } from "../format.ts";
 import { glmShape } from "./glm.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
-import { switchNamed, THINK } from "./parts.ts";
+import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
 
 const SUFFIX = ":opensource";
 
@@ -15,7 +15,27 @@ function hy3Calls(suffix: string): CallShape {
   };
 }
 
+/** Each checkpoint of Hy4 has a suffix of its own, which is learned. These serve where the origin cannot render. */
+const HY4_SUFFIXES = [":6124c78e", SUFFIX, ""];
+const thinkTags = (suffix: string): Tags => ({ open: `<think${suffix}>`, close: `</think${suffix}>` });
+
 export const HUNYUAN_FAMILY: BuiltIn[] = [
+  {
+    name: "hy4",
+    family: "hy4",
+    title: "Hunyuan Hy4",
+    checkpoints: /(?<![a-z])hy-?4/i,
+    signature: /<tool_call:6124c78e>[\w.-]+<arg_key/,
+    template: { thinkingSwitch: { off: { reasoning_effort: "no_think" } } },
+    think: openedByTemplate({ ...TIGHT_THINK, ...thinkTags(":6124c78e"), also: HY4_SUFFIXES.slice(1).map(thinkTags) }),
+    specialTokens: [],
+    stopTokens: [],
+    turnMarkers: ["<｜hy_"],
+    calls: HY4_SUFFIXES.map((suffix) => ({
+      ...glmShape("", suffix),
+      section: { open: `<tool_calls${suffix}>`, close: `</tool_calls${suffix}>` },
+    })),
+  },
   {
     name: "hy3",
     family: "hy3",
@@ -27,7 +47,7 @@ export const HUNYUAN_FAMILY: BuiltIn[] = [
       thinkingSwitch: { off: { reasoning_effort: "no_think" }, on: { reasoning_effort: "high" } },
       keepsThoughts: true,
     },
-    think: { open: `<think${SUFFIX}>`, close: `</think${SUFFIX}>`, afterOpen: "", afterClose: "" },
+    think: { ...TIGHT_THINK, ...thinkTags(SUFFIX) },
     specialTokens: [],
     stopTokens: [`<｜hy_eos${SUFFIX}｜>`],
     turnMarkers: ["<｜hy_"],

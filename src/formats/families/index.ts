@@ -9,6 +9,7 @@ import { HARMONY } from "./gpt-oss.ts";
 import { GRANITE_3 } from "./granite3.ts";
 import { HERMES_FAMILY } from "./hermes.ts";
 import { HUNYUAN_FAMILY } from "./hunyuan.ts";
+import { INKLING } from "./inkling.ts";
 import { INTERNLM_2 } from "./internlm2.ts";
 import { KIMI_FAMILY } from "./kimi.ts";
 import { LFM_2 } from "./lfm2.ts";
@@ -17,6 +18,7 @@ import { LONGCAT } from "./longcat.ts";
 import { MINICPM_5 } from "./minicpm5.ts";
 import { MINIMAX_FAMILY } from "./minimax.ts";
 import { MISTRAL_FAMILY } from "./mistral.ts";
+import { MUSE } from "./muse.ts";
 import { NEMOTRON_NANO_2 } from "./nemotron-nano2.ts";
 import { OLMO_FAMILY } from "./olmo3.ts";
 import { PHI_4_MINI } from "./phi4-mini.ts";
@@ -49,6 +51,8 @@ const DESCRIBED: readonly BuiltIn[] = [
   STEP_3,
   APERTUS,
   INTERNLM_2,
+  MUSE,
+  INKLING,
 ];
 
 export const FORMATS: readonly Format[] = [...DESCRIBED.map(compile), HARMONY, GENERIC];

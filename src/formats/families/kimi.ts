@@ -74,6 +74,7 @@ const K3: BuiltIn = {
         end: SEP,
         close: element("argument").close,
       },
+      jsonBlock: { open: `${OPEN}json type="object"${SEP}`, close: element("json").close },
       close: element("call").close,
     },
   ],

@@ -16,5 +16,8 @@ export const LFM_2: BuiltIn = {
   specialTokens: [SECTION.open, SECTION.close],
   stopTokens: CHATML_STOPS,
   turnMarkers: CHATML_TURNS,
-  calls: [{ syntax: "python", section: SECTION, isList: true }],
+  calls: [
+    { syntax: "python", section: SECTION, isList: true },
+    { syntax: "python", isList: true, bare: "slip" },
+  ],
 };

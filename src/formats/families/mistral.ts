@@ -22,8 +22,8 @@ const LISTED: CallShape = {
   keys: NAME_AND_ARGUMENTS,
 };
 
-/** What is left of that where a server skips the marker. */
-const SKIPPED: CallShape = { syntax: "envelope", keys: NAME_AND_ARGUMENTS, bare: "slip" };
+/** The closer that some fine-tunes add. */
+const CLOSED: CallShape = { ...LISTED, section: { open: TOOL_CALLS, close: "[/TOOL_CALLS]" } };
 
 const ADAPTATIONS = ["system-first", "no-empty-assistant", "alternate", "no-template-options"] as const;
 
@@ -48,7 +48,7 @@ const MISTRAL: BuiltIn = {
     ...["INST", "SYSTEM_PROMPT", "AVAILABLE_TOOLS", "TOOL_RESULTS"].flatMap((name) => [`[${name}]`, `[/${name}]`]),
   ],
   controlTokens: /\[\/?[A-Z_]{3,30}\]|<s>|<SPECIAL_\d+>/,
-  calls: [NAMED, LISTED, SKIPPED],
+  calls: [NAMED, LISTED, CLOSED],
 };
 
 export const MISTRAL_FAMILY: BuiltIn[] = [
@@ -59,7 +59,7 @@ export const MISTRAL_FAMILY: BuiltIn[] = [
     title: "Mistral 7B, Nemo, Mixtral, and others up to Small 3.1",
     checkpoints: /mistral[-_](?:7b|nemo)|mixtral|pixtral|stral.*[-_](?:24\d\d|250[1-3])(?!\d)/i,
     signature: /\[TOOL_CALLS\] ?\[/,
-    calls: [LISTED, NAMED, SKIPPED],
+    calls: [LISTED, NAMED, CLOSED],
   },
   {
     ...MISTRAL,

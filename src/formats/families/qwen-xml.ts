@@ -84,11 +84,12 @@ export const QWEN_XML_FAMILY: BuiltIn[] = [
   {
     ...QWEN_XML,
     name: "step3.5",
-    title: "Step 3.5 and 3.7",
-    checkpoints: /step(?:fun)?[-_]?3[.p][5-9]/i,
+    title: "Step 3.5, 3.7 and 5",
+    checkpoints: /step(?:fun)?[-_]?(?:3[.p][5-9]|5(?![\dbk]))/i,
     template: {},
     think: openedByTemplate({ ...THINK, afterClose: "\n" }),
   },
+  { ...QWEN_3_5, name: "qwen4", title: "Qwen4", checkpoints: /qwen-?4(?![\db])/i },
   {
     ...QWEN_3_5,
     name: "qwen3.8",

@@ -11,7 +11,7 @@ import type { Kinship } from "./markup-rules.ts";
 
 /** What a marker stands for. */
 export type Role =
-  "think" | "think-end" | "answer" | "answer-end" | "call" | "call-end" | "result" | "harmony" | "stop";
+  "think" | "think-end" | "answer" | "answer-end" | "call" | "call-end" | "result" | "harmony" | "stop" | "message";
 
 export interface Meaning {
   role: Role;
@@ -37,6 +37,8 @@ export class MarkerTable {
   readonly closers: Markers;
   /** The syntaxes that have no marker, and can only open a reply. */
   readonly unmarked: readonly Candidate[];
+  /** What stands on either side of the name that opens a call's message. */
+  readonly callHeader: string[] | undefined;
   readonly #candidates: readonly Candidate[];
   readonly #byOpener = new Map<string, Candidate[]>();
   readonly #meanings = new Map<string, Meaning>();
@@ -53,6 +55,7 @@ export class MarkerTable {
     if (purpose !== "content") {
       addSyntaxes("own", format.syntaxes);
       addSyntaxes(common, COMMON.calls.map(syntaxOf));
+      addSyntaxes("own", [syntaxOf(COMMON.bareCall)]);
       for (const { syntaxes } of others) addSyntaxes("possible", syntaxes);
     }
     this.#candidates = [...kinships].map(([syntax, kinship]) => ({ syntax, kinship }));
@@ -60,14 +63,18 @@ export class MarkerTable {
       ({ syntax, kinship }) => !syntax.openers.length && kinship === "own" && purpose !== "reasoning",
     );
 
+    const { messages } = format;
+    this.callHeader = purpose === "content-with-tools" ? messages?.callHeader?.trim().split("{name}") : undefined;
+
     // The first meaning that a marker is given stands.
+    if (purpose !== "reasoning") this.#add("message", "own", [messages?.start, messages?.end]);
     for (const { syntax, kinship } of this.#candidates) this.#add("call", kinship, syntax.openers);
     const possibleStops = others.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
     if (purpose !== "reasoning") {
       for (const { syntax, kinship } of this.#candidates) this.#add("call-end", kinship, syntax.closers);
       this.#addBlocks(format, "own");
       this.#addThink(COMMON.think, common);
-      for (const other of others) this.#addBlocks(other, "possible");
+      for (const other of others) if (!other.messages) this.#addBlocks(other, "possible");
       this.#add("result", "own", purpose === "content" ? [] : [COMMON.result]);
       this.#add("harmony", common, HARMONY_OPENERS);
       this.#add("stop", "own", format.stopTokens);
@@ -76,8 +83,8 @@ export class MarkerTable {
     }
 
     this.markers = new Markers([...this.#meanings.keys()]);
-    this.inThink = new Markers(this.#withRole("think", "think-end", "answer", "stop"));
-    this.stops = new Markers([...format.stopTokens, ...COMMON.stopTokens, ...possibleStops]);
+    this.inThink = new Markers(this.#withRole("think", "think-end", "answer", "stop", "message"));
+    this.stops = new Markers([...format.stopTokens, ...COMMON.stopTokens, ...possibleStops, messages?.end]);
     this.openers = new Markers(this.#withRole("call"));
     const answerEnds = [format, ...others].map(({ answer }) => answer?.alsoCloses);
     this.closers = new Markers([...this.#candidates.flatMap(({ syntax }) => syntax.closers), ...answerEnds]);

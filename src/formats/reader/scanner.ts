@@ -62,6 +62,8 @@ export class Scanner {
   /** How many calls the server had parsed when the last text came, or -1 if one was found in the text since. */
   #parsedBeforeText = 0;
   #answer: "unmarked" | "open" | "closed" = "unmarked";
+  /** An answer or a message has just ended, so another may open. */
+  #isAtBoundary = false;
   /** An opener has been passed on as text, so the markup that follows it may be quoted too. */
   #hasMentionedCall = false;
   #isCut = false;
@@ -97,6 +99,7 @@ export class Scanner {
   *#read(): Reading<void> {
     const input = this.#input;
     if (this.#options.startsInThink) yield* this.#readThought(undefined);
+    else if (!this.#prose.hasText) yield* this.#readCallHeader();
     for (;;) {
       if (!this.#prose.hasText || this.#hasCalled) this.#space += yield* input.space();
       if (!this.#prose.hasText && !this.#hasCalled && (yield* this.#readOpening())) continue;
@@ -110,7 +113,10 @@ export class Scanner {
   readonly #emit = (piece: string): void => {
     const text = this.#space ? this.#space + piece : piece;
     this.#space = "";
-    if (piece.trim()) this.#parsedBeforeText = this.#options.parsed.count;
+    if (piece.trim()) {
+      this.#parsedBeforeText = this.#options.parsed.count;
+      this.#isAtBoundary = false;
+    }
     this.#prose.push(text);
     this.#sink.text(text);
   };
@@ -125,6 +131,7 @@ export class Scanner {
     const { takesLastCalls, readsBareJson } = this.#options;
     if (takesLastCalls) return false;
     if (yield* this.#readHarmony()) return true;
+    if (yield* this.#input.next(this.#table.markers)) return false;
     const candidates = this.#table.unmarked.filter(({ syntax }) => readsBareJson || !syntax.isBareJson);
     return candidates.length > 0 && (yield* this.#readCalls(candidates, undefined));
   }
@@ -142,7 +149,7 @@ export class Scanner {
           this.#drop(marker, "stray-think-end")
         );
       case "answer":
-        if (this.#prose.hasText) return false;
+        if (this.#prose.hasText && !this.#followsCall && !this.#isAtBoundary) return false;
         this.#answer = "open";
         this.#space = "";
         return this.#drop(marker, "answer-tag");
@@ -161,13 +168,46 @@ export class Scanner {
         yield* this.#input.rest(() => {});
         return true;
       case "stop":
-        return this.#mayStopHere(meaning) && (yield* this.#readStop(marker));
+        if (this.#mayStopHere(meaning) && (yield* this.#readStop(marker))) return true;
+        return meaning.kinship === "own" && this.#followsCall && this.#drop(marker, "stray-token");
+      case "message":
+        return yield* this.#readBoundary(marker, meaning);
     }
   }
 
   /** Whether a marker is the family's own, in text that no parser is known to have read. */
   #isUnread({ kinship }: Meaning): boolean {
     return kinship === "own" && this.#options.provenance !== "parsed";
+  }
+
+  /** Reads the end of one of the turn's messages, or the start of the next. */
+  *#readBoundary(marker: string, meaning: Meaning): Reading<boolean> {
+    const { hasText, isInSentence, place } = this.#prose;
+    const mayEndText = this.#isUnread(meaning) && !isInSentence && place !== "quoted";
+    if (hasText && !mayEndText && !this.#followsCall && !this.#isAtBoundary) return false;
+    this.#drop(marker, "answer-tag");
+    this.#answer = "closed";
+    this.#isAtBoundary = true;
+    if (hasText) this.#prose.push("\n");
+    yield* this.#input.space();
+    yield* this.#readCallHeader();
+    return true;
+  }
+
+  /** The call's own markup names the tool again, so a header such as `to=f<|message|>` is only passed over. */
+  *#readCallHeader(): Reading<void> {
+    const input = this.#input;
+    const { callHeader, openers } = this.#table;
+    if (!callHeader) return;
+    const [before = "", after = ""] = callHeader;
+    const isCut = (): boolean => this.#isCut;
+    function* header(): Reading<boolean> {
+      if (!(yield* input.sequence(before))) return false;
+      yield* input.run(/[^\w.-]/);
+      if (!(yield* input.literal(after))) return isCut() && (yield* input.nextCharacter()) === "";
+      return (yield* input.peek(input.spaced(openers))) !== undefined || (isCut() && !(yield* input.nextVisible()));
+    }
+    yield* input.attempt(header());
   }
 
   *#readHarmony(): Reading<boolean> {
@@ -185,7 +225,9 @@ export class Scanner {
     const { provenance } = this.#options;
     if (kinship === "own" && (provenance === "raw" || this.#answer === "closed")) return true;
     if (provenance === "parsed" || kinship === "foreign") return this.#prose.isAtFullStop || this.#followsCall;
-    return kinship === "own" ? !this.#prose.isUnfinished || this.#prose.isInFence : !this.#prose.isInSentence;
+    return kinship === "own"
+      ? !this.#prose.isUnfinished || this.#followsCall || this.#prose.isInFence
+      : !this.#prose.isInSentence;
   }
 
   *#readStop(marker: string): Reading<boolean> {
@@ -200,6 +242,7 @@ export class Scanner {
     if (this.#answer === "unmarked" && !this.#isUnread(meaning)) return false;
     if (/[^<]/.test(yield* this.#after(marker, this.#input.nextVisible()))) return false;
     this.#answer = "closed";
+    this.#isAtBoundary = true;
     return this.#drop(marker, "answer-tag");
   }
 
@@ -219,7 +262,7 @@ export class Scanner {
    */
   *#readThinkOpener(marker: string, meaning: Meaning): Reading<boolean> {
     const { hasText, isAtFreeLine } = this.#prose;
-    if ((hasText || this.#hasThought) && !this.#followsCall) {
+    if ((hasText || this.#hasThought) && !this.#followsCall && !this.#isAtBoundary) {
       const mayBeOne = !hasText || (this.#isUnread(meaning) && !this.#hasThought && isAtFreeLine);
       if (!mayBeOne || !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
     }
@@ -264,6 +307,7 @@ export class Scanner {
       const isQuoted = /["'`]/.test(last) && (yield* this.#after(marker, input.nextCharacter())) === last;
       // Kimi K3 may open its answer with the reasoning still open.
       if (role === "answer" && !isInSentence && !isOrdinary(marker)) return;
+      if (role === "message" && !isQuoted && (!isInSentence || marker === close)) return;
       const mayClose = close ? marker === close : kinship === "own" || (kinship === "possible" && !isInSentence);
       if (role === "think-end" && mayClose && !isQuoted) {
         this.#drop(marker, "think-tag");

@@ -53,6 +53,7 @@ export class RenderedPrompts {
     const plan = { ...whole, messages: sinceRejection(whole.messages) };
     const start = {
       isInThink: thoughtAfter(format, ending) === "open",
+      isInMessage: ending.trimEnd().endsWith(format.messages?.start.trim() ?? ""),
       firstIndex: countCalls([...turn.messages, ...steps]),
     };
     const text = writeTurn(format, { ...escaped, messages: sinceRejection(escaped.messages) }, start);
