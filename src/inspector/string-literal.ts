@@ -1,11 +1,11 @@
 // Strings as JSON and Python's repr() print them, which is how a model's output stands in a log.
+import { characterOf, ESCAPE } from "../repair/escapes.ts";
 
 /** A string on one line. Its closing quote may be missing, so that a search never has to go back and try again. */
 export const LITERAL = /"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?/;
 
 const WHOLE_LITERAL = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')$/;
-const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|["'\\/bfnrt])/g;
-const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
+const ESCAPES = new RegExp(ESCAPE, "g");
 
 /** The value of a whole string, or undefined if neither JSON nor Python would print it so. */
 export function literalValue(literal: string): string | undefined {
@@ -16,13 +16,10 @@ export function literalValue(literal: string): string | undefined {
 
 /** Whether every backslash begins an escape. The one in `\alpha` or `C:\Users` does not. */
 export function hasOnlyValidEscapes(text: string): boolean {
-  return !text.replace(ESCAPE, "").includes("\\");
+  return !text.replace(ESCAPES, "").includes("\\");
 }
 
 /** Turns each escape into its character. Any other backslash stays. */
 export function undoEscapes(text: string): string {
-  return text.replace(ESCAPE, (found) => {
-    if (found.length > 2) return String.fromCodePoint(Number.parseInt(found.slice(2), 16));
-    return CONTROLS[found.charAt(1)] ?? found.charAt(1);
-  });
+  return text.replace(ESCAPES, characterOf);
 }

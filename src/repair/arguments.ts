@@ -1,9 +1,8 @@
-import { jsonrepair } from "jsonrepair";
 import { isObject } from "../turn/turn.ts";
 import { compact, parseJson } from "./json-text.ts";
 import { tokenizeLooseJson } from "./loose-json.ts";
 
-/** jsonrepair copies its output at each fix. Past this many tokens, asking the model again is the cheaper way. */
+/** Closers are matched by search. Past this many tokens, asking the model again is the cheaper way. */
 const MAX_TOKENS_TO_REPAIR = 20_000;
 const MAX_ENCODINGS = 3;
 
@@ -67,19 +66,15 @@ function balance(written: string[], isEnded: boolean): string[] | undefined {
   return isCutShort ? undefined : [...tokens, ...owed.reverse()];
 }
 
-/**
- * Left to itself, jsonrepair fills in null, closes strings and drops backslashes. So it sees only the punctuation,
- * with a number in place of each value, and its result counts only if it changed nothing but commas.
- */
+/** Puts one comma between each two entries, and none elsewhere. Two in a row may stand for a value that was left out. */
 function mendCommas(tokens: string[]): string | undefined {
-  const skeleton = tokens.map((token, index) => ("{}[],:".includes(token) ? token : `"${index}"`)).join(" ");
-  let mended: string;
-  try {
-    mended = jsonrepair(skeleton);
-  } catch {
-    return undefined;
-  }
-  if (mended.replace(/[\s,]/g, "") !== skeleton.replace(/[\s,]/g, "")) return undefined;
-  const json = mended.replace(/\s+|"(\d+)"/g, (_, index?: string) => tokens[Number(index)] ?? "");
+  if (tokens.some((token, at) => token === "," && tokens[at + 1] === ",")) return undefined;
+  const json = tokens
+    .map((token, at) => {
+      const [before = "{", after = "}"] = [tokens[at - 1], tokens[at + 1]];
+      if (token === ",") return "{[".includes(before) || "}]".includes(after) ? "" : token;
+      return "{[,:".includes(before) || "}],:".includes(token) ? token : `,${token}`;
+    })
+    .join("");
   return isObject(parseJson(json)) ? json : undefined;
 }

@@ -1,7 +1,11 @@
+import { characterOf, ESCAPE } from "./escapes.ts";
+
 const SKIPPED = /(?:\s|\/\/[^\n]*|\\[nt])*/y;
 const BARE = /[^\s{}[\],:"'\\]+/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const VALID_ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
+/** Python prints no `\x64` for a `d`, so in `bin\x64` and `bin\x86` the backslash is a path's. */
+const PYTHON_ESCAPE = new RegExp(String.raw`(?!\\x[2-9])${ESCAPE.source}`, "y");
 /** What follows a string's real end: punctuation, a comment, or a gap where a comma was left out. */
 const AFTER_STRING = /\s*(?:[,:}\]]|\/\/ |$)|\s+["']/y;
 const CONCATENATION = /\s*\+/y;
@@ -14,7 +18,8 @@ const CLOSING_QUOTES = new Map([
   ['\\"', '\\"'],
 ]);
 
-const WORDS = new Map([
+/** JSON's words, by their spellings in JSON and in Python. */
+export const WORDS = new Map([
   ["true", "true"],
   ["false", "false"],
   ["null", "null"],
@@ -80,13 +85,15 @@ function readString(text: string, start: number, quote: string): Token | undefin
       if (matchAt(CONCATENATION, text, end)) return undefined;
       innerQuotes++;
     }
-    if (quote === "'" && text.startsWith("\\'", at)) {
-      json += "'";
-      at += 2;
-      continue;
-    }
     const char = text.charAt(at);
     const escaped = char === "\\" ? matchAt(VALID_ESCAPE, text, at) : undefined;
+    // Single quotes are Python's, which prints `é` as `\xe9` where it keeps to ASCII.
+    const inPython = char === "\\" && !escaped && quote === "'" ? matchAt(PYTHON_ESCAPE, text, at) : undefined;
+    if (inPython) {
+      json += JSON.stringify(characterOf(inPython)).slice(1, -1);
+      at += inPython.length;
+      continue;
+    }
     const needsEscape = char === "\\" || char === '"' || char < " ";
     json += escaped ?? (needsEscape ? JSON.stringify(char).slice(1, -1) : char);
     at += escaped?.length ?? 1;

@@ -1,6 +1,6 @@
 // Some families write a call's values as bare text between tags, so only the schema can say what `3.10` is.
 import { compact, parseJson } from "../repair/json-text.ts";
-import { tokenizeLooseJson } from "../repair/loose-json.ts";
+import { tokenizeLooseJson, WORDS } from "../repair/loose-json.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { type Alternative, Alternatives, ANY, allowsType } from "./alternatives.ts";
 import { Assertions } from "./assertions.ts";
@@ -13,7 +13,6 @@ export type { JsonType };
 
 type Path = readonly (string | number)[];
 
-const PYTHON_WORDS = new Map(Object.entries({ True: "true", False: "false", None: "null" }));
 /** Schemas that were written by hand often name Python's types. */
 const PYTHON_TYPES = new Map(
   Object.entries({ str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object" }),
@@ -42,7 +41,7 @@ export function typedValue(text: string, schema: JsonObject | undefined, path: P
   if (!declarations.length || (types?.size === 1 && types.has("string"))) return asString;
 
   const trimmed = text.trim();
-  const json = PYTHON_WORDS.get(trimmed) ?? trimmed;
+  const json = WORDS.get(trimmed) ?? trimmed;
   const value = parseJson(json);
   if (types && !types.has("string")) return value === undefined ? (fromPython(trimmed) ?? asString) : compact(json);
   if (value === undefined || typeof value === "string") return asString;

@@ -1,3 +1,4 @@
+import { WORDS } from "../../repair/loose-json.ts";
 import { typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { ArgumentsBuilder, MAX_DEPTH, mayBeString, type Path, unquotedValue } from "./arguments-builder.ts";
@@ -8,12 +9,6 @@ import { escapePythonString, PYTHON_QUOTES, readPythonString } from "./python-st
 import type { ArgumentSyntax } from "./syntax.ts";
 
 const CLOSERS: Record<string, string> = { "{": "}", "[": "]", "(": ")" };
-const PYTHON_WORDS = new Map([
-  ["True", "true"],
-  ["False", "false"],
-  ["None", "null"],
-]);
-const JSON_WORDS = [...PYTHON_WORDS.values()];
 
 /** Reads nested literals into JSON. Each step says whether it could. */
 class LiteralReader {
@@ -119,7 +114,7 @@ class LiteralReader {
 
   #bareValue(word: string, path: Path): string | undefined {
     if (this.#quote) return word ? unquotedValue(word, this.#schema, path) : undefined;
-    return JSON_WORDS.includes(word) ? word : (PYTHON_WORDS.get(word) ?? pythonNumber(word));
+    return WORDS.get(word) ?? pythonNumber(word);
   }
 }
 
@@ -161,7 +156,7 @@ function writePythonToken({ kind, text, isWhole, depth }: JsonToken): string {
   if (kind === ",") return ", ";
   if (kind === ":") return depth === 1 ? "=" : ": ";
   if (kind === "string" || (kind === "key" && depth > 1)) return `"${escapePythonString(text)}${isWhole ? '"' : ""}`;
-  const word = kind === "literal" && [...PYTHON_WORDS].find(([, json]) => json.startsWith(text));
+  const word = kind === "literal" && [...WORDS].findLast(([, json]) => json.startsWith(text));
   return word ? word[0].slice(0, text.length) : text;
 }
 

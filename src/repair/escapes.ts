@@ -1,0 +1,12 @@
+// The backslash escapes of JSON's and Python's strings.
+
+/** An escape that either language prints. */
+export const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|["'\\/bfnrt])/;
+
+const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
+
+/** The character that one whole `ESCAPE` stands for. */
+export function characterOf(escaped: string): string {
+  if (escaped.length > 2) return String.fromCodePoint(Number.parseInt(escaped.slice(2), 16));
+  return CONTROLS[escaped.charAt(1)] ?? escaped.charAt(1);
+}
