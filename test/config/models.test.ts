@@ -54,3 +54,34 @@ test.each([
 test.each(["", true, []])("%j is no number", (temperature) => {
   expect(() => read({ temperature })).toThrow("temperature");
 });
+
+const SHAPE = { syntax: "envelope", wrapper: { open: "<act>", close: "</act>" }, keys: { name: "verb" } };
+
+test("a format may be described in place, and white space that is left out is none", () => {
+  const format = { think: { open: "<hm>", close: "</hm>" }, calls: [SHAPE], stopTokens: ["<over>"] };
+  expect(read({ format }).format).toEqual({ ...format, think: { ...format.think, afterOpen: "", afterClose: "" } });
+});
+
+test("a description may extend a built-in format, however its name is typed", () => {
+  const format = { extends: "Qwen_XML", stopTokens: ["<over>"] };
+  expect(read({ format }).format).toEqual({ ...format, extends: "qwen-xml" });
+});
+
+test.each([
+  [{ extends: "klingon" }, /hermes.*format\.extends/s],
+  [{ stopToken: ["<over>"] }, /stopToken\b/],
+  [{ stopTokens: "<over>" }, /format\.stopTokens/],
+  [{ stopTokens: [" "] }, /white space.*format\.stopTokens\W0/s],
+  [{ think: { open: "<hm>" } }, /format\.think\.close/],
+  [{ template: { efforts: ["lots"] } }, /format\.template\.efforts/],
+  [{ template: { adaptations: ["shout"] } }, /system-first.*format\.template\.adaptations/s],
+  [{ messages: { start: "<a>", end: "<b>", callHeader: "to" } }, /\{name\}.*format\.messages\.callHeader/s],
+  [{ calls: [{ syntax: "yaml" }] }, /format\.calls\W0\W+syntax/],
+  [{ calls: [{ ...SHAPE, wrapper: { open: "", close: "" } }] }, /format\.calls\W0\W+wrapper\.open/],
+  [
+    { calls: [{ syntax: "named", open: "<a>", end: "", close: "", arguments: { syntax: "quoted" } }] },
+    /arguments\.quote/,
+  ],
+])("the description %j is refused, with the field named", (format, message) => {
+  expect(() => read({ format })).toThrow(message);
+});

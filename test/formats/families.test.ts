@@ -19,13 +19,13 @@ test.each(FIXTURES)("$format: $id", ({ id: _, format, isNative: __, expect: expe
 });
 
 test("every way of writing calls has a native fixture", () => {
-  const covered = NATIVE.map(({ format }) => formatNamed(format).writeCalls);
-  const missing = FORMATS.filter(({ writeCalls }) => writeCalls && !covered.includes(writeCalls));
+  const covered = NATIVE.map(({ format }) => JSON.stringify(formatNamed(format).calls[0]));
+  const missing = FORMATS.filter(({ calls: [usual] }) => usual && !covered.includes(JSON.stringify(usual)));
   expect(missing.map(({ name }) => name)).toEqual([]);
 });
 
 describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls } }) => {
-  const { writeCalls, calls: syntaxes } = formatNamed(format);
+  const { writeCalls, syntaxes, messages } = formatNamed(format);
   const written = calls.map((call) => {
     const [name, json] = call.split(/ (.*)/);
     return { name, arguments: json, isOpen: false };
@@ -80,7 +80,8 @@ describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls
     }
   });
 
-  if (syntaxes[0].openers.length) {
+  // A call that is a message of its own has a header, which only its family reads, and only between messages.
+  if (syntaxes[0].openers.length && !messages) {
     test("count at the end of the reasoning, and are a draft anywhere else in it", () => {
       const last = readSplit(format, { reasoning: `Go.\n${content}\n` }, byUnit).reply;
       expect(last).toMatchObject({ reasoning: "Go.\n", calls });

@@ -27,7 +27,16 @@ test.each(
     "meta-llama/Llama-3.2-3B-Instruct": "llama3",
     "/srv/qwen/models/GPT OSS 20B.gguf": "harmony",
     "/opt/llama.cpp/models/current": "generic",
-    "meta-models/Muse-Glimmer": "generic",
+    "meta-models/Muse-Glimmer": "muse",
+    "acme/amuse-spark": "generic",
+    "/models/Inkling-Small": "inkling",
+    "tencent/Hy4-preview": "hy4",
+    "acme/healthy4": "generic",
+    "Qwen/Qwen4-32B": "qwen4",
+    "Qwen/Qwen-4B": "hermes",
+    "stepfun-ai/Step-5-Flash": "step3.5",
+    "acme/tuned-step-500": "generic",
+    "acme/tuned-step5k": "generic",
   }),
 )("%s is %s", (name, format) => {
   expect(formatOfCheckpoint([name])).toBe(formatNamed(format));
@@ -110,17 +119,6 @@ test.each([
 ])("in %s, the value %j shows that the server's parser slipped: %s", (format, value, expected) => {
   const slip = slipIn(value, { format: formatNamed(format), tools: ["run"], isTrusted: true });
   expect(slip !== undefined).toBe(expected);
-});
-
-test("past calls get the ids that a template needs", () => {
-  const call = { id: "call_8f2c-long", name: "book" };
-  expect(formatNamed("kimi-k2.5").template.callId(call, 4)).toBe("functions.book:4");
-  const { callId } = formatNamed("mistral").template;
-  expect([callId(call, 0), callId(call, 40), callId({ ...call, id: "aB3dE6gH9" }, 1)]).toEqual([
-    "call00000",
-    "call00014",
-    "aB3dE6gH9",
-  ]);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { formatNamed, ReplyReader } from "../../src/formats/index.ts";
+import { formatFrom, formatNamed, ReplyReader } from "../../src/formats/index.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 const text = { type: "string" };
@@ -15,9 +15,10 @@ export function delta(fields) {
   return { reasoning: "", content: "", toolCalls: [], tokens: 1, ...fields };
 }
 
+/** @param format The name of a built-in format, or a description. */
 export function readerFor(format, { turn = {}, ...options } = {}) {
   return new ReplyReader({
-    format: formatNamed(format),
+    format: typeof format === "string" ? formatNamed(format) : formatFrom(format),
     turn: { tools: TOOLS, toolChoice: "auto", ...turn },
     provenance: "unparsed",
     startsInThink: false,

@@ -5,9 +5,9 @@ import { calledTools, detectFormat } from "../../src/inspector/detect-format.ts"
 const LONG = "Some words. ".repeat(500);
 
 test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("finds every call in a long output of $name", (format) => {
-  const { think } = format;
+  const { think, messages } = format;
   const calls = ["write", "read"].map((name) => ({ name, arguments: JSON.stringify({ text: LONG }), isOpen: false }));
   const thought = think ? think.open + think.afterOpen + LONG + think.close + think.afterClose : "";
-  const text = thought + format.writeCalls(calls, { firstIndex: 0, isFinished: true });
+  const text = thought + (messages?.start ?? "") + format.writeCalls(calls, { firstIndex: 0, isFinished: true });
   expect(calledTools(detectFormat(text), text)).toEqual(["write", "read"]);
 });

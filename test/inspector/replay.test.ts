@@ -203,8 +203,9 @@ const write = (format) =>
   );
 
 test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("reads $name's output, named or not", async (format) => {
-  const { think } = format;
-  const text = (think ? `${think.open}${think.afterOpen}Hm.${think.close}${think.afterClose}` : "") + write(format);
+  const { think, messages } = format;
+  const thought = think ? `${think.open}${think.afterOpen}Hm.${think.close}${think.afterClose}` : "";
+  const text = thought + (messages?.start ?? "") + write(format);
   const turn = { reasoning: expect.stringMatching(think ? /^\s*Hm.\s*$/ : /^$/), text: "", calls: CALLS };
   const detected = await replay({ text: JSON.stringify(text) });
   expect(detected.turns[0]).toMatchObject(turn);

@@ -44,3 +44,19 @@ test("a template that wants a thought in every turn gets an empty one where ther
   const [sent, ...more] = await play(messages, { ...jobOrigin(), refuses });
   expect([sent[1].reasoning_content, sent[3].reasoning_content, more]).toEqual(["", "Hm.", []]);
 });
+
+test.each([
+  ["moonshotai/Kimi-K2.5", [0, 1, 2].map((index) => `functions.get_weather:${index}`)],
+  ["mistralai/Devstral-Small-2507", ["call00000", "aB3dE6gH9", "call00002"]],
+])("past calls and their results get the ids that the template of %s needs", async (root, ids) => {
+  const messages = [user("Hi"), ...["call_8f2c-long", "aB3dE6gH9", "short"].flatMap((id) => step(id))];
+  const [sent] = await play(messages, { models: [{ id: "m", root }] });
+  expect(sent.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id))).toEqual(ids);
+  expect(sent.flatMap(({ tool_call_id }) => tool_call_id ?? [])).toEqual(ids);
+});
+
+test("an id of nine characters keeps that length in a long job", async () => {
+  const steps = Array.from({ length: 41 }, (_, at) => step(`city-${at}`, `Rain on day ${at}.`));
+  const [sent] = await play([user("Hi"), ...steps.flat()], { models: [{ id: "m", root: "Devstral-Small-2507" }] });
+  expect(sent.at(-1).tool_call_id).toBe("call00014");
+});

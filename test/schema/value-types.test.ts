@@ -23,6 +23,11 @@ test.each([
   [{ type: "array" }, "[1, 2.50]", "[1,2.50]"],
   [{ type: "array" }, "['a', None]", '["a",null]'],
   [{ type: "array" }, "[1 2]", '"[1 2]"'],
+  [{ not: { type: "string" } }, "1.10", "1.10"],
+  [{ not: { type: "string" } }, "True", "true"],
+  [{ type: ["string", "integer"], not: { type: "integer" } }, "41", '"41"'],
+  [{ not: { type: ["array", "object"] } }, "[1]", '"[1]"'],
+  [{ not: { type: "string", maxLength: 2 } }, "1.10", '"1.10"'],
   [{ description: "Anything." }, "[1]", "[1]"],
   [{ description: "Anything." }, "1.10", '"1.10"'],
 ])("under %j, %j is %s", (schema, text, json) => {
