@@ -56,6 +56,11 @@ describe.each([MUSE, INKLING])("$root", ({ root, start, end, stop, thought, answ
     expect(asks).toHaveLength(1);
   });
 
+  test("ends an answer on the chat route with none of its markers", async () => {
+    const turn = await play([{ content: turnOf(thought, answer) }], { route: "chat", request: { model: "m" } });
+    expect(turn).toMatchObject({ reasoning: "Hm.", content: "On it.", finish: "stop" });
+  });
+
   test("gives the whole turn wherever the stream breaks", async () => {
     const pieces = CALLING.match(/<[^<>]*>|[^<]{1,6}/g);
     const results = [];

@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { loadCases, SPLITTERS } from "../../support/cases.ts";
 import { expectCase } from "../../support/expect-case.ts";
 import { call, think, WEATHER } from "../../support/harmony.ts";
-import { readChat } from "../../support/in-process.ts";
+import { playTurn, readChat } from "../../support/in-process.ts";
+import { xmlCall } from "../../support/template-model.ts";
 
 const OSLO = { name: "get_weather", arguments: '{"city":"Oslo"}' };
 const HERMES = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>';
@@ -140,4 +141,45 @@ describe("forced JSON", () => {
     const content = '{"tip":"use <think> and </think>"}';
     expect((await read({ content }, JSON_MODE)).content).toBe(content);
   });
+});
+
+describe("a whole turn that is a call with no markup", () => {
+  const BARE = '{"name": "get_weather", "arguments": {"city": "Oslo"}}';
+
+  test.each([BARE, `<function>${BARE}</function>`])("is a call: %s", async (content) => {
+    expect(await read({ content })).toMatchObject({ content: "", calls: [OSLO], finish: "tool_calls" });
+  });
+
+  test("is the answer where the request asks for JSON", async () => {
+    const turn = await read({ content: BARE }, { tools: [WEATHER], ...JSON_MODE });
+    expect(turn).toMatchObject({ content: BARE, calls: [] });
+  });
+
+  test("is asked for again where the request forbids calls", async () => {
+    const turn = await read({ content: BARE }, { tools: [WEATHER], tool_choice: "none" });
+    expect(turn).toMatchObject({ content: "", calls: [], fault: "tool_choice" });
+  });
+});
+
+test("a call whose first key opens with the call's own tag is asked for again", async () => {
+  const broken = { content: "<tool_call>get_weather<tool_call>city</arg_key><arg_value>Oslo</arg_value></tool_call>" };
+  const origin = { models: [{ id: "zai-org/GLM-5" }] };
+  const turn = await playTurn({ model: "zai-org/GLM-5", tools: [WEATHER] }, [broken, { calls: [OSLO] }], { origin });
+  expect(turn).toMatchObject({ content: "", calls: [OSLO], finish: "tool_calls" });
+  expect(turn.asks).toHaveLength(2);
+});
+
+test.each([
+  ["Qwen4-32B", "Hm.</think>", xmlCall("get_weather", { city: "Oslo" })],
+  ["Step-5-Flash", "Hm.</think>", xmlCall("get_weather", { city: "Oslo" })],
+  [
+    "Hy4-preview",
+    "Hm.</think:6124c78e>",
+    "<tool_calls@><tool_call@>get_weather<arg_key@>city</arg_key@><arg_value@>Oslo</arg_value@></tool_call@></tool_calls@>",
+  ],
+])("%s is read, when asked to think, where the server can neither render nor parse", async (model, thought, markup) => {
+  const origin = { models: [{ id: model }], tokenize: false, routes: {}, sample: () => ({ content: "Hm" }) };
+  const content = thought + markup.replaceAll("@", ":6124c78e");
+  const turn = await playTurn({ model, tools: [WEATHER], reasoning_effort: "high" }, [{ content }], { origin });
+  expect(turn).toMatchObject({ reasoning: "Hm.", content: "", calls: [OSLO] });
 });
