@@ -14,16 +14,16 @@ export function spaced(value) {
   return `{${members(value, (key, member) => `${spaced(key)}: ${spaced(member)}`, ", ")}}`;
 }
 
-function members(object, write, separator = "") {
+export function members(object, write, separator = "") {
   return Object.entries(object)
     .map(([key, value]) => write(key, value))
     .join(separator);
 }
 
 const isText = (value) => typeof value === "string";
-const bare = (value) => (isText(value) ? value : spaced(value));
-const each = (write, separator) => (calls) => calls.map(write).join(separator ?? "");
-const inside = (open, write, close) => (calls) => open + write(calls) + close;
+export const bare = (value) => (isText(value) ? value : spaced(value));
+export const each = (write, separator) => (calls) => calls.map(write).join(separator ?? "");
+export const inside = (open, write, close) => (calls) => open + write(calls) + close;
 
 const THINK_TAGS = ["<think>", "</think>"];
 const CALL_TAGS = ["<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>"];
@@ -210,14 +210,14 @@ export const FAMILIES = {
 
 /**
  * A served `model`, its `end` token, and `write`, which gives the text of a turn `{reasoning, content, tool_calls}` as
- * that model writes it after its template's prompt. The family's other fields come along.
+ * that model writes it after its template's prompt. The family's other fields come along, and may hold a `write` of its own.
  */
 export function writerOf({ markers, think, gap, alwaysGap, calls: writeCalls, ...family }) {
   function write({ reasoning, content = "", tool_calls: calls }) {
     const prose = (reasoning === undefined ? "" : think(reasoning)) + content;
     return calls ? prose + (content || alwaysGap ? gap : "") + writeCalls(calls) : prose;
   }
-  return { ...family, end: markers.end ?? "</s>", write };
+  return { write, ...family, end: markers.end ?? "</s>" };
 }
 
 /** The same for the model that start-vllm.mjs serves as `THINKING`. */
@@ -247,9 +247,9 @@ export const HARMONY_WRITER = {
  * The arguments of `vllm serve` for a family, with `both` of its parsers, that for `tools` alone, or `none`. `python` is
  * one that install.mjs gave.
  */
-export async function servingFlags(python, name, parsers) {
-  const { model, template, flags = [], parsers: names } = FAMILIES[name];
-  const markers = JSON.stringify(Object.fromEntries(Object.entries(FAMILIES).map(([key, of]) => [key, of.markers])));
+export async function servingFlags(python, name, parsers, families = FAMILIES) {
+  const { model, template, flags = [], parsers: names = [] } = families[name];
+  const markers = JSON.stringify(Object.fromEntries(Object.entries(families).map(([key, of]) => [key, of.markers])));
   const folder = join(CACHE, "stand-ins", createHash("sha256").update(markers).digest("hex").slice(0, 8));
   await ensure(folder, () => run(python, join(HERE, "write_stand_ins.py"), folder, markers));
   const tools = [...TOOLS, names[1]];

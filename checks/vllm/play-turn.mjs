@@ -28,7 +28,8 @@ export async function playTurn(rig, { text, first = text, followUp, forced, faul
     if (position === 0) return { ...pace, text: first, pauseAfter: fault?.afterTokens };
     if (followUp) return { ...pace, text: followUp };
     if (generation.constrained && forced) return { ...pace, text: forced };
-    const rest = restAfter(addedBy(generation, model.generations[0]), text);
+    const begun = addedBy(generation, model.generations[0]);
+    const rest = restAfter(rig.writer.withOwnIds?.(begun) ?? begun, text);
     generation.isAstray = rest === undefined;
     return { ...pace, text: rest ?? "" };
   });

@@ -3,10 +3,12 @@ import { loadGenerator } from "./checks/bench-serve.mjs";
 import { breaks } from "./checks/breaks.mjs";
 import { followUps, forcedAnswer, forcedTurns } from "./checks/follow-ups.mjs";
 import { chatIntervals, rawIntervals } from "./checks/intervals.mjs";
+import { knowsFormat } from "./checks/known-format.mjs";
 import { logprobs } from "./checks/logprobs.mjs";
 import { harmsNoTurn, servesTools } from "./checks/parsers.mjs";
 import { FAMILIES, HARMONY_WRITER, servingFlags, writerOf } from "./families.mjs";
 import { install } from "./install.mjs";
+import { NAMELESS_FAMILIES } from "./nameless-families.mjs";
 import { Prevented } from "./play-turn.mjs";
 import { BARE_GPT_OSS } from "./start-vllm.mjs";
 
@@ -54,11 +56,20 @@ function familyPart(family, parsers) {
   );
 }
 
+function namelessPart(family) {
+  return part(
+    async (version) => servingFlags(await install(version), family, "none", NAMELESS_FAMILIES),
+    writerOf(NAMELESS_FAMILIES[family]),
+    { knowsFormat, ...CHECKS.none },
+  );
+}
+
 /** Parts as run.mjs takes them. */
 export const TURN_PARTS = {
   ...Object.fromEntries(PLAYED_FAMILIES.map((family) => [family, familyPart(family, "both")])),
   "hermes-tool-parser": familyPart("hermes", "tools"),
   "hermes-no-parsers": familyPart("hermes", "none"),
   "qwen3.5-no-parsers": familyPart("qwen3.5", "none"),
+  ...Object.fromEntries(Object.keys(NAMELESS_FAMILIES).map((family) => [family, namelessPart(family)])),
   "gpt-oss-no-parsers": part(() => BARE_GPT_OSS, HARMONY_WRITER, { servesTools, ...RESCUES, loadGenerator }),
 };

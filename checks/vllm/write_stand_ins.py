@@ -37,7 +37,8 @@ def first_ranks_of_o200k() -> Tokenizer:
 
 def write_hugging_face(folder: Path, markers: dict[str, Any]) -> None:
     tokenizer = first_ranks_of_o200k()
-    special = [markers["end"], *markers["special"]]
+    stops = [markers["end"], *markers.get("otherEnds", [])]
+    special = [*stops, *markers["special"]]
     tokenizer.add_special_tokens([AddedToken(t, normalized=False) for t in special])
     tokenizer.add_tokens([AddedToken(t, normalized=False) for t in markers["plain"]])
     end = tokenizer.token_to_id(markers["end"])
@@ -48,7 +49,11 @@ def write_hugging_face(folder: Path, markers: dict[str, Any]) -> None:
         "clean_up_tokenization_spaces": False,
     }
     model = config(tokenizer.get_vocab_size(), end)
-    write(folder, tokenizer, {"config.json": model, "tokenizer_config.json": settings})
+    contents = {"config.json": model, "tokenizer_config.json": settings}
+    if len(stops) > 1:
+        ids = [tokenizer.token_to_id(stop) for stop in stops]
+        contents["generation_config.json"] = {"eos_token_id": ids}
+    write(folder, tokenizer, contents)
 
 
 def write_tekken(folder: Path, version: str, control_tokens: int) -> None:

@@ -27,12 +27,13 @@ export function* logprobs() {
             .trim(),
           turn.content,
         );
-        // The answer's last token comes just before the stop token.
-        const { sampled } = reply.generations[0];
+        // After the answer come only control tokens: the stop token, and in some families the end of a message.
+        const { sampled, written } = reply.generations[0];
+        const last = sampled - written.at(-1).ids.length;
         same(
           "their places",
           entries.map(positionOf),
-          entries.map((_, at) => sampled - entries.length + at),
+          entries.map((_, at) => last + 1 - entries.length + at),
         );
         assert.ok(
           entries.every(({ top_logprobs: top }) => top.length === 2),
