@@ -25,7 +25,8 @@ function inMessages({ think, answer, calls, between, last = () => "" }) {
 /**
  * With the fields of `FAMILIES`. `builtIn` names the product's description of a family, and the others have none.
  * `markers.otherEnds` are further stop tokens. A follow-up may give the calls so far other ids than the model did, and
- * `withOwnIds` puts the model's back, so that it finds its place in its text.
+ * `withOwnIds` puts the model's back, so that it finds its place in its text. `asPrompted` closes a thought with
+ * the marker that fits the one which the prompt opened.
  */
 export const NAMELESS_FAMILIES = {
   "learned-horizon": {
@@ -45,6 +46,7 @@ export const NAMELESS_FAMILIES = {
     },
     thought: tagPair("ifm|think"),
     think: (text) => `${text}</ifm|think>`,
+    asPrompted: (text, prompt) => text.replace("</ifm|think>", `</${/<(ifm\|think\w*)>\n$/.exec(prompt)[1]}>`),
     gap: "",
     calls: inside(
       "<ifm|tool_calls>\n",
