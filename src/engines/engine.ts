@@ -33,7 +33,10 @@ export interface RawWishes {
   /** Text or token ids. */
   prompt: string | number[];
   maxTokens: number;
-  /** Tokens that end the turn, beside the checkpoint's own. */
+  /**
+   * Tokens that end the turn, beside the checkpoint's own, where a parser must see which one did. Without these the
+   * server leaves the stop token out, as it must: a model may stop on one that its template never prints.
+   */
   stopIds?: readonly number[];
   /** Special tokens that must show in the text. */
   specialTokens: readonly string[];

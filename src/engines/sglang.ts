@@ -17,7 +17,7 @@ export const SGLANG: Engine = {
       prompt,
       max_tokens: maxTokens,
       skip_special_tokens: false,
-      no_stop_trim: true,
+      ...(wishes.stopIds && { no_stop_trim: true }),
       ...stopTokenIds(wishes),
       return_token_ids: true,
       ...(grammar && { json_schema: JSON.stringify(grammar) }),

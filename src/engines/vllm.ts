@@ -51,8 +51,8 @@ export const VLLM: Engine = {
 
 /** A request for the model's text exactly as it wrote it, in the fields that all of vLLM's imitators know. */
 export function plainCompletionBody(wishes: RawWishes): JsonObject {
-  const { prompt, maxTokens, logprobs, fields } = wishes;
-  const showsTokens = { skip_special_tokens: false, include_stop_str_in_output: true };
+  const { prompt, maxTokens, logprobs, fields, stopIds } = wishes;
+  const showsTokens = { skip_special_tokens: false, ...(stopIds && { include_stop_str_in_output: true }) };
   return { ...fields, prompt, max_tokens: maxTokens, ...showsTokens, ...stopTokenIds(wishes), logprobs };
 }
 

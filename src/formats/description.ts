@@ -70,8 +70,8 @@ const argumentsShape = z.discriminatedUnion("syntax", [
 const namedCalls = frame.extend({
   syntax: z.literal("named"),
   /** What comes before the name. */
-  open: text,
-  /** Shorter forms of `open` that the model also writes. */
+  open: marker,
+  /** Shorter forms of `open` that the model also writes. A word with which `open` ends, such as `call:`, may follow them. */
   alsoOpens: list(marker).optional(),
   /** The call's id comes first, and this marker ends it. */
   afterId: marker.optional(),
@@ -96,7 +96,10 @@ const namedCalls = frame.extend({
 const envelopeCalls = frame.extend({
   syntax: z.literal("envelope"),
   /** The members that the model writes. With no `name`, the tool's name is the only key, as in `{"f": {…}}`. */
-  keys: z.strictObject({ name: marker, arguments: marker, index: marker }).partial(),
+  keys: z
+    .strictObject({ name: marker, arguments: marker, index: marker })
+    .partial()
+    .refine((keys) => !keys.name === !keys.arguments, "Expected both name and arguments, or neither"),
   /** The calls are written in one array. A reader takes an array or single objects either way. */
   isList: z.boolean().optional(),
 });
@@ -140,7 +143,7 @@ const templateRules = z.strictObject({
   /** It tells the model the request's `tool_choice`, so the model obeys `none`. */
   printsToolChoice: z.boolean().optional(),
   /** The id under which it must see a past call: text with `{name}` and `{index}` in it, or `nine-characters`. */
-  callId: marker.optional(),
+  callId: marker.regex(/\{index\}|^nine-characters$/, "Expected {index} in it, or nine-characters").optional(),
 });
 
 export const description = z.strictObject({

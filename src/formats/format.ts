@@ -64,10 +64,9 @@ function writeAsMessages(
   { firstIndex }: WriteOptions,
 ): string {
   const written = calls.map((call, position) => {
-    if (call.name === undefined) return callHeader.slice(0, callHeader.indexOf("{name}"));
-    return (
-      filled(callHeader, { name: call.name }) + write([call], { firstIndex: firstIndex + position, isFinished: true })
-    );
+    // A header that waits for its name could still open an answer. The call's own markup cannot.
+    const header = call.name === undefined ? callHeader.split("{name}")[1] : filled(callHeader, { name: call.name });
+    return header + write([call], { firstIndex: firstIndex + position, isFinished: true });
   });
   // Inkling's calls end in the marker that ends every message.
   return written.reduce((all, next) => all + (all && (all.endsWith(end) ? start : end + start)) + next, "");

@@ -8,9 +8,9 @@ const BARRED_TOKEN = /<[|｜][^\s<>]{1,60}>|<[^\s<>]{1,60}[|｜]>/g;
 /** Such as `<s>`, which is a marker in one family and HTML in all others. */
 const PLAIN_TAG = /^<\/?[a-z]+>$/;
 
-/** The families whose markers a model may write. An unknown model may be of any. */
+/** The families whose markers a model may write, its own first. An unknown model's template may not show all of its. */
 export function familiesOf(format: Format): readonly Format[] {
-  return format === GENERIC ? FORMATS : [format];
+  return format.name === GENERIC.name ? [...new Set([format, ...FORMATS])] : [format];
 }
 
 /** Makes a format's list once. */
@@ -28,7 +28,11 @@ const thinkOpenersOf = listOf(({ think }) => [
   think?.open.trim(),
   ...(think?.also ?? []).map(({ open }) => open),
 ]);
-const thinkClosersOf = listOf(({ think }) => [COMMON.think.close, think?.close]);
+const thinkClosersOf = listOf(({ think }) => [
+  COMMON.think.close,
+  think?.close,
+  ...(think?.also ?? []).map(({ close }) => close),
+]);
 const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
 /** The markers that a model writes inside its turn. */
@@ -62,7 +66,7 @@ export function beginsThought(format: Format, token: string): boolean {
 }
 
 export function turnMarkersOf(format: Format): string[] {
-  return allTurnMarkersOf(format).filter((marker) => format !== GENERIC || !PLAIN_TAG.test(marker));
+  return allTurnMarkersOf(format).filter((marker) => format.turnMarkers.includes(marker) || !PLAIN_TAG.test(marker));
 }
 
 /** The markers of turns and roles in what a template prints for a conversation that has no calls. */

@@ -16,7 +16,7 @@ const FAMILIES = FORMATS.filter((format) => format !== HARMONY && format !== GEN
 
 /** Runs the families' parsers on a text, and gives the family that makes most sense of it. */
 export function detectFormat(output: string): Format {
-  if (hasHarmonyTokens(output)) return HARMONY;
+  if (hasHarmonyTokens(output) && !FAMILIES.some((format) => endsMessageIn(format, output))) return HARMONY;
   const text = sampleOf(output);
   const candidates = [GENERIC, ...FAMILIES.filter((format) => mayHaveWritten(format, text))];
   const fits = candidates.map((format) => ({ format, fit: fitOf(format, text) }));
@@ -43,6 +43,11 @@ function sampleOf(text: string): string {
   const places = FAMILIES.flatMap(callMarkersOf).map((marker) => text.indexOf(marker));
   const first = Math.min(...places.filter((at) => at >= 0));
   return Number.isFinite(first) ? text.slice(Math.max(0, first - SAMPLE_LENGTH), first + SAMPLE_LENGTH) : text;
+}
+
+/** A family whose turn is made of messages may open them with Harmony's tokens, and is told by how it ends them. */
+function endsMessageIn({ messages, stopTokens }: Format, text: string): boolean {
+  return messages !== undefined && [messages.end, ...stopTokens].some((end) => text.includes(end));
 }
 
 function mayHaveWritten(format: Format, text: string): boolean {

@@ -109,7 +109,10 @@ async function sampleEndings(sampler: Sampler, profile: Profile): Promise<void> 
     return prompt.ids.join();
   };
   const [usual, on, off] = await Promise.all([sampleMode("default"), sampleMode("on"), sampleMode("off")]);
-  if (on && off && on !== off && (usual === on || usual === off)) profile.thinksByDefault = usual === on;
+  if (!on || !off || on === off) return;
+  // A template that does not read the switch prints `off` as it does the default, and `on` may differ by its effort alone.
+  const hasSwitch = format.template.thinkingSwitch?.isGuess !== true || profile.thought?.default === "closed";
+  if (usual === on || (usual === off && hasSwitch)) profile.thinksByDefault = usual === on;
 }
 
 async function sampleMarkerIds(sampler: Sampler, profile: Profile, prompts: RenderedPrompt[]): Promise<void> {

@@ -2,6 +2,7 @@
 
 import type { RenderedPrompt } from "../engines/engine.ts";
 import { type Amendment, learnFormat, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS } from "../formats/index.ts";
+import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile } from "./profile.ts";
 import { effortsOfferedBy } from "./refusals.ts";
@@ -22,30 +23,36 @@ export async function sampleFormat(
     sampler.render({ messages: [QUESTION, ...messages], tools: TOOLS, ...fields });
   // More templates take `high` than any other word, and a past turn is printed as if it had been given that.
   const thinking = thinkingIn(profile, "on", { effort: "high" });
-  const { answer, call, twoCalls, further } = SAMPLE_TURNS;
-  const [atMedium, ...rendered] = await Promise.all([
-    render([], thinkingIn(profile, "on")),
-    render([], thinking),
-    ...[answer, call, twoCalls, further].map((turn) =>
-      render([messageOf(turn, profile)], { ...thinking, add_generation_prompt: false }),
-    ),
+  const openingAt = (effort: EffortLevel): Promise<Sampled<RenderedPrompt>> =>
+    render([], thinkingIn(profile, "on", { effort }));
+  const printOf = (turn: SampleTurn): Promise<Sampled<RenderedPrompt>> =>
+    render([messageOf(turn, profile)], { ...thinking, add_generation_prompt: false });
+  const [atHigh, atMedium, atLow, ...turns] = await Promise.all([
+    openingAt("high"),
+    openingAt("medium"),
+    openingAt("low"),
+    ...[SAMPLE_TURNS.answer, SAMPLE_TURNS.call, SAMPLE_TURNS.twoCalls, SAMPLE_TURNS.further].map(printOf),
   ]);
-  const [opening, ...whole] = rendered.map(({ value }) => value?.ending.split(WORDS.question)[1]);
+  const opening = afterQuestion(atHigh);
   if (opening === undefined) return undefined;
-  const written = whole.map((text) => text && writtenAfter(opening, text));
-  if (!written[0] || !written[1] || !written[3]) return undefined;
-  const followers = [ANSWER.content, SHOWN.argument].map((text) => conversation.split(text)[1] ?? "");
+  const [answer, call, twoCalls, further] = turns.map((turn) => writtenAfter(opening, afterQuestion(turn) ?? ""));
+  if (!answer || !call || !further) return undefined;
   const prints = {
     opening,
-    answer: written[0],
-    call: written[1],
-    twoCalls: written[2]?.includes(WORDS.names[1]) ? written[2] : undefined,
-    further: written[3],
-    followers,
+    otherOpenings: [atMedium, atLow].flatMap((sampled) => afterQuestion(sampled) ?? []),
+    answer,
+    call,
+    twoCalls: twoCalls?.includes(WORDS.names[1]) ? twoCalls : undefined,
+    further,
+    followers: [ANSWER.content, SHOWN.argument].map((text) => conversation.split(text)[1] ?? ""),
   };
   const learned = learnFormat(prints, formatOf(profile));
   const efforts = effortsOfferedBy(atMedium.refusal ?? "", "medium");
   return learned && efforts?.length ? { ...learned, template: { efforts } } : learned;
+}
+
+function afterQuestion({ value }: Sampled<RenderedPrompt>): string | undefined {
+  return value?.ending.split(WORDS.question)[1];
 }
 
 /** What a model would write after the prompt. A past turn that does not begin as a new one does shows nothing of that. */

@@ -55,7 +55,11 @@ test.each(["", true, []])("%j is no number", (temperature) => {
   expect(() => read({ temperature })).toThrow("temperature");
 });
 
-const SHAPE = { syntax: "envelope", wrapper: { open: "<act>", close: "</act>" }, keys: { name: "verb" } };
+const SHAPE = {
+  syntax: "envelope",
+  wrapper: { open: "<act>", close: "</act>" },
+  keys: { name: "verb", arguments: "with" },
+};
 
 test("a format may be described in place, and white space that is left out is none", () => {
   const format = { think: { open: "<hm>", close: "</hm>" }, calls: [SHAPE], stopTokens: ["<over>"] };
@@ -69,6 +73,8 @@ test("a description may extend a built-in format, however its name is typed", ()
 
 test.each([
   [{ extends: "klingon" }, /hermes.*format\.extends/s],
+  [{ calls: [{ ...SHAPE, keys: { name: "verb" } }] }, /both name and arguments/],
+  [{ template: { callId: "nine-chars" } }, /nine-characters.*callId/s],
   [{ stopToken: ["<over>"] }, /stopToken\b/],
   [{ stopTokens: "<over>" }, /format\.stopTokens/],
   [{ stopTokens: [" "] }, /white space.*format\.stopTokens\W0/s],

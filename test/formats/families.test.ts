@@ -41,7 +41,8 @@ describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls
     const call = { name: "write", arguments: json, isOpen: false };
     const full = writeCalls([written[1], call], WHOLE_TURN);
     const begun = [
-      { arguments: "", isOpen: true },
+      // A header cannot be written without its name, so such a call begins with its markup.
+      ...(messages?.callHeader ? [] : [{ arguments: "", isOpen: true }]),
       ...[...json.split(""), ""].map((_, length) => ({ ...call, arguments: json.slice(0, length), isOpen: true })),
     ];
     for (const open of begun) {

@@ -21,22 +21,6 @@ const thinkTags = (suffix: string): Tags => ({ open: `<think${suffix}>`, close: 
 
 export const HUNYUAN_FAMILY: BuiltIn[] = [
   {
-    name: "hy4",
-    family: "hy4",
-    title: "Hunyuan Hy4",
-    checkpoints: /(?<![a-z])hy-?4/i,
-    signature: /<tool_call:6124c78e>[\w.-]+<arg_key/,
-    template: { thinkingSwitch: { off: { reasoning_effort: "no_think" } } },
-    think: openedByTemplate({ ...TIGHT_THINK, ...thinkTags(":6124c78e"), also: HY4_SUFFIXES.slice(1).map(thinkTags) }),
-    specialTokens: [],
-    stopTokens: [],
-    turnMarkers: ["<｜hy_"],
-    calls: HY4_SUFFIXES.map((suffix) => ({
-      ...glmShape("", suffix),
-      section: { open: `<tool_calls${suffix}>`, close: `</tool_calls${suffix}>` },
-    })),
-  },
-  {
     name: "hy3",
     family: "hy3",
     title: "Hunyuan Hy3",
@@ -52,6 +36,22 @@ export const HUNYUAN_FAMILY: BuiltIn[] = [
     stopTokens: [`<｜hy_eos${SUFFIX}｜>`],
     turnMarkers: ["<｜hy_"],
     calls: [hy3Calls(SUFFIX), hy3Calls("")],
+  },
+  {
+    name: "hy4",
+    family: "hy4",
+    title: "Hunyuan Hy4",
+    checkpoints: /(?<![a-z])hy-?4/i,
+    signature: /<tool_call:6124c78e>[\w.-]+<arg_key/,
+    template: { thinkingSwitch: { off: { reasoning_effort: "no_think" } } },
+    think: openedByTemplate({ ...TIGHT_THINK, ...thinkTags(":6124c78e"), also: HY4_SUFFIXES.slice(1).map(thinkTags) }),
+    specialTokens: [],
+    stopTokens: HY4_SUFFIXES.map((suffix) => `<｜hy_eos${suffix}｜>`),
+    turnMarkers: ["<｜hy_"],
+    calls: HY4_SUFFIXES.map((suffix) => ({
+      ...glmShape("", suffix),
+      section: { open: `<tool_calls${suffix}>`, close: `</tool_calls${suffix}>` },
+    })),
   },
   {
     name: "hunyuan",

@@ -12,7 +12,8 @@ export const INKLING: BuiltIn = {
   title: "Inkling",
   checkpoints: /inkling/i,
   signature: /<\|content_invoke_tool_json\|>/,
-  template: { printsToolChoice: true },
+  // Its template does not print `tool_choice`, but vLLM's own renderer for it does.
+  template: { efforts: ["none", "minimal", "low", "medium", "high", "max"], printsToolChoice: true },
   think: { open: THINKING, close: END, afterOpen: "", afterClose: "" },
   answer: { open: TEXT, close: END },
   messages: { start: START, end: END, callHeader: "{name}" },

@@ -12,7 +12,11 @@ export const MUSE: BuiltIn = {
   signature: /<atem:function_calls>/,
   template: {},
   think: { open: ` to=self${MESSAGE}`, close: END, afterOpen: "", afterClose: "" },
-  answer: { open: ` to=user${MESSAGE}`, close: END, also: [{ open: MESSAGE, close: END }] },
+  answer: {
+    open: ` to=user${MESSAGE}`,
+    close: END,
+    also: [` to=commentary${MESSAGE}`, MESSAGE].map((open) => ({ open, close: END })),
+  },
   messages: { start: "<|start|>assistant", end: END, callHeader: ` to={name}${MESSAGE}` },
   specialTokens: ["<|start|>", MESSAGE, END],
   stopTokens: ["<|eot|>"],

@@ -12,20 +12,45 @@ export function* deriveTurn(prints: Prints, markup: Markup): Generator<Amendment
   const [lead, tail] = around(prints.answer, WORDS.answer) ?? [];
   if (lead === undefined || tail === undefined) return;
   const [afterAnswer, stop] = markup.beforeLast(tail);
-  for (const blocks of deriveBlocks(prints.opening, lead, afterAnswer.trim(), stop, markup)) {
-    yield { ...blocks, stopTokens: stop ? [stop] : stopsAmong(prints, markup) };
-    // A turn with calls may end in a token of its own, such as `<|eom_id|>`.
-    const last = markup.beforeLast(prints.call)[1];
-    for (const ending of stop && last !== stop ? ["", last] : [stop]) {
+  const afterAnswers = stop ? [stop] : stopsAmong(prints, markup);
+  const readings = deriveBlocks(prints.opening, leadOfCall(prints, markup) ?? lead, afterAnswer.trim(), stop, markup);
+  const isXml = prints.further.includes(CDATA.open) || prints.further.includes("&amp;");
+  for (const blocks of readings.map((reading) => withOtherThoughts(reading, prints, markup))) {
+    yield { ...blocks, stopTokens: afterAnswers };
+    for (const ending of endingsOfCalls(prints, stop, markup)) {
       const callsIn = (print: string): string => withoutEnd(afterBlocks(print, lead, blocks).trimEnd(), ending);
-      const stopTokens = stop ? [...new Set([stop, ending || stop])] : stopsAmong(prints, markup);
+      const stopTokens = ending && ending !== stop ? [...afterAnswers, ending] : afterAnswers;
       const [one, two] = [callsIn(prints.call), prints.twoCalls && callsIn(prints.twoCalls)];
       for (const calling of deriveCalling(one, two, blocks, markup)) {
-        const calls = prints.further.includes(CDATA.open) ? calling.calls.map(asXml) : calling.calls;
-        yield { ...blocks, ...calling, calls, stopTokens };
+        yield { ...blocks, ...calling, calls: isXml ? calling.calls.map(asXml) : calling.calls, stopTokens };
       }
     }
   }
+}
+
+/** Gemma 4's template prints a thought before calls, and never before an answer. */
+function leadOfCall({ answer, call }: Prints, markup: Markup): string | undefined {
+  const [toThought, afterThought] = around(call, WORDS.thought) ?? [];
+  if (afterThought === undefined || answer.includes(WORDS.thought)) return undefined;
+  return toThought + WORDS.thought + markup.afterFirst(afterThought)[0];
+}
+
+/** What may end a turn with calls, and be no part of them: nothing, or a stop token of its own such as `<|eom_id|>`. */
+function endingsOfCalls({ call }: Prints, stop: string, markup: Markup): string[] {
+  const [, last] = markup.beforeLast(call);
+  return last === stop ? [stop] : ["", last];
+}
+
+/** A template may open the thought with another tag for each effort, as in `<think_fast>`. */
+function withOtherThoughts(blocks: Blocks, { otherOpenings = [] }: Prints, markup: Markup): Blocks {
+  const { think } = blocks;
+  const closerOf = (open: string): string => open.replace("<", "</");
+  if (!think?.isOpenedByTemplate || think.close !== closerOf(think.open)) return blocks;
+  const openers = new Set(otherOpenings.map((opening) => markup.beforeLast(opening)[1]));
+  const also = [...openers].filter((open) => open.startsWith(think.open.slice(0, -1)) && open !== think.open);
+  return also.length
+    ? { ...blocks, think: { ...think, also: also.map((open) => ({ open, close: closerOf(open) })) } }
+    : blocks;
 }
 
 function asXml(shape: CallShape): CallShape {

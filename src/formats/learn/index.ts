@@ -7,7 +7,7 @@ import { formatFrom } from "../identify.ts";
 import { ReplyReader } from "../reader/reply-reader.ts";
 import { thoughtAfter } from "../spellings.ts";
 import { deriveTurn } from "./derive-turn.ts";
-import { Markup } from "./markup.ts";
+import { around, Markup } from "./markup.ts";
 import { type Prints, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS } from "./sample-turns.ts";
 
 export { type Prints, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS };
@@ -21,12 +21,22 @@ const COMPOUNDS = new Markup({ joinsTokens: true });
  */
 export function learnFormat(prints: Prints, known: Format): Amendment | undefined {
   if (fits(known, prints)) return undefined;
-  const derived = [TOKENS, COMPOUNDS].flatMap((markup) => [...deriveTurn(prints, markup)]);
+  const derived = markupsOf(prints).flatMap((markup) => [...deriveTurn(prints, markup)]);
   // A built-in format also knows the broken calls that its models write, so its own calls are kept if they fit.
   const candidates = [...derived.filter(({ calls }) => !calls), ...derived.filter(({ calls }) => calls)];
-  return candidates
+  const learned = candidates
     .flatMap((parts) => amendment.safeParse(completed(parts, prints, known)).data ?? [])
     .find((candidate) => fits(formatFrom(candidate), prints));
+  // A server leaves the stop token out. So one that an answer may end in as text, such as `</s>`, is not looked for.
+  const isLookedFor = (stop: string): boolean => known.stopTokens.includes(stop) || !/^(?:\w+|<\/\w>)$/.test(stop);
+  return learned && { ...learned, stopTokens: learned.stopTokens?.filter(isLookedFor) };
+}
+
+/** Half of a compound can pass for a marker, so compounds are tried first where one ends the thought. */
+function markupsOf({ answer }: Prints): Markup[] {
+  const [, afterThought = ""] = around(answer, WORDS.thought) ?? [];
+  const hasCompounds = COMPOUNDS.afterFirst(afterThought)[0] !== TOKENS.afterFirst(afterThought)[0];
+  return hasCompounds ? [COMPOUNDS, TOKENS] : [TOKENS, COMPOUNDS];
 }
 
 /** Which markers are special tokens does not show, so all are taken to be. */
@@ -44,6 +54,7 @@ function completed(parts: Amendment & { stopTokens: readonly string[] }, prints:
     ),
     turnMarkers: once(known.turnMarkers, inPrompt, parts.stopTokens),
   };
+  // This leaves out what is undefined, which would hide that part of the known format.
   return JSON.parse(JSON.stringify(amended));
 }
 
@@ -53,8 +64,9 @@ function fits(format: Format, prints: Prints): boolean {
   // Any format reads the common markup, and a bare call in any tag. So it must also write the template's own.
   const writesAlike =
     written !== undefined && TOKENS.markersIn(written).every((marker) => prints.call.includes(marker));
+  if (!writesAlike || format.stopTokens.some((stop) => written.endsWith(stop))) return false;
   const names = Object.keys(SAMPLE_TURNS) as (keyof typeof SAMPLE_TURNS)[];
-  return writesAlike && names.every((name) => readsBack(format, prints.opening, prints[name], SAMPLE_TURNS[name]));
+  return names.every((name) => readsBack(format, prints.opening, prints[name], SAMPLE_TURNS[name]));
 }
 
 function readsBack(format: Format, opening: string, print: string | undefined, turn: SampleTurn): boolean {

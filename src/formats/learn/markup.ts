@@ -1,7 +1,7 @@
 // Comparing the prints of samples. They are compared in units, so that no marker is cut in two.
 
 /** A tag such as `<think>` or `[INST]`. */
-const TAG = /<[^<>\n]*>|\[\/?[A-Z_]+\]|\[\[\/?\w+\]\]/;
+const TAG = /<<[^<>\n]*>>|<[^<>\n]*>|◁[^◁▷\n]*▷|\[\/?[A-Z_]+\]|\[\[\/?\w+\]\]/;
 /** Kimi K3 makes one marker of two tokens and a word, as in `<|close|>think<|sep|>`. */
 const COMPOUND = /<\|\w+\|>\w+<\|\w+\|>/;
 

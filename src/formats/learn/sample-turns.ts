@@ -40,7 +40,7 @@ export interface SampleTurn {
 
 const PLAIN = JSON.stringify({ [WORDS.keys[0]]: WORDS.values[0], [WORDS.keys[1]]: WORDS.values[1] });
 const MIXED = JSON.stringify({
-  berth: "Pier 7 (øst)\n  by the crane",
+  berth: "Pier 7 (øst)\n  where depth < 9 && calm",
   cargo: "12",
   crew: 34,
   docked: false,
@@ -59,6 +59,8 @@ export const SAMPLE_TURNS = {
 export interface Prints {
   /** What follows the question in a prompt, up to where the model begins. */
   opening: string;
+  /** How the prompt opens at lower efforts. */
+  otherOpenings?: string[];
   /** What follows that opening, for each turn. Some templates take only one call. */
   answer: string;
   call: string;

@@ -67,7 +67,9 @@ export class CallScanner {
     const calls = held.calls.map(({ call }) => call);
     const areWhole = held.calls.every(({ call, isClosed }) => isClosed || parseJson(call.text ?? "") !== undefined);
     const ending = rule === "at-a-break" ? this.#breaksHere() : this.#endsHere();
-    const isMeant = held.isReleased || ((yield* input.peek(ending)) && judge.areMeant(calls, areWhole, first));
+    const isProse = first.found.isTentative && calls.some(({ text }) => text === undefined);
+    const isMeant =
+      held.isReleased || (!isProse && (yield* input.peek(ending)) && judge.areMeant(calls, areWhole, first));
     const text = input.stopRecording();
     this.isHolding = false;
     if (!isMeant) return { are: "text", text };

@@ -1,7 +1,7 @@
 import type { ThinkMarkers } from "../description.ts";
-import { COMMON, GENERIC } from "../families/generic.ts";
-import { FORMATS } from "../families/index.ts";
+import { COMMON } from "../families/generic.ts";
 import type { Format } from "../format.ts";
+import { familiesOf } from "../spellings.ts";
 import { syntaxOf } from "../syntax/compile.ts";
 import { trimmed } from "../syntax/frame.ts";
 import { isOrdinary, Markers } from "../syntax/markers.ts";
@@ -39,13 +39,14 @@ export class MarkerTable {
   readonly unmarked: readonly Candidate[];
   /** What stands on either side of the name that opens a call's message. */
   readonly callHeader: string[] | undefined;
+  readonly hasMessages: boolean;
   readonly #candidates: readonly Candidate[];
   readonly #byOpener = new Map<string, Candidate[]>();
   readonly #meanings = new Map<string, Meaning>();
   readonly #thinkEnds = new Map<string, string>();
 
   constructor(format: Format, purpose: Purpose) {
-    const others = format === GENERIC ? FORMATS : [];
+    const others = familiesOf(format).slice(1);
     // A model with no calls of its own writes the common markup if it writes any.
     const common: Kinship = format.calls.length ? "foreign" : "own";
     const kinships = new Map<CallSyntax, Kinship>();
@@ -64,6 +65,7 @@ export class MarkerTable {
     );
 
     const { messages } = format;
+    this.hasMessages = messages !== undefined;
     this.callHeader = purpose === "content-with-tools" ? messages?.callHeader?.trim().split("{name}") : undefined;
 
     // The first meaning that a marker is given stands.

@@ -32,7 +32,7 @@ export class Prose {
   /** Whether there has been anything but white space. */
   hasText = false;
   readonly #expectsJson: boolean;
-  readonly #code = new CodeTracker();
+  #code = new CodeTracker();
   /** Set while the JSON with which the text opened is still open. */
   #json: JsonNesting | undefined;
   /** Most replies hold no marker, so text is looked at only when one comes. */
@@ -93,6 +93,15 @@ export class Prose {
     this.#unread = text.trimStart();
     this.hasText = this.#unread !== "";
     if ((this.#expectsJson ? /^[[{]/ : /^\{/).test(this.#unread)) this.#json = new JsonNesting();
+  }
+
+  /** What one message of a turn left open, such as a quotation, does not reach into the next. */
+  startMessage(): void {
+    this.#code = new CodeTracker();
+    this.#json = undefined;
+    this.#closingQuote = undefined;
+    this.#unread = "";
+    this.#step("\n");
   }
 
   #catchUp(): void {

@@ -147,6 +147,7 @@ export class ReplyReader {
       startsInThink: !hasThought && ((this.#isRaw && within?.kind === "reasoning") || startsInThink),
       expectsJson: this.#forced !== undefined || turn.format !== undefined,
       readsBareJson: !this.#forced && (!turn.format || mustCall(turn)),
+      readsSlips: turn.toolChoice !== "none",
       after: this.#continuesText ? within?.text : undefined,
     };
     return new Scanner(

@@ -37,6 +37,8 @@ export interface ScannerOptions {
   expectsJson?: boolean;
   /** Whether JSON with no marker may be a call. */
   readsBareJson?: boolean;
+  /** Whether a reply may be a call that has left out its usual tags. */
+  readsSlips?: boolean;
   /** Text that this goes on from. */
   after?: string;
   /** Set when the text is reasoning, in which only the calls at its end count. It says, at the end, whether they do. */
@@ -57,6 +59,7 @@ export class Scanner {
   readonly #reading: Reading<void>;
   /** White space at the start or after a call. It is text only if text follows it. */
   #space = "";
+  #provenance: Provenance;
   #hasThought: boolean;
   #hasCalled = false;
   /** How many calls the server had parsed when the last text came, or -1 if one was found in the text since. */
@@ -73,6 +76,7 @@ export class Scanner {
     this.#options = options;
     this.#table = table;
     this.#sink = sink;
+    this.#provenance = options.provenance;
     this.#hasThought = options.hasThought ?? false;
     this.#prose = new Prose(options.expectsJson ?? false);
     this.#prose.push(options.after ?? "");
@@ -128,11 +132,13 @@ export class Scanner {
 
   /** Reads what counts only as the start of a reply. Says whether there was any. */
   *#readOpening(): Reading<boolean> {
-    const { takesLastCalls, readsBareJson } = this.#options;
+    const { takesLastCalls, readsBareJson, readsSlips } = this.#options;
     if (takesLastCalls) return false;
     if (yield* this.#readHarmony()) return true;
     if (yield* this.#input.next(this.#table.markers)) return false;
-    const candidates = this.#table.unmarked.filter(({ syntax }) => readsBareJson || !syntax.isBareJson);
+    const candidates = this.#table.unmarked.filter(
+      ({ syntax }) => (readsBareJson || !syntax.isBareJson) && (readsSlips || !syntax.isSlip),
+    );
     return candidates.length > 0 && (yield* this.#readCalls(candidates, undefined));
   }
 
@@ -177,21 +183,31 @@ export class Scanner {
 
   /** Whether a marker is the family's own, in text that no parser is known to have read. */
   #isUnread({ kinship }: Meaning): boolean {
-    return kinship === "own" && this.#options.provenance !== "parsed";
+    return kinship === "own" && this.#provenance !== "parsed";
   }
 
   /** Reads the end of one of the turn's messages, or the start of the next. */
   *#readBoundary(marker: string, meaning: Meaning): Reading<boolean> {
-    const { hasText, isInSentence, place } = this.#prose;
-    const mayEndText = this.#isUnread(meaning) && !isInSentence && place !== "quoted";
-    if (hasText && !mayEndText && !this.#followsCall && !this.#isAtBoundary) return false;
+    const { hasText, isInSentence } = this.#prose;
+    if (hasText && !this.#followsCall && !this.#isAtBoundary) {
+      if (!this.#isUnread(meaning)) return false;
+      if (isInSentence && !(yield* this.#after(marker, this.#isBetweenMessages()))) return false;
+    }
     this.#drop(marker, "answer-tag");
     this.#answer = "closed";
     this.#isAtBoundary = true;
-    if (hasText) this.#prose.push("\n");
+    this.#prose.startMessage();
     yield* this.#input.space();
     yield* this.#readCallHeader();
     return true;
+  }
+
+  /** Whether the text ends here, or goes on with a stop token or, unless a fence quotes them, with the next message. */
+  *#isBetweenMessages(): Reading<boolean> {
+    const marker = yield* this.#input.next(this.#table.markers);
+    if (marker === undefined) return (yield* this.#input.nextVisible()) === "";
+    const { role } = this.#table.meaningOf(marker);
+    return role === "stop" || (role === "message" && !this.#prose.isInFence);
   }
 
   /** The call's own markup names the tool again, so a header such as `to=f<|message|>` is only passed over. */
@@ -222,7 +238,7 @@ export class Scanner {
 
   /** A server takes off the stop token that ended a reply. So in content, one that ends a sentence may be its last word. */
   #mayStopHere({ kinship }: Meaning): boolean {
-    const { provenance } = this.#options;
+    const provenance = this.#provenance;
     if (kinship === "own" && (provenance === "raw" || this.#answer === "closed")) return true;
     if (provenance === "parsed" || kinship === "foreign") return this.#prose.isAtFullStop || this.#followsCall;
     return kinship === "own"
@@ -319,10 +335,10 @@ export class Scanner {
   }
 
   *#readCalls(all: readonly Candidate[], marker: string | undefined): Reading<boolean> {
-    const { provenance, takesLastCalls } = this.#options;
+    const { takesLastCalls } = this.#options;
     const { place } = this.#prose;
     // A server's tool parser does not read reasoning.
-    const readAs = takesLastCalls && provenance === "parsed" ? "unparsed" : provenance;
+    const readAs = takesLastCalls && this.#provenance === "parsed" ? "unparsed" : this.#provenance;
     const candidates = all.filter(({ kinship }) => callRule(readAs, kinship, place) !== "never");
     if (!candidates.length) return false;
     const read = yield* this.#calls.read(candidates, this.#judgeAt(place, marker));
@@ -342,7 +358,8 @@ export class Scanner {
   }
 
   #judgeAt(place: Place, marker: string | undefined): Judge {
-    const { provenance, findTool, parsed, takesAnyName = false, takesLastCalls } = this.#options;
+    const provenance = this.#provenance;
+    const { findTool, parsed, takesAnyName = false, takesLastCalls } = this.#options;
     const parsedBefore = parsed.count;
     const ruleFor = ({ kinship }: Pick<Candidate, "kinship">): CallRule =>
       takesLastCalls || takesAnyName || this.#hasMentionedCall ? "at-the-end" : callRule(provenance, kinship, place);
@@ -404,6 +421,9 @@ export class Scanner {
   #drop(marker: string, what: Dropped): true {
     this.#input.take(marker.length);
     this.#sink.dropped(what);
+    // A parser that has left the markers around a message in the text is not this family's.
+    const isAroundMessage = this.#table.hasMessages && (what === "think-tag" || what === "answer-tag");
+    if (isAroundMessage && this.#provenance === "parsed") this.#provenance = "unparsed";
     return true;
   }
 }

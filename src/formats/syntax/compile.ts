@@ -8,6 +8,9 @@ import { pythonCalls } from "./python-calls.ts";
 import type { ArgumentSyntax, CallSyntax } from "./syntax.ts";
 import { taggedArguments } from "./tagged-arguments.ts";
 
+/** Tags that say that what they hold is only shown. */
+const SHOWING_TAG = /^(?:code|pre|samp|kbd|tt|q|blockquote)$|example|sample|quot/i;
+
 const compiled = new WeakMap<CallShape, CallSyntax>();
 
 /** The parser and the writer of one way of writing calls. Families that share a shape share these. */
@@ -23,10 +26,11 @@ function placed(syntax: CallSyntax, { bare }: CallShape): CallSyntax {
   return {
     ...syntax,
     openers: [],
+    isSlip: true,
     *begin(input, findTool) {
       if (yield* input.literal("<")) {
-        yield* input.run(/\W/);
-        if (!(yield* input.literal(">"))) return undefined;
+        const tag = yield* input.run(/\W/);
+        if (!tag || SHOWING_TAG.test(tag) || !(yield* input.literal(">"))) return undefined;
         yield* input.space();
       }
       const found = yield* syntax.begin(input, findTool);

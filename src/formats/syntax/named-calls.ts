@@ -40,7 +40,7 @@ export function namedCalls(shape: NamedCalls, argumentSyntax: ArgumentSyntax): C
   /** As in `<tool_call>f<tool_call>k</arg_key>`, where an opener stands in place of a parameter's own. */
   function* opensNoCall(input: Input, findTool: FindTool): Reading<boolean> {
     if (!(yield* input.spaced(headMarkers))) return false;
-    return !(yield* input.peek(readName(input, findTool)));
+    return (yield* input.nextVisible()) !== "{" && !(yield* input.peek(readName(input, findTool)));
   }
 
   function* readName(input: Input, findTool: FindTool): Reading<string | undefined> {

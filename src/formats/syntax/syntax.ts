@@ -31,7 +31,7 @@ export type FindTool = (name: string) => Tool | undefined;
 
 /** Calls whose opening has been read. */
 export interface FoundCalls {
-  /** They count only if they name declared tools and nothing else follows them. */
+  /** They count only if they name declared tools, their arguments can be read, and nothing else follows them. */
   isTentative?: boolean;
   read(sink: CallSink): Reading<void>;
 }
@@ -48,6 +48,8 @@ export interface CallSyntax {
   delimiters: readonly string[];
   /** A call is JSON with no marker, so it cannot be told from an answer that must be JSON. */
   isBareJson?: boolean;
+  /** The model is not taught to write calls so, and no server's parser takes them for calls. */
+  isSlip?: boolean;
   /** Reads just enough to know that this is a call and not prose. */
   begin(input: Input, findTool: FindTool): Reading<FoundCalls | undefined>;
   write(calls: readonly BegunCall[], options: WriteOptions): string;

@@ -9,6 +9,7 @@ import {
   SAMPLE_TURNS,
   WORDS,
 } from "../../../src/formats/index.ts";
+import { turnMarkersOf } from "../../../src/formats/spellings.ts";
 import { readSplit } from "../read-reply.ts";
 
 const WHOLE_TURN = { firstIndex: 0, isFinished: true };
@@ -143,14 +144,51 @@ describe("a template", () => {
     expect(learnFormat(emptied, GENERIC).think).toMatchObject({ open: "<zthink>", close: "</zthink>" });
   });
 
+  test("that escapes its values has them read unescaped", () => {
+    const escaping = mapPrints(prints, (text) => text.replace("< 9 && calm", "&lt; 9 &amp;&amp; calm"));
+    const turn = print(model, { calls: [{ name: "book", arguments: '{"city":"A&amp;B"}' }] });
+    expect(readBy(learnFormat(escaping, GENERIC), turn).calls).toEqual(['book {"city":"A&B"}']);
+  });
+
+  test("whose stop token could end an answer as text leaves that text alone", () => {
+    const learned = learnFormat(
+      mapPrints(prints, (text) => text.replace(stop, "</s>")),
+      GENERIC,
+    );
+    expect(readBy(learned, "It was <s>ten</s>").content).toBe("It was <s>ten</s>");
+  });
+
+  test("that shows no thought leaves every family's think markers to be read", () => {
+    const learned = learnFormat(printsOf({ ...model, think: undefined }), GENERIC);
+    expect(readBy(learned, "[THINK]Hm.[/THINK]Yes.")).toMatchObject({ reasoning: "Hm.", content: "Yes." });
+  });
+
+  test("that prints a thought only before calls shows its markers there", () => {
+    const answer = print({ ...model, think: undefined }, SAMPLE_TURNS.answer);
+    const learned = learnFormat({ ...prints, answer }, GENERIC);
+    expect(learned.think).toMatchObject({ open: "<zthink>", close: "</zthink>" });
+    expect(written(formatFrom(learned), CALLS)).toBe(written(model, CALLS));
+  });
+
+  test("that opens the thought with another tag at a lower effort has that tag too", () => {
+    const opened = printsOf({ ...model, think: { ...model.think, isOpenedByTemplate: true } });
+    const otherOpenings = ["<zthink_fast>", "<zthink></zthink>"].map((tags) =>
+      opened.opening.replace("<zthink>", tags),
+    );
+    const { think } = learnFormat({ ...opened, otherOpenings }, GENERIC);
+    expect(think.also).toEqual([{ open: "<zthink_fast>", close: "</zthink_fast>" }]);
+  });
+
   test("has the markers of its roles kept out of a client's text", () => {
     expect(learnFormat(prints, GENERIC).turnMarkers).toEqual(expect.arrayContaining([stop, "<|speaker|>"]));
+    // The markers of a system message are in no sample, so those of every known family count too.
+    expect(turnMarkersOf(formatFrom(learnFormat(prints, GENERIC)))).toContain("[SYSTEM_PROMPT]");
   });
 
   test.each([
     ["leaves the answer out", (text) => text.replace(WORDS.answer, "")],
     ["leaves an argument out", (text) => text.replace(/<zparameter=crew>.*?<\/zparameter>\n/s, "")],
-    ["puts a value on one line", (text) => text.replace("\n  by the crane", " by the crane")],
+    ["puts a value on one line", (text) => text.replace("\n  where", " where")],
     ["changes the case of a tool's name", (text) => text.replace(WORDS.names[0], "LocateFerry")],
     ["prints a call in prose", (text) => text.replace(/<ztool_zcall>.*<\/ztool_zcall>/s, `I ask ${WORDS.names[0]}.`)],
     ["prints nothing", () => ""],

@@ -155,9 +155,14 @@ describe("a whole turn that is a call with no markup", () => {
     expect(turn).toMatchObject({ content: BARE, calls: [] });
   });
 
-  test("is asked for again where the request forbids calls", async () => {
+  test("is the answer where the request forbids calls", async () => {
     const turn = await read({ content: BARE }, { tools: [WEATHER], tool_choice: "none" });
-    expect(turn).toMatchObject({ content: "", calls: [], fault: "tool_choice" });
+    expect(turn).toMatchObject({ content: BARE, calls: [] });
+  });
+
+  test.each(["code", "pre", "example", ""])("is the answer where <%s> only shows it", async (tag) => {
+    const content = `<${tag}>${BARE}</${tag}>`;
+    expect(await read({ content })).toMatchObject({ content, calls: [] });
   });
 });
 
