@@ -110,12 +110,17 @@ export const HISTORIES = [...split(STUCK, false), ...split(POLLING, true)].map((
   seed: at + 1,
 }));
 
-/** @param noteAt Gives the note, if any, for a step that ends a run of so many stale ones. */
-export function requestOf({ stale, prompt, steps, offered }, noteAt = () => undefined) {
+/** From so many stale steps in a row, the proxy writes its first note, and its firm one. */
+const TOLD_FROM = 4;
+export const FIRM_FROM = 6;
+
+/** @param notes Puts a `first` and a `firm` note where the proxy would. `{N}` stands for the count of stale steps. */
+export function requestOf({ stale, prompt, steps, offered }, notes) {
   const past = steps.flatMap(({ tool, args, result }, at) => {
     const id = `call0000${at}`;
     const call = { id, type: "function", function: { name: tool.function.name, arguments: JSON.stringify(args) } };
-    const note = noteAt(stale - (steps.length - 1 - at));
+    const count = stale - (steps.length - 1 - at);
+    const note = count >= TOLD_FROM && notes?.[count < FIRM_FROM ? "first" : "firm"].replace("{N}", count);
     return [
       { role: "assistant", content: "", tool_calls: [call] },
       { role: "tool", tool_call_id: id, content: note ? `${result}\n\n${note}` : result },

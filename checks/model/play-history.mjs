@@ -15,13 +15,17 @@ function outcomeOf({ steps }, calls) {
 
 /**
  * The result's `outcome` is `repeat`, `new call`, `answer`, or `fault` for a turn that is not well formed.
- * @param noteAt Writes notes into the history, as for `requestOf`.
+ * @param way `notes` to write into the history, an `opener` for the model to go on from, and whether it `isThinking`.
  */
-export async function playHistory(player, history, { noteAt, isThinking }) {
-  const { id, group, seed, isPolling, stale } = history;
-  const request = { ...requestOf(history, noteAt), ...(!isThinking && NO_THINKING) };
+export async function playHistory(player, history, { notes, opener, isThinking }) {
+  const { id, seed, isPolling, stale } = history;
+  const request = { ...requestOf(history, notes), ...(!isThinking && NO_THINKING) };
+  if (opener) {
+    request.messages.push({ role: "assistant", content: opener });
+    Object.assign(request, { continue_final_message: true, add_generation_prompt: false });
+  }
   const { result, transcript } = await playTask(player, { id, seed, request });
   const [{ fault, repairs }] = result.turns;
   const outcome = fault ? "fault" : outcomeOf(history, transcript[0].seen.calls);
-  return { result: { task: id, group, isPolling, stale, outcome, fault, repairs }, transcript };
+  return { result: { task: id, isPolling, stale, outcome, fault, repairs }, transcript };
 }

@@ -6,7 +6,8 @@ const turnsOf = (results) => results.flatMap(({ turns }) => turns);
 const total = (turns, figure) => sum(turns.map((turn) => turn[figure]));
 const isRescued = ({ generations }) => generations > 1;
 
-function share(items, passes) {
+/** How many pass, of how many, with the 95% interval. */
+export function share(items, passes) {
   if (!items.length) return "";
   const count = items.filter(passes).length;
   const { low, high } = rate(count, items.length);
@@ -50,7 +51,8 @@ const ROWS = {
   "… median of a turn ": ofTurns((turns) => middle(turns.filter(isRescued).map(({ wasted }) => wasted))),
 };
 
-function formatTable(rows) {
+/** The first row is the head. */
+export function formatTable(rows) {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => String(row[column]).length)));
   const line = (row) => `| ${row.map((cell, column) => String(cell).padEnd(widths[column])).join(" | ")} |`;
   return [rows[0], widths.map((width) => "-".repeat(width)), ...rows.slice(1)].map(line).join("\n");

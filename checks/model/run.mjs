@@ -1,17 +1,14 @@
 // Measures a real thinking model behind real vLLM, with and without the proxy. See docs/evidence.md.
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { ROOT } from "../vllm/install.mjs";
-import { CACHE, HERE, installCheckpoint, installWeights } from "./install.mjs";
-import { Memory } from "./memory.mjs";
+import { HERE } from "./install.mjs";
 import { playTask } from "./play-task.mjs";
+import { prepareRun, RUN_OPTIONS } from "./prepare-run.mjs";
 import { RealModel } from "./real-model.mjs";
 import { formatReport } from "./report.mjs";
-import { Sampler } from "./sampler.mjs";
-import { buildProxy, SET_UPS, startSetUp } from "./start-set-up.mjs";
+import { SET_UPS, startSetUp } from "./start-set-up.mjs";
 import { FAMILIES, MAX_TOKENS } from "./tasks.mjs";
-import { Vocabulary } from "./vocabulary.mjs";
 
 /** Whichever side can enforce a reasoning budget gets this one, unless the task has its own. */
 const REASONING_BUDGET = MAX_TOKENS * 0.75;
@@ -20,12 +17,9 @@ const BASELINE = join(HERE, "baseline.jsonl");
 
 const { values: options } = parseArgs({
   options: {
-    proxy: { type: "string", default: ROOT },
+    ...RUN_OPTIONS,
     "set-up": { type: "string", multiple: true, default: Object.keys(SET_UPS) },
-    only: { type: "string", default: "" },
     "reasoning-budget": { type: "string", default: "75%" },
-    replay: { type: "boolean", default: false },
-    threads: { type: "string", default: "1" },
   },
 });
 
@@ -37,21 +31,7 @@ const families = FAMILIES.map((tasks) => tasks.filter(({ id }) => id.includes(op
   .sort((a, b) => Number("start" in b[0]) - Number("start" in a[0]) || b.length - a.length);
 if (!families.length) throw new Error(`No task's id contains "${options.only}".`);
 
-await installCheckpoint();
-mkdirSync(join(CACHE, "runs"), { recursive: true });
-const folder = mkdtempSync(join(CACHE, "runs/"));
-console.error(`Logs, transcripts and results go to ${folder}`);
-
-const cli = await buildProxy(options.proxy);
-const vocabulary = new Vocabulary();
-const memory = new Memory(join(HERE, "memory.jsonl"));
-const sampler = options.replay
-  ? undefined
-  : new Sampler(memory, {
-      weights: await installWeights(),
-      threads: options.threads,
-      log: join(folder, "sampler.log"),
-    });
+const { folder, cli, memory, sampler, vocabulary } = await prepareRun(options);
 const total = families.flat().length * options["set-up"].length * 2;
 const results = [];
 /** For each set-up, what the proxy asked of the server beside its turns' generations. */
