@@ -94,10 +94,9 @@ export function withLoopNotes(messages: readonly Message[], { runs }: Loops): re
   });
 }
 
+/** The wording was chosen on a real model, which took a note that stayed the same for a part of the pattern. */
 function noteAfter(run: number): string {
-  const advice =
-    run < FIRM_FROM
-      ? "Unless you are waiting for something to change, do something different, or give your answer."
-      : "You are stuck in a loop. Unless you are waiting for something to change, stop repeating these calls: try another way, or say what is in your way.";
-  return `[Note: you have made this same call before and got the same result. The last ${run} steps gave you nothing new. ${advice}]`;
+  return run < FIRM_FROM
+    ? "[Repeated call, same result. Unless you are waiting for a change, your next tool call must be a different one.]"
+    : `[Loop detected: the last ${run} steps were all repeats. Still waiting for something to finish? Then check again. Otherwise think of a call that you have not tried yet, and make it now.]`;
 }
