@@ -80,7 +80,7 @@ test("a call made through Chat has its reasoning in Responses and Messages", asy
   });
   await anthropic(edge).messages.create({
     model: GPT_OSS,
-    max_tokens: 100,
+    max_tokens: 2048,
     messages: [
       question,
       { role: "assistant", content: [{ type: "tool_use", id, name: "get_weather", input: { city: "Oslo" } }] },
