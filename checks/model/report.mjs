@@ -40,6 +40,7 @@ const ROWS = {
   "… under a small budget": inGroup("budget"),
   "… with the origin killed": inGroup("killed"),
   "… a job": inGroup("job"),
+  "… a short job": inGroup("short-job"),
   "… held out": inGroup("held-out"),
   "Origins killed": ofTurns((turns) => turns.filter(({ isKilled }) => isKilled).length),
   Generations: ofTurns((turns) => total(turns, "generations")),

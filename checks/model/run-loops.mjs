@@ -19,13 +19,16 @@ const { values: options } = parseArgs({
   options: {
     ...RUN_OPTIONS,
     tuning: { type: "boolean", default: false },
+    every: { type: "string", default: "1" },
     thinking: { type: "boolean", default: false },
   },
 });
 
 const group = options.tuning ? "tuning" : "held-out";
-const histories = HISTORIES.filter((history) => history.group === group && history.id.includes(options.only));
-if (!histories.length) throw new Error(`No ${group} history's id contains "${options.only}".`);
+const histories = HISTORIES.filter((history) => history.group === group && history.id.includes(options.only)).filter(
+  (_, at) => at % Number(options.every) === 0,
+);
+if (!histories.length) throw new Error(`--only and --every leave no ${group} history.`);
 
 const candidates = Object.entries(NOTES).map(([name, notes]) => ({ name, arm: "rescue-off", notes }));
 const ways = [

@@ -1,6 +1,6 @@
 // What is asked of the model. All of it was chosen before any result was seen: add tasks at the end, and change none.
 import { afterCall, ask, TASKS, tools, wants } from "./doctor.mjs";
-import { OWNER_JOB, PORT_JOB } from "./jobs.mjs";
+import { OWNER_JOB, PORT_JOB, SHORT_JOBS } from "./jobs.mjs";
 
 const { CONVERT, LABEL, READ, SHELL, SHIP, WEATHER, WRITE, objectOf } = tools;
 
@@ -111,6 +111,7 @@ const BASE_TASKS = [
   ...THINKING.map(inGroup("thinking")),
   inGroup("job")(PORT_JOB),
   ...HELD_OUT.map(inGroup("held-out")),
+  ...SHORT_JOBS.map(inGroup("short-job")),
 ];
 
 function variantOf(task, name) {
