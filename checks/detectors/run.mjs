@@ -41,9 +41,9 @@ async function* textFiles(directory) {
   }
 }
 
-const { FillerFilter } = await importSource("src/repair/filler.ts");
-const { LoopDetector } = await importSource("src/repair/loop-detector.ts");
-const { RunawayDetector } = await importSource("src/repair/runaway-detector.ts");
+const { FillerFilter } = await importSource("src/guards/filler.ts");
+const { LoopDetector } = await importSource("src/guards/loop-detector.ts");
+const { RunawayDetector } = await importSource("src/guards/runaway-detector.ts");
 
 /** Streams a text as it stands, with no code fence around it to excuse its layout, and as a call that writes it. */
 function examine(text) {

@@ -19,7 +19,7 @@ const OPERATOR_KEY = "operator-key-for-the-service-check";
 const LABEL = 'the "ci" \\ key\n';
 const FAMILIES = ["turns", "other_requests", "tokens", "wasted_tokens", "repairs", "rescues", "time_to_first_token"];
 
-const { EXAMPLES } = await importSource("src/cli/demo/examples.ts");
+const { EXAMPLES } = await importSource("src/inspector/demo-examples.ts");
 
 /** Runs a tool, and gives its complaints. systemd-analyze prints some and still succeeds. */
 function complaintsOf(command, args, input) {

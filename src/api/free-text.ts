@@ -1,5 +1,5 @@
 // OpenAI's `custom` tools take free text. A model sees each as a function of one string, `input`.
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import type { Tool, ToolCall } from "../turn/turn.ts";
 import type { CallStep } from "./wire-events.ts";
 

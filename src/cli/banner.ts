@@ -1,5 +1,5 @@
 import type { Config } from "../config/index.ts";
-import { EXAMPLES, FIRST_EXAMPLE } from "./demo/examples.ts";
+import { EXAMPLES, FIRST_EXAMPLE } from "../inspector/demo-examples.ts";
 
 export interface Serving {
   url: string;

@@ -1,6 +1,6 @@
 // A tokenizer makes a control token of any text that spells one. An invisible character after the spelling's first
 // keeps it text. The model may copy that character, so it is taken out of the reply again.
-import { anyOf } from "../repair/any-of.ts";
+import { anyOf } from "../turn/any-of.ts";
 import type { Piece } from "../turn/piece.ts";
 
 export const JOINER = "\u2060";

@@ -1,7 +1,7 @@
-import { FillerFilter, isBlank } from "../repair/filler.ts";
-import { JsonAnswer } from "../repair/json-answer.ts";
-import { parseJson } from "../repair/json-text.ts";
-import { StopStrings } from "../repair/stop-strings.ts";
+import { FillerFilter, isBlank } from "../guards/filler.ts";
+import { StopStrings } from "../guards/stop-strings.ts";
+import { JsonAnswer } from "../json/json-answer.ts";
+import { parseJson } from "../json/json-text.ts";
 import { checkSchema } from "../schema/check.ts";
 import type { Written } from "../turn/piece.ts";
 import { type AnswerFormat, isObject, type Turn } from "../turn/turn.ts";

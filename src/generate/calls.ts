@@ -1,6 +1,6 @@
-import { identityOf } from "../repair/call-identity.ts";
-import { Echo } from "../repair/echo.ts";
-import { resolveToolName } from "../repair/tool-name.ts";
+import { identityOf } from "../calls/call-identity.ts";
+import { resolveToolName } from "../calls/tool-name.ts";
+import { Echo } from "../guards/echo.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { Sequel } from "../turn/plan.ts";
 import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import { checkSchema } from "../schema/check.ts";
 import type { RepairName } from "../turn/repairs.ts";
 import { type AnswerFormat, isObject } from "../turn/turn.ts";

@@ -1,6 +1,6 @@
 // A call that fits its schema may still have filler in a value, as in `{"mode":"engage\u00a0\u00a0"}`.
-import { decayIn } from "../repair/argument-decay.ts";
-import { textsIn } from "../repair/json-text.ts";
+import { decayIn } from "../guards/argument-decay.ts";
+import { textsIn } from "../json/json-text.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { GoodText } from "./open-call.ts";
 import type { CheckedCall, Review } from "./review-call.ts";

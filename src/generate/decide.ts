@@ -1,7 +1,8 @@
 // What becomes of a turn when a generation has ended. Nothing here has a side effect.
+
+import { identityOf } from "../calls/call-identity.ts";
+import { members } from "../json/json-text.ts";
 import type { Loops } from "../prompt/loops.ts";
-import { identityOf } from "../repair/call-identity.ts";
-import { members } from "../repair/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Finish } from "../turn/events.ts";
 import type { Opening } from "../turn/plan.ts";

@@ -1,9 +1,9 @@
+import { readCall } from "../calls/read-call.ts";
+import { endsInAnnouncement } from "../guards/announcement.ts";
+import { LoopDetector } from "../guards/loop-detector.ts";
+import { RunawayDetector } from "../guards/runaway-detector.ts";
+import { parseJson } from "../json/json-text.ts";
 import { endsInResult } from "../prompt/reminders.ts";
-import { endsInAnnouncement } from "../repair/announcement.ts";
-import { parseJson } from "../repair/json-text.ts";
-import { LoopDetector } from "../repair/loop-detector.ts";
-import { readCall } from "../repair/read-call.ts";
-import { RunawayDetector } from "../repair/runaway-detector.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";

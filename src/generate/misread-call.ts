@@ -1,5 +1,5 @@
 // A call that fits its schema may still be what a server's parser made of another. The model is asked for it once.
-import { textsIn } from "../repair/json-text.ts";
+import { textsIn } from "../json/json-text.ts";
 import type { Sequel } from "../turn/plan.ts";
 import { argumentsFault } from "./fault.ts";
 import type { CheckedCall, Review } from "./review-call.ts";

@@ -1,4 +1,4 @@
-import { compact } from "../repair/json-text.ts";
+import { compact } from "../json/json-text.ts";
 import { mendArguments } from "../schema/argument-stream.ts";
 import { checkSchema } from "../schema/check.ts";
 import { schemaOf } from "../schema/tool-schema.ts";

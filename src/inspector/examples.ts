@@ -1,5 +1,5 @@
-import { EXAMPLES as DEMO_EXAMPLES, DEMO_GPT_OSS } from "../cli/demo/examples.ts";
 import { FORMATS } from "../formats/index.ts";
+import { EXAMPLES as DEMO_EXAMPLES, DEMO_GPT_OSS } from "./demo-examples.ts";
 import type { ApiName, Examples, OutputExample, RequestExample } from "./inspection.ts";
 
 const QUESTION = "What is the weather in Oslo?";

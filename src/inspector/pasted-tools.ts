@@ -1,5 +1,5 @@
-import { repairArguments } from "../repair/arguments.ts";
-import { parseJson } from "../repair/json-text.ts";
+import { repairArguments } from "../json/arguments.ts";
+import { parseJson } from "../json/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { insideFence } from "./readings.ts";

@@ -1,5 +1,5 @@
 // Strings as JSON and Python's repr() print them, which is how a model's output stands in a log.
-import { characterOf, ESCAPE } from "../repair/escapes.ts";
+import { characterOf, ESCAPE } from "../json/escapes.ts";
 
 /** A string on one line. Its closing quote may be missing, so that a search never has to go back and try again. */
 export const LITERAL = /"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?/;

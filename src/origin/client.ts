@@ -1,6 +1,6 @@
 import type { Engine, Post } from "../engines/engine.ts";
 import { UNNAMED } from "../engines/unnamed.ts";
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import { TurnError } from "../turn/error.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { errorForResponse, isMissingRoute, OriginFailure } from "./failure.ts";

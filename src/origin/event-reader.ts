@@ -1,7 +1,7 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import type { Finish } from "../engines/engine.ts";
 import type { ReplyDelta } from "../formats/index.ts";
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";

@@ -1,5 +1,5 @@
 import type { Engine } from "../engines/engine.ts";
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import { contextOverflow, type ErrorCode, TurnError } from "../turn/error.ts";
 import { isObject } from "../turn/turn.ts";
 import { cloudflareAdvice } from "./cloudflare.ts";

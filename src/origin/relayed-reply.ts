@@ -1,6 +1,6 @@
 // What is learnt of a reply as it passes through: whether it is getting anywhere, whether it is whole, and its tokens.
 import { createParser } from "eventsource-parser";
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import type { Usage } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";

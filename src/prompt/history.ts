@@ -1,8 +1,9 @@
 // Clients send a conversation back as some other server garbled it. A model copies what it sees, so it is put right.
+
+import { bareName } from "../calls/tool-name.ts";
 import { type Format, GENERIC } from "../formats/index.ts";
-import { repairArguments } from "../repair/arguments.ts";
-import { parseJson } from "../repair/json-text.ts";
-import { bareName } from "../repair/tool-name.ts";
+import { repairArguments } from "../json/arguments.ts";
+import { parseJson } from "../json/json-text.ts";
 import { type AssistantMessage, isObject, type Message, pairResults, type ToolCall } from "../turn/turn.ts";
 
 /** Puts results in order, files a past think block as reasoning, and takes a second layer of JSON off past arguments. */

@@ -1,5 +1,5 @@
 // A step is stale if each of its calls has been made before, with the same result, since the user last spoke.
-import { identityOf } from "../repair/call-identity.ts";
+import { identityOf } from "../calls/call-identity.ts";
 import { type Content, joinContent, type Message, pairResults, type ToolCall, type ToolMessage } from "../turn/turn.ts";
 import { isReminder, withoutReminders } from "./reminders.ts";
 

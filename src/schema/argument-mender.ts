@@ -1,4 +1,4 @@
-import { compact, parseJson } from "../repair/json-text.ts";
+import { compact, parseJson } from "../json/json-text.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { JsonSink } from "./json-lexer.ts";
 import { SchemaCursor } from "./schema-cursor.ts";

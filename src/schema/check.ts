@@ -1,4 +1,4 @@
-import { parseJson } from "../repair/json-text.ts";
+import { parseJson } from "../json/json-text.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { Budget, withinBudget } from "./budget.ts";
 import { Evaluator } from "./evaluator.ts";

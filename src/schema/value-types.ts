@@ -1,6 +1,6 @@
 // Some families write a call's values as bare text between tags, so only the schema can say what `3.10` is.
-import { compact, parseJson } from "../repair/json-text.ts";
-import { tokenizeLooseJson, WORDS } from "../repair/loose-json.ts";
+import { compact, parseJson } from "../json/json-text.ts";
+import { tokenizeLooseJson, WORDS } from "../json/loose-json.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { type Alternative, Alternatives, ANY, allowsType } from "./alternatives.ts";
 import { Assertions } from "./assertions.ts";

@@ -1,4 +1,4 @@
-import { members, parseJson } from "../repair/json-text.ts";
+import { members, parseJson } from "../json/json-text.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { WRAPPER_KEYS } from "./argument-stream.ts";
 import { declaresMember } from "./value-types.ts";

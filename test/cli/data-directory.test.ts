@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DEMO_GPT_OSS } from "../../src/cli/demo/examples.ts";
+import { DEMO_GPT_OSS } from "../../src/inspector/demo-examples.ts";
 import { emptyFolder, runCommand, startServe } from "./command.ts";
 
 async function store(server) {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isControl, Tokenizer } from "../../src/cli/scripted/tokenizer.ts";
 import { renderPrompt, SEPARATOR_ID } from "../../src/formats/harmony/index.ts";
-import { repairArguments } from "../../src/repair/arguments.ts";
+import { repairArguments } from "../../src/json/arguments.ts";
 import {
   brokenArguments,
   CONTROL_TOKEN,

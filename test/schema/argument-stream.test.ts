@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { repairArguments } from "../../src/repair/arguments.ts";
+import { repairArguments } from "../../src/json/arguments.ts";
 import { ArgumentStream, mendArguments } from "../../src/schema/argument-stream.ts";
 import { checkSchema } from "../../src/schema/check.ts";
 import { runs } from "../support/arbitraries.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { expect, test } from "vitest";
-import { DEMO_GPT_OSS } from "../../src/cli/demo/examples.ts";
+import { DEMO_GPT_OSS } from "../../src/inspector/demo-examples.ts";
 import { startServe } from "../cli/command.ts";
 import { HELLO } from "../support/chat.ts";
 import { KEY } from "../support/edge.ts";

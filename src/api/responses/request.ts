@@ -8,8 +8,8 @@ import { parseBody, refuseUnsupported, requestSchema } from "../parse-body.ts";
 import type { ReasoningTokens } from "../reasoning-token.ts";
 import { effortIn, fieldsAmong, readSharedFields, sharedFields } from "../shared-fields.ts";
 import { withLeftOutNote } from "../tools-left-out.ts";
-import { sortTools } from "./additional-tools.ts";
 import { type InputItem, type Item, inputItem, toMessages } from "./input.ts";
+import { sortTools } from "./sort-tools.ts";
 import { declaredTool, Toolbox, toolChoice } from "./tools.ts";
 
 const textFormat = z.object({ type: formatType, ...schemaFormat.shape });

@@ -1,7 +1,7 @@
+import { DEMO_GPT_OSS, DEMO_QWEN } from "../../inspector/demo-examples.ts";
 import { type ScriptedOrigin, startScriptedOrigin } from "../scripted/origin.ts";
 import type { Script } from "../scripted/script.ts";
 import { playChat } from "./chat.ts";
-import { DEMO_GPT_OSS, DEMO_QWEN } from "./examples.ts";
 import { playHarmony } from "./harmony.ts";
 
 /** Slow enough to see that a reply streams. */

@@ -1,4 +1,4 @@
-import { type DemoWords, EXAMPLES } from "./examples.ts";
+import { type DemoWords, EXAMPLES } from "../../inspector/demo-examples.ts";
 
 /** What the demo makes of a request, on either route. */
 export interface Scene {

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { type ChatChoice, ChatReply } from "../chat-reply.ts";
 import type { Endpoint } from "./endpoint.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { headerOf, renderPrompt } from "../../formats/harmony/render.ts";
 import { CALL, CHANNEL, STOP_IDS, spellingOf } from "../../formats/harmony/tokens.ts";
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { askChat, payloadsOf } from "./ask-chat.ts";
 import type { Model } from "./check-server.ts";

@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import { HARMONY } from "../../formats/index.ts";
+import { parseJson } from "../../json/json-text.ts";
 import { findModel } from "../../origin/find-model.ts";
 import { readModelList } from "../../origin/model-list.ts";
 import type { ModelSetting } from "../../origin/origin.ts";
-import { parseJson } from "../../repair/json-text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 

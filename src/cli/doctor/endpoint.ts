@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 
 const MAX_QUOTE = 240;

@@ -1,5 +1,5 @@
 import { type Schema, Validator } from "@cfworker/json-schema";
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import { isObject, type JsonObject, type ToolCall } from "../../turn/turn.ts";
 import type { SeenTurn } from "./ask-chat.ts";
 import type { Task, TaskRequest } from "./tasks.ts";

@@ -1,4 +1,4 @@
-import { resolveToolName } from "../../repair/tool-name.ts";
+import { resolveToolName } from "../../calls/tool-name.ts";
 import type { MessageKind } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";
 import { CHANNEL, CONSTRAIN } from "./tokens.ts";

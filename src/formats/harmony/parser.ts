@@ -1,5 +1,5 @@
-import { readCall } from "../../repair/read-call.ts";
-import { holdsArguments } from "../../repair/tool-name.ts";
+import { readCall } from "../../calls/read-call.ts";
+import { holdsArguments } from "../../calls/tool-name.ts";
 import type { MessageKind, Piece, Written } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";
 import { Prose } from "../reader/prose.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { Plan } from "../../turn/plan.ts";
 import { isObject, type Tool, type Turn } from "../../turn/turn.ts";

@@ -1,5 +1,5 @@
-import { compact, parseJson } from "../../repair/json-text.ts";
-import { bareName } from "../../repair/tool-name.ts";
+import { bareName } from "../../calls/tool-name.ts";
+import { compact, parseJson } from "../../json/json-text.ts";
 import type { Written } from "../../turn/piece.ts";
 import {
   type AssistantMessage,

@@ -1,5 +1,5 @@
 // From a template's print of one call, and of two, to the shapes in which its model may write calls.
-import { JsonNesting, parseJson } from "../../repair/json-text.ts";
+import { JsonNesting, parseJson } from "../../json/json-text.ts";
 import { isObject } from "../../turn/turn.ts";
 import type { ArgumentsShape, CallShape, Frame, NamedCalls, Tags } from "../description.ts";
 import { around, type Markup, withoutEnd } from "./markup.ts";

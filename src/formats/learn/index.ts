@@ -1,6 +1,6 @@
 // Learns a model's format from what its chat template prints. Nothing that is derived is trusted: it counts only if
 // the proxy's own reader, given it, reads every sample back exactly.
-import { identityOf } from "../../repair/call-identity.ts";
+import { identityOf } from "../../calls/call-identity.ts";
 import { type Amendment, amendment } from "../description.ts";
 import type { Format } from "../format.ts";
 import { formatFrom } from "../identify.ts";

@@ -1,5 +1,5 @@
-import { parseJson } from "../../repair/json-text.ts";
-import type { RawCall } from "../../repair/read-call.ts";
+import type { RawCall } from "../../calls/read-call.ts";
+import { parseJson } from "../../json/json-text.ts";
 import type { Input, Reading } from "../syntax/input.ts";
 import type { CallSink, CallSyntax, FindTool, FoundCalls } from "../syntax/syntax.ts";
 import { HeldCalls } from "./held-calls.ts";

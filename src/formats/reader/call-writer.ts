@@ -1,5 +1,5 @@
-import { type RawCall, readCall } from "../../repair/read-call.ts";
-import { bareName, holdsArguments, resolveToolName } from "../../repair/tool-name.ts";
+import { type RawCall, readCall } from "../../calls/read-call.ts";
+import { bareName, holdsArguments, resolveToolName } from "../../calls/tool-name.ts";
 import type { CallSink } from "../syntax/syntax.ts";
 import type { PieceWriter } from "./piece-writer.ts";
 

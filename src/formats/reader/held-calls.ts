@@ -1,5 +1,5 @@
-import type { RawCall } from "../../repair/read-call.ts";
-import { RunawayDetector } from "../../repair/runaway-detector.ts";
+import type { RawCall } from "../../calls/read-call.ts";
+import { RunawayDetector } from "../../guards/runaway-detector.ts";
 import type { CallSink } from "../syntax/syntax.ts";
 
 /** So many calls in a row are no quotation. They may be a loop, which must be seen to be stopped. */

@@ -1,5 +1,5 @@
-import { compact, JsonNesting, parseJson } from "../../repair/json-text.ts";
-import type { RawCall } from "../../repair/read-call.ts";
+import type { RawCall } from "../../calls/read-call.ts";
+import { compact, JsonNesting, parseJson } from "../../json/json-text.ts";
 import { isObject } from "../../turn/turn.ts";
 import type { CallSink } from "../syntax/syntax.ts";
 

@@ -1,4 +1,4 @@
-import { Echo } from "../../repair/echo.ts";
+import { Echo } from "../../guards/echo.ts";
 import type { MessageKind, Piece, Written } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";
 

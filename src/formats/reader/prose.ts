@@ -1,5 +1,5 @@
-import { CodeTracker } from "../../repair/code-tracker.ts";
-import { JsonNesting } from "../../repair/json-text.ts";
+import { CodeTracker } from "../../guards/code-tracker.ts";
+import { JsonNesting } from "../../json/json-text.ts";
 
 /**
  * Where in a text the next character stands.

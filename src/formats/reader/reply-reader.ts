@@ -1,6 +1,6 @@
-import { ForcedJson } from "../../repair/forced-json.ts";
-import { PrefixStripper } from "../../repair/prefix-stripper.ts";
-import { resolveToolName } from "../../repair/tool-name.ts";
+import { ForcedJson } from "../../calls/forced-json.ts";
+import { resolveToolName } from "../../calls/tool-name.ts";
+import { PrefixStripper } from "../../guards/prefix-stripper.ts";
 import { TurnError } from "../../turn/error.ts";
 import type { Piece, Written } from "../../turn/piece.ts";
 import type { RepairName } from "../../turn/repairs.ts";

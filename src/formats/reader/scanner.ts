@@ -1,4 +1,4 @@
-import type { RawCall } from "../../repair/read-call.ts";
+import type { RawCall } from "../../calls/read-call.ts";
 import { Input, type Reading } from "../syntax/input.ts";
 import { isOrdinary } from "../syntax/markers.ts";
 import type { CallSink, FindTool } from "../syntax/syntax.ts";

@@ -1,4 +1,4 @@
-import { compact, parseJson } from "../../repair/json-text.ts";
+import { compact, parseJson } from "../../json/json-text.ts";
 import { declaresMember, memberTypes, typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 

@@ -1,6 +1,6 @@
-import { readJsonCalls } from "../../repair/json-calls.ts";
-import { members, parseJson } from "../../repair/json-text.ts";
-import type { RawCall } from "../../repair/read-call.ts";
+import { readJsonCalls } from "../../calls/json-calls.ts";
+import type { RawCall } from "../../calls/read-call.ts";
+import { members, parseJson } from "../../json/json-text.ts";
 import { isObject } from "../../turn/turn.ts";
 import type { EnvelopeCalls } from "../description.ts";
 import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.ts";

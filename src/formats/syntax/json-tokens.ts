@@ -1,4 +1,4 @@
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 
 /** A token of JSON text. Only the last token of a prefix can be unfinished. */
 export interface JsonToken {

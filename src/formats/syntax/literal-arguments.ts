@@ -1,4 +1,4 @@
-import { WORDS } from "../../repair/loose-json.ts";
+import { WORDS } from "../../json/loose-json.ts";
 import { typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { ArgumentsBuilder, MAX_DEPTH, mayBeString, type Path, unquotedValue } from "./arguments-builder.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
 import { filled, type NamedCalls } from "../description.ts";
 import { closersOf, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";

@@ -1,4 +1,4 @@
-import { parseJson } from "../../repair/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
 import type { PythonCalls } from "../description.ts";
 import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.ts";

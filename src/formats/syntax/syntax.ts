@@ -1,4 +1,4 @@
-import type { RawCall } from "../../repair/read-call.ts";
+import type { RawCall } from "../../calls/read-call.ts";
 import type { JsonObject, Tool } from "../../turn/turn.ts";
 import type { Input, Reading } from "./input.ts";
 import type { Markers } from "./markers.ts";

@@ -1,7 +1,7 @@
 import OpenAI from "openai";
 import { afterAll, describe, expect, test } from "vitest";
-import { DEMO_GPT_OSS, DEMO_QWEN, EXAMPLES } from "../../../src/cli/demo/examples.ts";
 import { startDemoOrigin } from "../../../src/cli/demo/origin.ts";
+import { DEMO_GPT_OSS, DEMO_QWEN, EXAMPLES } from "../../../src/inspector/demo-examples.ts";
 import { KEY, startProxy } from "../../support/edge.ts";
 import { WEATHER } from "../../support/harmony.ts";
 

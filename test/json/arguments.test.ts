@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { repairArguments } from "../../src/repair/arguments.ts";
+import { repairArguments } from "../../src/json/arguments.ts";
 
 test.each([
   ['{ "a" : "x  y" , "n": 1.50 }', '{"a":"x  y","n":1.50}', false],

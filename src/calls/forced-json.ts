@@ -1,7 +1,7 @@
+import { repairArguments } from "../json/arguments.ts";
+import { parseJson } from "../json/json-text.ts";
 import { allowedTools, isObject, mustCall, type Tool, type Turn } from "../turn/turn.ts";
-import { repairArguments } from "./arguments.ts";
 import { readJsonCalls, withoutFence } from "./json-calls.ts";
-import { parseJson } from "./json-text.ts";
 import type { RawCall } from "./read-call.ts";
 import { resolveToolName } from "./tool-name.ts";
 

@@ -1,5 +1,5 @@
+import { repairArguments } from "../json/arguments.ts";
 import type { Piece } from "../turn/piece.ts";
-import { repairArguments } from "./arguments.ts";
 import { bareName, hasWordsAfter, holdsArguments, resolveToolName } from "./tool-name.ts";
 
 /** A call in the model's own characters. */

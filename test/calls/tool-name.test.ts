@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resolveToolName } from "../../src/repair/tool-name.ts";
+import { resolveToolName } from "../../src/calls/tool-name.ts";
 
 const TOOLS = ["get_weather", "get_user", "get-user", "export", "exportjson", "functions.raw"];
 

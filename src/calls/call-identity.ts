@@ -1,5 +1,5 @@
+import { compact, members, parseJson } from "../json/json-text.ts";
 import { isObject } from "../turn/turn.ts";
-import { compact, members, parseJson } from "./json-text.ts";
 
 /** What two calls share if they are the same, though their members may be in another order or layout. */
 export function identityOf({ name, arguments: json }: { name: string; arguments: string }): string {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { StopStrings } from "../../src/repair/stop-strings.ts";
+import { StopStrings } from "../../src/guards/stop-strings.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 test.each([

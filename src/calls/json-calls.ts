@@ -1,6 +1,6 @@
+import { repairArguments } from "../json/arguments.ts";
+import { children, members, parseJson } from "../json/json-text.ts";
 import { isObject } from "../turn/turn.ts";
-import { repairArguments } from "./arguments.ts";
-import { children, members, parseJson } from "./json-text.ts";
 import type { RawCall } from "./read-call.ts";
 
 /** Members that hold no argument. Cohere writes the last two. */

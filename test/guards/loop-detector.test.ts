@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LoopDetector } from "../../src/repair/loop-detector.ts";
+import { LoopDetector } from "../../src/guards/loop-detector.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 const counted = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RunawayDetector } from "../../src/repair/runaway-detector.ts";
+import { RunawayDetector } from "../../src/guards/runaway-detector.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 const writing = (text) => JSON.stringify({ path: "a.txt", text }).slice(0, -2);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FillerFilter } from "../../src/repair/filler.ts";
+import { FillerFilter } from "../../src/guards/filler.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 function filter(text) {

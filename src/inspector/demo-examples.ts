@@ -1,4 +1,4 @@
-// Requests that make the demo origin replay a fault. This module imports nothing, so the Worker can use it too.
+// Requests that make the demo origin replay a fault.
 
 export const DEMO_GPT_OSS = "demo/gpt-oss-scripted";
 export const DEMO_QWEN = "demo/qwen3-scripted";

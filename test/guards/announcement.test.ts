@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { endsInAnnouncement } from "../../src/repair/announcement.ts";
+import { endsInAnnouncement } from "../../src/guards/announcement.ts";
 
 test.each([
   "Now I'll edit the file:",

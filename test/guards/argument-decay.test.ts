@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decayIn } from "../../src/repair/argument-decay.ts";
+import { decayIn } from "../../src/guards/argument-decay.ts";
 
 test.each([
   ["engage\u00a0\u00a0", ["\u00a0\u00a0"]],
