@@ -18,20 +18,20 @@ export interface Sorted {
   repair?: "forced_json" | "tool_choice";
 }
 
-type Forcing = Pick<Turn, "tools" | "toolChoice" | "format">;
+type ForcingFields = Pick<Turn, "tools" | "toolChoice" | "format">;
 
 /**
  * A grammar makes a thinking model write JSON from its first token, and an origin that is waiting for `</think>`
  * files that as reasoning, as content, or half as each. This holds whatever might be such JSON until the reply ends.
  */
 export class ForcedJson {
-  readonly #turn: Forcing;
+  readonly #turn: ForcingFields;
   #reasoningIs: "unknown" | "prose" | "held" = "unknown";
   #reasoning = "";
   #text = "";
   #opensLikeProse: boolean | undefined;
 
-  constructor(turn: Forcing) {
+  constructor(turn: ForcingFields) {
     this.#turn = turn;
   }
 
@@ -106,7 +106,7 @@ export class ForcedJson {
 }
 
 /** `required` forces a list of names and parameters. A named tool forces its bare arguments. */
-function readForcedCalls(json: string, turn: Forcing): RawCall[] {
+function readForcedCalls(json: string, turn: ForcingFields): RawCall[] {
   if (!/^[[{]/.test(json)) return [];
   const calls = readJsonCalls(json, false);
   const [only, ...others] = allowedTools(turn);

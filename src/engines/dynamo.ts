@@ -7,8 +7,8 @@ export const DYNAMO: Engine = {
   ...OPENAI,
   name: "Dynamo",
   recognizes: ({ owned_by }) => owned_by === "nvidia",
-  rawRequest: (wishes) => ({
+  rawRequest: (completion) => ({
     path: "/v1/completions",
-    body: { ...plainCompletionBody(wishes), guided_json: wishes.grammar },
+    body: { ...plainCompletionBody(completion), guided_json: completion.grammar },
   }),
 };

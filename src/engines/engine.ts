@@ -29,7 +29,7 @@ export interface ParserFault {
 }
 
 /** What a raw generation needs, in words that no server uses. */
-export interface RawWishes {
+export interface RawCompletion {
   /** Text or token ids. */
   prompt: string | number[];
   maxTokens: number;
@@ -49,7 +49,7 @@ export interface RawWishes {
 }
 
 /** Why a generation ended, when it did not break. */
-export type Finish = "stop" | "length" | "content_filter";
+export type FinishReason = "stop" | "length" | "content_filter";
 
 /** What one kind of server takes and says. */
 export interface Engine {
@@ -67,13 +67,13 @@ export interface Engine {
   /** Moves what an event says in the server's own fields to where vLLM has it. `counted` tokens came before it. */
   normalizeEvent?(event: JsonObject, counted: number): void;
   /** By `finish_reason`. Any other reason is a break. */
-  finishes: ReadonlyMap<unknown, Finish>;
+  finishes: ReadonlyMap<unknown, FinishReason>;
   /** The log probabilities in an event of either route. */
   logprobsOf(choice: JsonObject): SampledToken[];
   /** The ids of an event's tokens, if they were asked for and the server gave every one. */
   idsOf(choice: JsonObject): number[] | undefined;
   /** Absent where a prompt cannot be sent as it is. */
-  rawRequest?(wishes: RawWishes): { path: string; body: JsonObject };
+  rawRequest?(completion: RawCompletion): { path: string; body: JsonObject };
   /** The fields that make special tokens show in a chat reply's content. */
   keepsSpecialTokens: JsonObject;
   /** The fields that make a chat reply give its tokens' ids. */

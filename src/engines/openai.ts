@@ -14,12 +14,12 @@ export const OPENAI: Engine = {
   contextLength: (entry) => UNNAMED.contextLength(entry) ?? entry.context_length,
   streaming: FINAL_USAGE,
   // OpenAI has no way to ask for special tokens. TensorRT-LLM takes vLLM's, but refuses vLLM's fields for a grammar.
-  rawRequest(wishes) {
-    const { grammar: schema } = wishes;
+  rawRequest(completion) {
+    const { grammar: schema } = completion;
     const response_format = schema && { type: "json_schema", json_schema: { name: "output", schema } };
     return {
       path: "/v1/completions",
-      body: { ...completionBody(wishes), return_token_ids: undefined, response_format },
+      body: { ...completionBody(completion), return_token_ids: undefined, response_format },
     };
   },
   keepsSpecialTokens: {},

@@ -10,15 +10,15 @@ export const SGLANG: Engine = {
   finishes: FINISHES,
   logprobsOf,
   idsOf,
-  rawRequest(wishes) {
-    const { prompt, maxTokens, grammar, logprobs, fields } = wishes;
+  rawRequest(completion) {
+    const { prompt, maxTokens, grammar, logprobs, fields } = completion;
     const body = {
       ...fields,
       prompt,
       max_tokens: maxTokens,
       skip_special_tokens: false,
-      ...(wishes.stopIds && { no_stop_trim: true }),
-      ...stopTokenIds(wishes),
+      ...(completion.stopIds && { no_stop_trim: true }),
+      ...stopTokenIds(completion),
       return_token_ids: true,
       ...(grammar && { json_schema: JSON.stringify(grammar) }),
       logprobs,

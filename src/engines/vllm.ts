@@ -1,6 +1,6 @@
 import { TurnError } from "../turn/error.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
-import type { Engine, Post, RawWishes, RenderedPrompt } from "./engine.ts";
+import type { Engine, Post, RawCompletion, RenderedPrompt } from "./engine.ts";
 import { textOfTokens } from "./token-text.ts";
 import { ENDING_TOKENS, FINISHES, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
 
@@ -20,11 +20,11 @@ export const VLLM: Engine = {
   finishes: new Map([...FINISHES, ["repetition", "length"]]),
   logprobsOf,
   idsOf,
-  rawRequest(wishes) {
-    const { grammar } = wishes;
+  rawRequest(completion) {
+    const { grammar } = completion;
     // No one field works on every release, and each ignores the other.
     const constraint = grammar && { guided_json: grammar, structured_outputs: { json: grammar } };
-    return { path: "/v1/completions", body: { ...completionBody(wishes), ...constraint } };
+    return { path: "/v1/completions", body: { ...completionBody(completion), ...constraint } };
   },
   keepsSpecialTokens: { skip_special_tokens: false, spaces_between_special_tokens: false },
   returnsIds: { return_token_ids: true },
@@ -50,16 +50,16 @@ export const VLLM: Engine = {
 };
 
 /** A request for the model's text exactly as it wrote it, in the fields that all of vLLM's imitators know. */
-export function plainCompletionBody(wishes: RawWishes): JsonObject {
-  const { prompt, maxTokens, logprobs, fields, stopIds } = wishes;
+export function plainCompletionBody(completion: RawCompletion): JsonObject {
+  const { prompt, maxTokens, logprobs, fields, stopIds } = completion;
   const showsTokens = { skip_special_tokens: false, ...(stopIds && { include_stop_str_in_output: true }) };
-  return { ...fields, prompt, max_tokens: maxTokens, ...showsTokens, ...stopTokenIds(wishes), logprobs };
+  return { ...fields, prompt, max_tokens: maxTokens, ...showsTokens, ...stopTokenIds(completion), logprobs };
 }
 
 /** The same with vLLM's own fields. Only the ids tell a real control token from one that the model has spelled. */
-export function completionBody(wishes: RawWishes): JsonObject {
+export function completionBody(completion: RawCompletion): JsonObject {
   const own = { add_special_tokens: false, spaces_between_special_tokens: false, return_token_ids: true };
-  return { ...plainCompletionBody(wishes), ...own };
+  return { ...plainCompletionBody(completion), ...own };
 }
 
 async function render(post: Post, request: JsonObject): Promise<RenderedPrompt | undefined> {

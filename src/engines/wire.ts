@@ -1,12 +1,12 @@
 import type { Logprob, SampledToken } from "../turn/events.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
-import type { Finish, RawWishes, Tokenized } from "./engine.ts";
+import type { FinishReason, RawCompletion, Tokenized } from "./engine.ts";
 
 /** How many of a prompt's last tokens are turned back into text. */
 export const ENDING_TOKENS = 1024;
 
 /** OpenAI's finish reasons, and `eos_token`, which Hugging Face's servers give for a model that ended its turn. */
-export const FINISHES: ReadonlyMap<unknown, Finish> = new Map([
+export const FINISHES: ReadonlyMap<unknown, FinishReason> = new Map([
   ["stop", "stop"],
   ["tool_calls", "stop"],
   ["function_call", "stop"],
@@ -34,7 +34,7 @@ export function tokenizedIn(answer: unknown): Tokenized | undefined {
 }
 
 /** `stop_token_ids`: those that the format needs, and any that the client sent. */
-export function stopTokenIds({ stopIds = [], fields }: RawWishes): JsonObject {
+export function stopTokenIds({ stopIds = [], fields }: RawCompletion): JsonObject {
   const ids = new Set([...stopIds, ...listOf(fields.stop_token_ids)]);
   return ids.size ? { stop_token_ids: [...ids] } : {};
 }

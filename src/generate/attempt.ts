@@ -1,5 +1,5 @@
 import type { Chunk } from "../origin/generation.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import type { PreparedRequest, ReadChunks } from "../routes/route.ts";
 import { TurnError } from "../turn/error.ts";
@@ -9,7 +9,7 @@ import type { Draft, Watch } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 
 export interface Attempt {
-  member: Member;
+  member: PoolMember;
   request: PreparedRequest;
   watch: Watch;
   timeouts: Timeouts;

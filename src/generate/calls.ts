@@ -2,7 +2,7 @@ import { identityOf } from "../calls/call-identity.ts";
 import { resolveToolName } from "../calls/tool-name.ts";
 import { Echo } from "../guards/echo.ts";
 import type { WrittenCall } from "../turn/piece.ts";
-import type { Sequel } from "../turn/plan.ts";
+import type { FollowOn } from "../turn/plan.ts";
 import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
 import { decayed } from "./decayed-call.ts";
@@ -78,7 +78,7 @@ export class Calls {
   /** Faulty calls that a call of this generation replaces, if it is to the same tool. */
   #replaceable: Entry[] = [];
   #mending: Mending | undefined;
-  #sequel: Sequel | undefined;
+  #followOn: FollowOn | undefined;
   #nextId = 0;
   #hasValidCallNow = false;
   #repeated = new RepeatedCalls();
@@ -99,11 +99,11 @@ export class Calls {
   }
 
   /** @param mayRecur Whether the generation may write a given call again, which is then not delivered twice. */
-  beginGeneration(sequel: Sequel, mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
+  beginGeneration(followOn: FollowOn, mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
     // The model is put where it wrote the faulty call, so it may write the later ones again too.
     const isAskedFor = ({ id, call }: Entry): boolean => !call && id >= (mending?.id ?? Number.POSITIVE_INFINITY);
     this.#replaceable = this.#entries.filter((entry) => entry.isStreaming || isAskedFor(entry));
-    this.#sequel = sequel;
+    this.#followOn = followOn;
     this.#mending = mending;
     this.#repeated = new RepeatedCalls();
     this.#hasValidCallNow = false;
@@ -148,8 +148,8 @@ export class Calls {
     this.#writing = undefined;
     const tool = allowedTools(this.#rules.turn).find(({ name }) => written.declared && name === written.name);
     const earlier = writing?.call.tool === tool ? writing?.entry : this.#toReplace(tool);
-    const checked = reviewCall(written, this.#rules, this.#sequel?.loosenedTools);
-    const parser = this.#sequel?.serverParser;
+    const checked = reviewCall(written, this.#rules, this.#followOn?.loosenedTools);
+    const parser = this.#followOn?.serverParser;
     // A parser is doubted once. What comes back the same, or has gone out, stays.
     const doubt = "call" in checked && parser && !earlier ? doubted(checked.call, parser) : undefined;
     const first = earlier?.misread;
@@ -168,7 +168,7 @@ export class Calls {
     if (doubt && parser && "call" in checked) entry.misread = { call: checked.call, parser };
     if (!earlier) {
       entry.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
-      entry.isRetractable = this.#sequel?.makesOneCall;
+      entry.isRetractable = this.#followOn?.makesOneCall;
       const hasNoArguments = written.arguments === "{}" || writing?.call.written.trim() === "null";
       entry.mayBeMention = parser && "fault" in review && hasNoArguments && !mustCall(this.#rules.turn);
     }
@@ -237,7 +237,7 @@ export class Calls {
   }
 
   get #looksForDecay(): boolean {
-    return this.#sequel?.decaysInArguments === true && !this.#rules.policy.off.has("argument_decay");
+    return this.#followOn?.decaysInArguments === true && !this.#rules.policy.off.has("argument_decay");
   }
 
   #send(entry: Entry, call: CheckedCall): void {
@@ -291,7 +291,7 @@ export class Calls {
 
   /** Calls go out in their order, one at a time, and only if nothing in them so far is to be asked about. */
   #mayStream({ call, entry }: Writing): boolean {
-    const parser = this.#sequel?.serverParser;
+    const parser = this.#followOn?.serverParser;
     if (!this.#streams(call.tool) || (!entry && parser && beginsMisread(call.checked, parser))) return false;
     const others = this.#entries.filter((other) => other !== entry);
     return this.#rules.turn.parallelCalls ? others.every((other) => other.call) : !others.length;

@@ -7,7 +7,7 @@ import { endsInResult } from "../prompt/reminders.ts";
 import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
-import type { Sequel, TurnMessage } from "../turn/plan.ts";
+import type { FollowOn, TurnMessage } from "../turn/plan.ts";
 import { mustCall, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
 import type { CallState, Calls, Mending } from "./calls.ts";
@@ -119,8 +119,8 @@ export class Draft {
   }
 
   /** Marks where a generation begins, and lets go of what it will write again. */
-  begin(sequel: Sequel, mending: Mending | undefined): void {
-    const { within, startsOver, mendsCall } = sequel;
+  begin(followOn: FollowOn, mending: Mending | undefined): void {
+    const { within, startsOver, mendsCall } = followOn;
     // A prompt leaves faulty calls out, so the model writes anew those with which the last generation broke off.
     const lastKept = this.#messages.findLastIndex(({ call }) => !call?.fault);
     const isRewritten = (message: DraftMessage, index: number): boolean => {
@@ -137,7 +137,7 @@ export class Draft {
     }
     if (rewritten.length) this.#calls.forget((call) => calls.has(call));
     if (within && within.kind !== "call") within.isOpen = true;
-    this.#calls.beginGeneration(sequel, mending, (call) => mendsCall || startsOver || calls.has(call));
+    this.#calls.beginGeneration(followOn, mending, (call) => mendsCall || startsOver || calls.has(call));
     this.#messagesBefore = this.#messages.length;
     this.hasEnded = false;
     this.hasCutCall = false;

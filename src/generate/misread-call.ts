@@ -1,10 +1,10 @@
 // A call that fits its schema may still be what a server's parser made of another. The model is asked for it once.
 import { textsIn } from "../json/json-text.ts";
-import type { Sequel } from "../turn/plan.ts";
+import type { FollowOn } from "../turn/plan.ts";
 import { argumentsFault } from "./fault.ts";
 import type { CheckedCall, Review } from "./review-call.ts";
 
-export type Parser = NonNullable<Sequel["serverParser"]>;
+export type Parser = NonNullable<FollowOn["serverParser"]>;
 
 /** Makes a fault of a valid call, if a key or a value shows that the parser slipped. */
 export function doubted(call: CheckedCall, parser: Parser): Review | undefined {

@@ -1,7 +1,7 @@
 import type { Candidates } from "../origin/candidates.ts";
 import { OriginFailure } from "../origin/failure.ts";
 import type { Model } from "../origin/find-model.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
 import { isToldOfLoop, type Loops } from "../prompt/loops.ts";
 import type { Routes } from "../routes/index.ts";
@@ -199,7 +199,7 @@ export class TurnRun {
     );
   }
 
-  #count({ generation: { usage } }: PreparedRequest, member: Member): void {
+  #count({ generation: { usage } }: PreparedRequest, member: PoolMember): void {
     const fullAt = member.fullAt(this.#setup.model) ?? Number.POSITIVE_INFINITY;
     this.#meter.add(usage);
     this.#isContextFull = usage.input + usage.output >= fullAt && this.#meter.tokensLeft !== 0;
@@ -208,7 +208,7 @@ export class TurnRun {
   }
 
   /** Tells the routes and the pool of an error, and says what they make of it. */
-  async #endingOf(error: TurnError, request: PreparedRequest, member: Member): Promise<Ending> {
+  async #endingOf(error: TurnError, request: PreparedRequest, member: PoolMember): Promise<Ending> {
     const { hasGrammar: hadGrammar, generation } = request;
     const isAdapted = !generation.hasTokens && this.#setup.routes.adaptTo(error, request, member);
     if (isAdapted || !(error instanceof OriginFailure)) return { type: "refused", error, isAdapted, hadGrammar };
@@ -217,7 +217,7 @@ export class TurnRun {
 
   async #failed(
     error: OriginFailure,
-    member: Member,
+    member: PoolMember,
     { hadTokens, hadGrammar }: { hadTokens: boolean; hadGrammar: boolean },
   ): Promise<Ending> {
     const { candidates, signal } = this.#setup;

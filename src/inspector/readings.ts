@@ -5,7 +5,7 @@ import { hasMarkers } from "./markers.ts";
 import { LITERAL, literalValue } from "./string-literal.ts";
 
 /** One way to get a model's output back from what was pasted. */
-export interface Reading {
+export interface PasteReading {
   name: ReadingName;
   text: string;
   /** Whether it may be taken without being asked for. */
@@ -26,14 +26,14 @@ const FIELD = new RegExp(String.raw`["']?\b(\w{1,40})["']? {0,9}[:=]\s{0,40}(${L
 const OUTPUT_KEY = /^(?:\w+_)?(?:content|text|output|response|completion)$/i;
 
 /** The readings that a paste allows, from the one that takes most off it to the one that takes nothing. */
-export function readingsOf(pasted: string): Reading[] {
+export function readingsOf(pasted: string): PasteReading[] {
   const plain = pasted.replaceAll("\r\n", "\n");
   const fenced = insideFence(plain.trim());
   const inner = (fenced ?? plain).trim();
   const unwrapped = [fromLog(inner), fromString(inner), fromField(inner), fromEscapes(inner)];
   // An answer may be nothing but a block of code.
   const isWrapper = fenced === undefined || hasMarkers(fenced);
-  const readings: (Reading | undefined)[] = [
+  const readings: (PasteReading | undefined)[] = [
     ...unwrapped.map((it) => it && { ...it, isLikely: it.isLikely && (isWrapper || isOutput(it)) }),
     fenced === undefined ? undefined : { name: "fence", text: withoutMargins(fenced), isLikely: isWrapper },
     { name: "plain", text: withoutMargins(plain), isLikely: true },
@@ -43,7 +43,7 @@ export function readingsOf(pasted: string): Reading[] {
 }
 
 /** The reading that was asked for, or else the first likely one. */
-export function chooseReading(readings: Reading[], asked: ReadingName | undefined): Reading {
+export function chooseReading(readings: PasteReading[], asked: ReadingName | undefined): PasteReading {
   const chosen = readings.find(({ name, isLikely }) => (asked ? name === asked : isLikely));
   if (chosen) return chosen;
   const names = readings.map(({ name }) => name).join(", ");
@@ -56,7 +56,7 @@ export function insideFence(text: string): string | undefined {
   return block ?? span;
 }
 
-function isOutput({ name, text }: Reading): boolean {
+function isOutput({ name, text }: PasteReading): boolean {
   return name === "log" || hasMarkers(text);
 }
 
@@ -67,7 +67,7 @@ function withoutMargins(text: string): string {
 }
 
 /** A streamed reply is logged as a line for each delta, and then as a whole. */
-function fromLog(text: string): Reading | undefined {
+function fromLog(text: string): PasteReading | undefined {
   const lines = [...text.matchAll(LOG_LINE)];
   if (hasMarkers(text.slice(0, lines[0]?.index))) return undefined;
   const whole = lines.findLast(([, kind]) => !kind?.includes("delta"));
@@ -77,13 +77,13 @@ function fromLog(text: string): Reading | undefined {
   return { name: "log", text: parts.join(""), isLikely: true, finish: isCut ? "length" : undefined };
 }
 
-function fromString(text: string): Reading | undefined {
+function fromString(text: string): PasteReading | undefined {
   const value = literalValue(text.replace(/,$/, ""));
   return value === undefined ? undefined : { name: "string", text: value, isLikely: true };
 }
 
 /** `"content": "…",` alone, or the field with markers in a larger record, such as `CompletionOutput(text='…', …)`. */
-function fromField(text: string): Reading | undefined {
+function fromField(text: string): PasteReading | undefined {
   const fields = [...text.matchAll(FIELD)].flatMap(([written, key = "", literal = ""]) => {
     const value = literalValue(literal);
     return value === undefined || /prompt/i.test(key) ? [] : [{ written, key, value }];
@@ -98,7 +98,7 @@ function fromField(text: string): Reading | undefined {
   return { name: "field", text: field.value, isLikely, finish: isCut ? "length" : undefined };
 }
 
-function fromEscapes(text: string): Reading | undefined {
+function fromEscapes(text: string): PasteReading | undefined {
   const value = undoBareEscapes(text);
   return value === text ? undefined : { name: "escaped", text: value, isLikely: looksEscaped(text) };
 }

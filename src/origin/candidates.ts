@@ -1,7 +1,7 @@
 import { TurnError } from "../turn/error.ts";
 import { type Affinity, hash } from "./affinity.ts";
 import type { OriginFailure } from "./failure.ts";
-import type { Member, OpenRequest } from "./member.ts";
+import type { OpenRequest, PoolMember } from "./member.ts";
 
 /** How many requests past its share an origin takes before a conversation leaves its cache there. */
 const SLACK = 16;
@@ -14,20 +14,20 @@ const CHECK_MS = 1000;
 
 /** The origins that one request may use, and what its failures say of them. */
 export class Candidates {
-  readonly #members: readonly Member[];
+  readonly #members: readonly PoolMember[];
   readonly #model: string;
   readonly #isNamed: boolean;
   readonly #request: OpenRequest;
   /** Origins that failed this request before any token. */
-  readonly #ruledOut = new Set<Member>();
+  readonly #ruledOut = new Set<PoolMember>();
   /** Every origin that failed this request, the latest last. */
-  #failed: Member[] = [];
-  readonly #retried = new Set<Member>();
+  #failed: PoolMember[] = [];
+  readonly #retried = new Set<PoolMember>();
   readonly #unmarks: (() => void)[] = [];
-  #current: Member | undefined;
+  #current: PoolMember | undefined;
   #isOccupying = false;
 
-  constructor(members: readonly Member[], model: string, { key, isNamed = false }: Affinity) {
+  constructor(members: readonly PoolMember[], model: string, { key, isNamed = false }: Affinity) {
     this.#members = members;
     this.#model = model;
     this.#isNamed = isNamed;
@@ -35,7 +35,7 @@ export class Candidates {
   }
 
   /** The origin to ask now. A follow-up stays where the turn's prompt is cached, until that origin fails. */
-  best(): Member {
+  best(): PoolMember {
     const current = this.#current;
     const best = current?.listed(this.#model) && !current.isSkipped ? current : this.#choose();
     this.#moveTo(best);
@@ -56,7 +56,7 @@ export class Candidates {
    * An attempt failed. Marks the origin as it deserves, and says whether any origin is still worth asking, after
    * waiting if the only one is to be tried again. Throws if the model proves to be served no more.
    */
-  async failed(member: Member, failure: OriginFailure, hadTokens: boolean, signal: AbortSignal): Promise<boolean> {
+  async failed(member: PoolMember, failure: OriginFailure, hadTokens: boolean, signal: AbortSignal): Promise<boolean> {
     // Either may be news of a server that has stopped, or has been started with another model.
     const checksList = failure.originStatus === 404 || failure.isUnreached;
     if (checksList) await member.refresh(CHECK_MS);
@@ -85,7 +85,7 @@ export class Candidates {
   }
 
   /** Asks an origin no more for this request, and says whether any is left. */
-  ruleOut(member: Member): boolean {
+  ruleOut(member: PoolMember): boolean {
     this.#ruledOut.add(member);
     this.#moveTo(undefined);
     return this.#left().length > 0;
@@ -102,11 +102,11 @@ export class Candidates {
    * Weighted rendezvous hashing keeps a conversation with its cache from any edge location, and moves only a failed
    * origin's conversations. An origin well past its share of the load is passed over for the next.
    */
-  #choose(): Member {
+  #choose(): PoolMember {
     const left = this.#left();
-    const lateness = (member: Member): number => 2 * this.#failed.indexOf(member) + Number(member.isSkipped);
+    const lateness = (member: PoolMember): number => 2 * this.#failed.indexOf(member) + Number(member.isSkipped);
     const earliest = Math.min(...left.map(lateness));
-    const score = ({ client }: Member): number =>
+    const score = ({ client }: PoolMember): number =>
       -client.weight / Math.log((hash(client.identity, this.#request.key) + 0.5) / 2 ** 32);
     const ranked = left.filter((member) => lateness(member) === earliest).sort((a, b) => score(b) - score(a));
     const best = ranked.find((member) => this.#hasRoom(member, ranked));
@@ -115,7 +115,7 @@ export class Candidates {
   }
 
   /** Some origin always has room, since they cannot all be past their share. */
-  #hasRoom(member: Member, among: Member[]): boolean {
+  #hasRoom(member: PoolMember, among: PoolMember[]): boolean {
     if (among.length === 1) return true;
     const load = among.reduce((sum, { openRequests }) => sum + openRequests.size, 1);
     const weights = among.reduce((sum, { client }) => sum + client.weight, 0);
@@ -124,18 +124,18 @@ export class Candidates {
     return open.length < (load * member.client.weight) / weights + (isBatch ? BATCH_SLACK : SLACK);
   }
 
-  #moveTo(member: Member | undefined): void {
+  #moveTo(member: PoolMember | undefined): void {
     this.#current?.openRequests.delete(this.#request);
     this.#current = member;
     this.#request.until = Date.now() + OPEN_MS;
     if (this.#isOccupying) member?.openRequests.add(this.#request);
   }
 
-  #serving(): Member[] {
+  #serving(): PoolMember[] {
     return this.#members.filter((member) => member.listed(this.#model));
   }
 
-  #left(): Member[] {
+  #left(): PoolMember[] {
     return this.#serving().filter((member) => !this.#ruledOut.has(member));
   }
 }

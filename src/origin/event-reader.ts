@@ -1,5 +1,5 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
-import type { Finish } from "../engines/engine.ts";
+import type { FinishReason } from "../engines/engine.ts";
 import type { ReplyDelta } from "../formats/index.ts";
 import { parseJson } from "../json/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
@@ -11,7 +11,7 @@ import { type ErrorSource, errorForEvent, OriginFailure } from "./failure.ts";
 export interface Chunk {
   choice: JsonObject;
   tokens: number;
-  finish?: Finish;
+  finish?: FinishReason;
 }
 
 /** To a reader, a reply that a filter ended is one that was cut short. */
@@ -65,7 +65,7 @@ const ECHO = '"prompt_token_ids":[';
 export class EventReader {
   /** Those not taken yet. */
   readonly chunks: Chunk[] = [];
-  finish: Finish | "paused" | undefined;
+  finish: FinishReason | "paused" | undefined;
   error: TurnError | undefined;
   /** The stream has said `[DONE]`. */
   isDone = false;

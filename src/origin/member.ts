@@ -18,7 +18,7 @@ export interface OpenRequest {
 }
 
 /** One origin of the pool, with what this isolate has seen of it. */
-export class Member {
+export class PoolMember {
   readonly client: OriginClient;
   /** Its last good list. It is kept when the origin fails, so that its models stay known. */
   models: ListedModel[] | undefined;

@@ -3,7 +3,7 @@ import type { Affinity } from "./affinity.ts";
 import { Candidates } from "./candidates.ts";
 import type { OriginClient } from "./client.ts";
 import { entriesFor, findModel, isPattern, type Model } from "./find-model.ts";
-import { Member } from "./member.ts";
+import { PoolMember } from "./member.ts";
 import type { ListedModel, ModelSetting } from "./origin.ts";
 
 const LIST_FRESH_MS = 60_000;
@@ -18,11 +18,11 @@ export type WaitUntil = (work: Promise<unknown>) => void;
 
 /** The origins and their models. One lives as long as its isolate, and shares nothing with others. */
 export class Pool {
-  readonly members: readonly Member[];
+  readonly members: readonly PoolMember[];
   readonly #settings: ReadonlyMap<string, ModelSetting>;
 
   constructor(clients: OriginClient[], settings: ReadonlyMap<string, ModelSetting>) {
-    this.members = clients.map((client) => new Member(client));
+    this.members = clients.map((client) => new PoolMember(client));
     this.#settings = settings;
   }
 
@@ -82,7 +82,7 @@ export class Pool {
     const due = this.members.filter(
       ({ askedAt, models, listError }) => Date.now() - askedAt > LIST_RETRY_MS || !(models || listError),
     );
-    const isAnyReady = (members: readonly Member[]): boolean => members.some(({ isReady }) => isReady);
+    const isAnyReady = (members: readonly PoolMember[]): boolean => members.some(({ isReady }) => isReady);
     const refreshes = this.#refresh(due, waitUntil);
     if (isAnyReady(this.members.filter((member) => !due.includes(member)))) return true;
     const all = Promise.all(refreshes);
@@ -95,7 +95,7 @@ export class Pool {
   }
 
   /** The models that one origin has listed, each under its own name. */
-  modelsOf({ models = [] }: Member): Model[] {
+  modelsOf({ models = [] }: PoolMember): Model[] {
     return models.flatMap(({ id }) => findModel(id, models, this.#settings) ?? []);
   }
 
@@ -104,7 +104,7 @@ export class Pool {
   }
 
   /** Asks these origins for their lists, in the background. */
-  #refresh(due: Member[], waitUntil: WaitUntil): Promise<void>[] {
+  #refresh(due: PoolMember[], waitUntil: WaitUntil): Promise<void>[] {
     return due.map((member) => {
       const refresh = member.refresh();
       waitUntil(refresh.then(() => member.client.learnVersion()));
@@ -132,7 +132,7 @@ export class Pool {
     await Promise.race([all, ...refreshes.map(afterGrace)]);
   }
 
-  #mayKnowMore({ askedAt, models, listError }: Member): boolean {
+  #mayKnowMore({ askedAt, models, listError }: PoolMember): boolean {
     if (Date.now() - askedAt > LIST_RETRY_MS) return true;
     // Another request is asking at this moment, but a Worker must not wait on another request's fetch.
     if (!models && !listError) return true;
@@ -159,7 +159,7 @@ export class Pool {
 }
 
 /** The error while origins that have not listed their models may serve the one that is wanted. */
-function unlisted(members: readonly Member[], name?: string): TurnError {
+function unlisted(members: readonly PoolMember[], name?: string): TurnError {
   const cause = members.find(({ listError }) => listError)?.listError;
   const problem = name
     ? `No origin that may serve ${name.slice(0, 200)} has listed its models.`
@@ -169,6 +169,6 @@ function unlisted(members: readonly Member[], name?: string): TurnError {
   return error;
 }
 
-function isStale({ askedAt, listError }: Member): boolean {
+function isStale({ askedAt, listError }: PoolMember): boolean {
   return Date.now() - askedAt > (listError ? LIST_RETRY_MS : LIST_FRESH_MS);
 }

@@ -4,7 +4,7 @@ import { type Amendment, type Format, formatFrom } from "../formats/index.ts";
 import type { ThoughtState } from "../formats/spellings.ts";
 import type { ThinkingMode } from "../formats/thinking.ts";
 import type { Model } from "../origin/find-model.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { ModelSetting } from "../origin/origin.ts";
 
 /**
@@ -56,14 +56,14 @@ export interface Serving {
 /** Gives turns their profiles. */
 export interface ProfileSource {
   /** Never rejects: what could not be sampled is unknown. */
-  profileOf(member: Member, model: Model): Promise<Profile>;
+  profileOf(member: PoolMember, model: Model): Promise<Profile>;
   /** A refusal has contradicted the profile, so it is to be made anew. */
-  doubt(member: Member, model: Model): void;
+  doubt(member: PoolMember, model: Model): void;
 }
 
 /** For one request, which is about one model: each origin's profile is asked for once, and then stays the same. */
 export function settled(source: ProfileSource): ProfileSource {
-  const profiles = new Map<Member, Promise<Profile>>();
+  const profiles = new Map<PoolMember, Promise<Profile>>();
   return {
     profileOf(member, model) {
       const profile = profiles.get(member) ?? source.profileOf(member, model);

@@ -1,6 +1,6 @@
 // Where profiles are kept: in the isolate, and in the store, so that a new isolate need not sample again.
 import type { Model } from "../origin/find-model.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { WaitUntil } from "../origin/pool.ts";
 import type { Store } from "../turn/store.ts";
 import { withinTime } from "../turn/within-time.ts";
@@ -39,7 +39,7 @@ class Slot {
   making: { since: number; draft: Profile; done: Promise<void> } | undefined;
 }
 
-const slots = new WeakMap<Member, Map<string, Slot>>();
+const slots = new WeakMap<PoolMember, Map<string, Slot>>();
 
 /** The profiles, as one request reaches them. */
 export class Profiles implements ProfileSource {
@@ -51,7 +51,7 @@ export class Profiles implements ProfileSource {
     this.#store = store;
   }
 
-  async profileOf(member: Member, model: Model): Promise<Profile> {
+  async profileOf(member: PoolMember, model: Model): Promise<Profile> {
     if (needsNoSamples(model)) return blankProfile(model);
     const slot = slotOf(member, model);
     const { made } = slot;
@@ -72,14 +72,14 @@ export class Profiles implements ProfileSource {
     return isDone && slot.made ? slot.made.profile : { ...made?.profile, ...structuredClone(making.draft) };
   }
 
-  doubt(member: Member, model: Model): void {
+  doubt(member: PoolMember, model: Model): void {
     const slot = slotOf(member, model);
     // A refusal may only quote its client, who must not be able to keep the origin busy with samples.
     if (slot.made && Date.now() - slot.doubtedAt > RETRY_MS.most) slot.doubtedAt = Date.now();
   }
 
   /** The profile that a turn would get now, if one has been made. This sends no sample. */
-  async peek(member: Member, model: Model): Promise<Profile | undefined> {
+  async peek(member: PoolMember, model: Model): Promise<Profile | undefined> {
     if (needsNoSamples(model)) return blankProfile(model);
     return (slotOf(member, model).made ?? (await this.#stored(recordIdOf(member, model))))?.profile;
   }
@@ -89,7 +89,7 @@ export class Profiles implements ProfileSource {
     return records?.get(id)?.value as Made | undefined;
   }
 
-  #make(slot: Slot, member: Member, model: Model): NonNullable<Slot["making"]> {
+  #make(slot: Slot, member: PoolMember, model: Model): NonNullable<Slot["making"]> {
     const draft = blankProfile(model);
     const done = this.#readOrSample(slot, member, model, draft).finally(() => {
       slot.making = undefined;
@@ -99,7 +99,7 @@ export class Profiles implements ProfileSource {
     return slot.making;
   }
 
-  async #readOrSample(slot: Slot, member: Member, model: Model, draft: Profile): Promise<void> {
+  async #readOrSample(slot: Slot, member: PoolMember, model: Model, draft: Profile): Promise<void> {
     const id = recordIdOf(member, model);
     const stored = await this.#stored(id);
     if (stored && holds(stored, slot, member) && stored.at > (slot.made?.isComplete ? slot.made.at : 0)) {
@@ -123,22 +123,22 @@ export class Profiles implements ProfileSource {
 }
 
 /** Whether a profile can still be of this server as it runs now. */
-function holds({ profile, at }: Made, { doubtedAt }: Slot, { client, downAt, listError }: Member): boolean {
+function holds({ profile, at }: Made, { doubtedAt }: Slot, { client, downAt, listError }: PoolMember): boolean {
   const isSameRelease = !client.version || !profile.version || client.version === profile.version;
   const isSameRun = listError !== undefined || at >= downAt;
   return isSameRelease && isSameRun && at >= doubtedAt && Date.now() - at < 1000 * PROFILE_TTL_SECONDS;
 }
 
 /** All that samples depend on, beside the server itself. */
-function keyOf(member: Member, model: Model): string {
+function keyOf(member: PoolMember, model: Model): string {
   return JSON.stringify([member.engine.name, member.listed(model), model.format.name, model.setting.format]);
 }
 
-function recordIdOf(member: Member, model: Model): string {
+function recordIdOf(member: PoolMember, model: Model): string {
   return `profile/${RECORD_VERSION}/${member.client.identity}/${keyOf(member, model)}`;
 }
 
-function slotOf(member: Member, model: Model): Slot {
+function slotOf(member: PoolMember, model: Model): Slot {
   const ofMember = slots.get(member) ?? new Map<string, Slot>();
   slots.set(member, ofMember);
   const key = keyOf(member, model);

@@ -25,9 +25,9 @@ export function thoughtFor(profile: Profile, text: string): JsonObject {
 export function thinkingIn(
   profile: Profile,
   mode: ThinkingMode,
-  wishes: { effort?: EffortLevel; options?: JsonObject } = {},
+  given: { effort?: EffortLevel; options?: JsonObject } = {},
 ): ThinkingFields {
-  const thinking = { effort: EFFORTS[mode], isAsked: false, options: undefined, ...wishes };
+  const thinking = { effort: EFFORTS[mode], isAsked: false, options: undefined, ...given };
   const fields = thinkingFields(thinking, formatOf(profile).template);
   // Where there is no scale, `none` goes out as `low`, which a server may take for turning thinking on.
   const effort = mode === "off" && fields.reasoning_effort !== "none" ? undefined : fields.reasoning_effort;

@@ -1,6 +1,6 @@
 import { unescaper } from "../formats/escape.ts";
 import { OriginFailure, RequestRefused, wordsOfRefusal } from "../origin/failure.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import { Tokenizer } from "../origin/tokenizer.ts";
 import { keepsThoughts } from "../prompt/past-thoughts.ts";
 import { Template } from "../prompt/template.ts";
@@ -37,7 +37,7 @@ export class Routes {
   readonly #context: TurnContext;
   readonly #chat: ChatRoute;
   readonly #rendered: RenderedPrompts;
-  readonly #origins = new Map<Member, Known>();
+  readonly #origins = new Map<PoolMember, Known>();
   #own: OwnPrompts | undefined;
 
   constructor(context: TurnContext) {
@@ -64,7 +64,7 @@ export class Routes {
   }
 
   /** Takes note of an error that came before any token. Says whether the next request will avoid its cause. */
-  adaptTo(error: TurnError, request: PreparedRequest, member: Member): boolean {
+  adaptTo(error: TurnError, request: PreparedRequest, member: PoolMember): boolean {
     const known = this.#origins.get(member);
     if (!known) return false;
     if (this.#adaptToWords(error, request, known, member)) return true;
@@ -73,7 +73,7 @@ export class Routes {
     return (error.status === 400 || error.status === 413) && this.#makeRoom(known);
   }
 
-  #adaptToWords(error: TurnError, { route, hasGrammar }: PreparedRequest, known: Known, member: Member): boolean {
+  #adaptToWords(error: TurnError, { route, hasGrammar }: PreparedRequest, known: Known, member: PoolMember): boolean {
     if (error.code === "context_length_exceeded")
       return route === "chat" ? this.#chat.dropLimit() : known.budget.lower();
     if (route === "raw") return this.#adaptRaw(error, hasGrammar, known);
@@ -87,7 +87,7 @@ export class Routes {
   }
 
   /** The length of the turn's prompt, by the origin's tokenizer if it offers one, and else by estimate. */
-  async countTokens(member: Member): Promise<number> {
+  async countTokens(member: PoolMember): Promise<number> {
     const { model, signal } = this.#context;
     const { template } = await this.#knownOf(member);
     const measureRendered = async (): Promise<number | string> => {
@@ -102,7 +102,7 @@ export class Routes {
     return typeof measure === "number" ? measure : Math.ceil(measure.length / 3);
   }
 
-  async #knownOf(member: Member): Promise<Known> {
+  async #knownOf(member: PoolMember): Promise<Known> {
     const { turn, model, profiles, signal, loops } = this.#context;
     const known = this.#origins.get(member);
     if (known) return known;
@@ -137,12 +137,12 @@ export class Routes {
   }
 
   /** Where the origin lists no context, a reply that is cut before the client's limit is taken to have filled it. */
-  #roomMaker({ maxTokens = Number.POSITIVE_INFINITY }: Plan, known: Known, member: Member): Target["makeRoom"] {
+  #roomMaker({ maxTokens = Number.POSITIVE_INFINITY }: Plan, known: Known, member: PoolMember): Target["makeRoom"] {
     const fullAt = member.fullAt(this.#context.model) ?? 0;
     return ({ input, output }) => output < maxTokens && input + output >= fullAt && this.#makeRoom(known);
   }
 
-  async #rawPromptThatFits(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {
+  async #rawPromptThatFits(plan: Plan, known: Known, member: PoolMember): Promise<RawPrompt | undefined> {
     try {
       return await this.#rawPrompt(plan, known, member);
     } catch (error) {
@@ -153,7 +153,7 @@ export class Routes {
   }
 
   /** Gives undefined if this generation is to take the chat route. */
-  async #rawPrompt(plan: Plan, known: Known, member: Member): Promise<RawPrompt | undefined> {
+  async #rawPrompt(plan: Plan, known: Known, member: PoolMember): Promise<RawPrompt | undefined> {
     const { template, budget } = known;
     const own = this.#ownPrompts(plan, template);
     if (own) return own.promptFor(plan, template, member, budget);
@@ -183,7 +183,7 @@ export class Routes {
     );
   }
 
-  #adaptTemplate(said: string, { template }: Known, member: Member, skipsThinking: boolean): boolean {
+  #adaptTemplate(said: string, { template }: Known, member: PoolMember, skipsThinking: boolean): boolean {
     const adapted = template.adaptTo(said, skipsThinking);
     // A sample would have shown this refusal, if the template had been the same then.
     const contradicts = typeof adapted === "object" && adapted.sample && template.serving.profile.canRender;

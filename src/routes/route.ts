@@ -1,11 +1,11 @@
 import type { Model } from "../origin/find-model.ts";
 import type { Chunk, Generation, GenerationRequest } from "../origin/generation.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { ProfileSource } from "../profile/profile.ts";
 import type { Loops } from "../prompt/loops.ts";
 import type { GenerationEvent } from "../turn/events.ts";
 import type { Piece } from "../turn/piece.ts";
-import type { Sequel } from "../turn/plan.ts";
+import type { FollowOn } from "../turn/plan.ts";
 import type { Turn } from "../turn/turn.ts";
 
 /** What holds for all of a turn's requests. */
@@ -19,7 +19,7 @@ export interface TurnContext {
 
 /** The origin that one generation goes to, and how the request is labelled and watched. */
 export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "makeRoom"> {
-  member: Member;
+  member: PoolMember;
 }
 
 /** Turns the chunks of one read into pieces. */
@@ -29,7 +29,7 @@ export type ReadChunks = (chunks: Chunk[]) => Piece[] | Promise<Piece[]>;
  * A generation that is ready to be sent, and the means to read its reply. It lives as long as the reply streams, so
  * nothing in it may hold the prompt.
  */
-export interface PreparedRequest extends Sequel {
+export interface PreparedRequest extends FollowOn {
   route: "chat" | "raw";
   generation: Generation;
   hasGrammar: boolean;

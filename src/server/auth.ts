@@ -33,14 +33,14 @@ export async function authenticate(c: AppContext, next: Next): Promise<void> {
 
 /** Lets only an operator through, unless the proxy has no keys at all. It follows `authenticate`. */
 export async function requireOperator(c: AppContext, next: Next): Promise<void> {
-  if (c.get("site").keys.length && !c.get("client").isOperator) {
+  if (c.get("deployment").keys.length && !c.get("client").isOperator) {
     throw new TurnError("permission_denied", "This shows every client's usage, so it needs a key from OPERATOR_KEYS.");
   }
   await next();
 }
 
 async function identify(offered: string[], c: AppContext): Promise<Client> {
-  const { config, keys } = c.get("site");
+  const { config, keys } = c.get("deployment");
   for (const key of keys.length ? offered : []) {
     const given = await digest(key);
     const [match] = keys.filter((known) => crypto.subtle.timingSafeEqual(known.digest, given));

@@ -26,7 +26,7 @@ export interface ServeHost {
 }
 
 /** What an isolate works out once from its settings. */
-export interface Site {
+export interface Deployment {
   config: Config;
   pool: Pool;
   keys: KnownKey[];
@@ -48,7 +48,7 @@ export interface Client {
 
 export interface AppEnv {
   Bindings: Env & { SERVE_HOST?: ServeHost };
-  Variables: { requestId: string; exchange: Exchange; site: Site; client: Client };
+  Variables: { requestId: string; exchange: Exchange; deployment: Deployment; client: Client };
 }
 
 export type AppContext = Context<AppEnv>;

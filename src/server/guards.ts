@@ -1,8 +1,8 @@
 import type { Next } from "hono";
 import { cors } from "hono/cors";
 import { authenticate } from "./auth.ts";
+import { deploymentFor } from "./deployment.ts";
 import type { AppContext, Env } from "./env.ts";
-import { siteFor } from "./site.ts";
 import { track } from "./track.ts";
 
 const EXPOSED_HEADERS = ["x-request-id", "request-id", "retry-after", "x-should-retry"];
@@ -19,8 +19,8 @@ export const KEY_GUARDS = [
 
 /** Reads the settings, and answers for CORS if that is set. */
 async function openSite(c: AppContext, next: Next, env: Env): Promise<Response | undefined> {
-  c.set("site", await siteFor(env));
-  const { corsOrigins } = c.get("site").config;
+  c.set("deployment", await deploymentFor(env));
+  const { corsOrigins } = c.get("deployment").config;
   const origin = corsOrigins.includes("*") ? "*" : corsOrigins;
   const preflight = await (origin.length
     ? cors({ origin, exposeHeaders: EXPOSED_HEADERS, maxAge: 86_400 })(c, next)

@@ -1,5 +1,5 @@
 import type { Model } from "../origin/find-model.ts";
-import type { Member } from "../origin/member.ts";
+import type { PoolMember } from "../origin/member.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import { profilesFor } from "./services.ts";
@@ -11,7 +11,7 @@ export function isAnthropicClient(c: AppContext): boolean {
 
 /** `GET /v1/models`. Anthropic's clients get its fields beside OpenAI's, and the whole list on one page. */
 export async function listModels(c: AppContext): Promise<Response> {
-  const models = await c.get("site").pool.list((work) => c.executionCtx.waitUntil(work));
+  const models = await c.get("deployment").pool.list((work) => c.executionCtx.waitUntil(work));
   if (!isAnthropicClient(c)) return c.json({ object: "list", data: models.map(wireModel) });
   const page = { has_more: false, first_id: models[0]?.id ?? null, last_id: models.at(-1)?.id ?? null };
   return c.json({ object: "list", data: models.map(anthropicModel), ...page });
@@ -19,15 +19,17 @@ export async function listModels(c: AppContext): Promise<Response> {
 
 /** `GET /v1/models/:name`. */
 export async function getModel(c: AppContext): Promise<Response> {
-  const model = await c.get("site").pool.resolve(c.req.param("name") ?? "", (work) => c.executionCtx.waitUntil(work));
+  const model = await c
+    .get("deployment")
+    .pool.resolve(c.req.param("name") ?? "", (work) => c.executionCtx.waitUntil(work));
   return c.json(isAnthropicClient(c) ? anthropicModel(model) : wireModel(model));
 }
 
 /** `GET /origins`: each origin's health as this isolate has seen it, and its profiles. Addresses and keys stay hidden. */
 export async function listOrigins(c: AppContext): Promise<Response> {
-  const { pool } = c.get("site");
+  const { pool } = c.get("deployment");
   const source = profilesFor(c);
-  const profilesOf = async (member: Member): Promise<JsonObject> => {
+  const profilesOf = async (member: PoolMember): Promise<JsonObject> => {
     await member.refresh();
     const models = pool.modelsOf(member);
     return Object.fromEntries(

@@ -41,7 +41,7 @@ interface HeldRequest {
 
 /** Sends a request to an origin that has its model, and the reply back untouched, so that one base URL serves everything. */
 export async function passThrough(c: AppContext, path: string): Promise<Response> {
-  const { pool, config } = c.get("site");
+  const { pool, config } = c.get("deployment");
   const exchange = c.get("exchange");
   const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
   const held = await readBody(c).then((sent) => hold(sent, config.timeouts));
@@ -80,7 +80,7 @@ async function send(
   model: string,
   candidates: Candidates,
 ): Promise<{ relay: Relay; response: Response }> {
-  const { rescues } = c.get("site").config;
+  const { rescues } = c.get("deployment").config;
   const exchange = c.get("exchange");
   const { signal, traceparent } = exchange;
   // A function of its own, since this one would keep the parsed body for as long as it waits.

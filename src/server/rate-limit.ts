@@ -10,7 +10,7 @@ const restedAt = new Map<string, number>();
 
 /** Counts a request against `RATE_LIMIT_PER_MINUTE` and the `RATE_LIMITER` binding, and throws if it is past either. */
 export async function limitRate(c: AppContext): Promise<void> {
-  const { keys, requestsPerMinute } = c.get("site").config;
+  const { keys, requestsPerMinute } = c.get("deployment").config;
   if (!requestsPerMinute && !c.env.RATE_LIMITER) return;
   // Where anyone may choose a key, a limit for each key would limit nobody.
   const key = keys.length ? c.get("client").owner : addressOf(c);

@@ -53,26 +53,26 @@ function admitStructure(c: AppContext, { containers, commas, fields }: JsonStruc
   if (containers > LIMITS.bodyContainers) {
     throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
   }
-  const { exchange, site }: Partial<AppContext["var"]> = c.var;
-  if (!exchange || !site) return;
+  const { exchange, deployment }: Partial<AppContext["var"]> = c.var;
+  if (!exchange || !deployment) return;
   // What was charged for each byte already allows for the structure of a usual request.
   const allowed = exchange.bodyBytes * (COST.textByte - 1);
   const excess = containers * COST.container + commas * COST.comma - allowed;
-  if (excess > 0) exchange.reservation.add(excess, site.config.memoryBudget);
+  if (excess > 0) exchange.reservation.add(excess, deployment.config.memoryBudget);
 }
 
 /** Refuses a body that is over the limit, or that the memory budget has no room for, before it is held. */
 async function receive(c: AppContext, maxBytes: number): Promise<ArrayBuffer> {
   // The inspector's replay has neither on a Worker with no keys.
-  const { exchange, site }: Partial<AppContext["var"]> = c.var;
+  const { exchange, deployment }: Partial<AppContext["var"]> = c.var;
   let total = 0;
   const admit = (bytes: number): void => {
     total += bytes;
     if (total > maxBytes) {
       throw new TurnError("request_too_large", `The request body is larger than ${maxBytes} bytes.`);
     }
-    if (!exchange || !site) return;
-    exchange.reservation.add(bytes * COST.textByte, site.config.memoryBudget);
+    if (!exchange || !deployment) return;
+    exchange.reservation.add(bytes * COST.textByte, deployment.config.memoryBudget);
     exchange.bodyBytes = total;
   };
   const late = (): TurnError =>

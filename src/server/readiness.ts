@@ -1,6 +1,6 @@
 import { TurnError } from "../turn/error.ts";
+import { deploymentFor } from "./deployment.ts";
 import type { AppContext } from "./env.ts";
-import { siteFor } from "./site.ts";
 
 /** `GET /readyz`: 200 while keys are set and some origin lists a model. It tells no more, since anyone may ask. */
 export async function readiness(c: AppContext): Promise<Response> {
@@ -8,12 +8,13 @@ export async function readiness(c: AppContext): Promise<Response> {
 }
 
 async function isReady(c: AppContext): Promise<boolean> {
-  const site = await siteFor(c.env).catch((thrown: unknown) => {
+  const deployment = await deploymentFor(c.env).catch((thrown: unknown) => {
     if (!(thrown instanceof TurnError)) throw thrown;
   });
   const { isOpenToLocal, isDemo } = c.env.SERVE_HOST ?? {};
-  if (!site || !(site.config.keys.length || site.config.allowAnonymous || isOpenToLocal)) return false;
+  if (!deployment || !(deployment.config.keys.length || deployment.config.allowAnonymous || isOpenToLocal))
+    return false;
   // A server that is set up for others has the demo only because its origins were forgotten, or mistyped.
   if (isDemo && !isOpenToLocal) return false;
-  return site.pool.isReady((work) => c.executionCtx.waitUntil(work));
+  return deployment.pool.isReady((work) => c.executionCtx.waitUntil(work));
 }

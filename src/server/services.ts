@@ -15,7 +15,7 @@ import { COST } from "./reservation.ts";
 
 /** Connects one authenticated request to the pipeline. */
 export function servicesFor(c: AppContext): Services {
-  const { pool, config } = c.get("site");
+  const { pool, config } = c.get("deployment");
   const { rescues, timeouts } = config;
   const exchange = c.get("exchange");
   const { signal, traceparent } = exchange;
@@ -65,7 +65,7 @@ function storeFor(
   c: AppContext,
   options: Pick<StoreOptions, "owner" | "reserve"> & Partial<StoreOptions>,
 ): Store | undefined {
-  const { storage } = c.get("site").config;
+  const { storage } = c.get("deployment").config;
   if (!c.env.MEMORY || !storage) return undefined;
   return openStore({
     namespace: c.env.MEMORY as DurableObjectNamespace<Memory>,

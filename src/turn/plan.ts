@@ -66,7 +66,7 @@ export interface Plan {
 }
 
 /** How a generation really follows on from the turn so far, which depends on its route. */
-export interface Sequel {
+export interface FollowOn {
   /** The message that the model goes on in. A call is read again from its start. */
   within?: TurnMessage;
   /** The model is not shown the calls that it has written so far, and writes them anew. */

@@ -82,8 +82,8 @@ test("only Ollama takes no raw prompt, and only vLLM an interval", () => {
 
 describe("a raw request", () => {
   const grammar = { type: "object" };
-  const wishes = { prompt: "p", maxTokens: 9, stopIds: [1], specialTokens: ["<|call|>"], grammar };
-  const bodyFor = (owner, fields = {}) => engine(owner).rawRequest({ ...wishes, fields }).body;
+  const completion = { prompt: "p", maxTokens: 9, stopIds: [1], specialTokens: ["<|call|>"], grammar };
+  const bodyFor = (owner, fields = {}) => engine(owner).rawRequest({ ...completion, fields }).body;
   const vllmGrammar = { guided_json: grammar, structured_outputs: { json: grammar } };
 
   test.each([

@@ -24,9 +24,9 @@ export interface ItemText {
 }
 
 /** How an item's text ends: with more of the turn to come, as the turn's answer, or cut short. */
-export type Ending = "followed" | "answer" | "cut";
+export type ItemEnding = "followed" | "answer" | "cut";
 
-const MESSAGE_FIELDS: Record<Ending, JsonObject> = {
+const MESSAGE_FIELDS: Record<ItemEnding, JsonObject> = {
   followed: { status: "completed", phase: "commentary" },
   answer: { status: "completed", phase: "final_answer" },
   cut: { status: "incomplete" },
@@ -38,7 +38,7 @@ const INCOMPLETE_REASONS: Partial<Record<Finish["reason"], string>> = {
 };
 
 /** The ending of a turn's last text. */
-export function endingAt({ reason }: Finish): Ending {
+export function endingAt({ reason }: Finish): ItemEnding {
   if (INCOMPLETE_REASONS[reason]) return "cut";
   return reason === "stop" ? "answer" : "followed";
 }
@@ -60,7 +60,7 @@ export function shownReasoning(text: string): JsonObject {
 }
 
 /** A response in the making. Whole and streamed replies both build theirs here. Its output holds only ended items. */
-export class Draft {
+export class ResponseDraft {
   readonly output: OutputItem[] = [];
   readonly #id = newResponseId();
   readonly #createdAt = now();
@@ -91,7 +91,7 @@ export class Draft {
       : { type: "function_call", ...fields, arguments: "" };
   }
 
-  addText({ type, text, tokens }: ItemText, ending: Ending): OutputItem {
+  addText({ type, text, tokens }: ItemText, ending: ItemEnding): OutputItem {
     const rest =
       type === "reasoning"
         ? { ...shownReasoning(text), encrypted_content: this.#tokens.seal(text) }

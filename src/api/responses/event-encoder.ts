@@ -5,7 +5,15 @@ import { FreeTextReader } from "../free-text.ts";
 import { openAiError } from "../openai-error.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
 import type { CallStep, WireEvent } from "../wire-events.ts";
-import { contentPart, type Draft, type Ending, endingAt, type ItemText, summaryPart, type TextKind } from "./draft.ts";
+import {
+  contentPart,
+  endingAt,
+  type ItemEnding,
+  type ItemText,
+  type ResponseDraft,
+  summaryPart,
+  type TextKind,
+} from "./draft.ts";
 import { inResponsesTerms } from "./error.ts";
 import type { Keep } from "./stored.ts";
 
@@ -31,14 +39,14 @@ interface OpenItem {
 
 /** Encodes a turn as the events of a streamed response. */
 export class EventEncoder implements StreamEncoder {
-  readonly #draft: Draft;
+  readonly #draft: ResponseDraft;
   readonly #keep: Keep;
   /** The events that have yet to go out. */
   #out = "";
   #sequence = 0;
   #item: OpenItem | undefined;
 
-  constructor(draft: Draft, keep: Keep) {
+  constructor(draft: ResponseDraft, keep: Keep) {
     this.#draft = draft;
     this.#keep = keep;
   }
@@ -96,7 +104,7 @@ export class EventEncoder implements StreamEncoder {
     return item;
   }
 
-  #closeText(ending: Ending): void {
+  #closeText(ending: ItemEnding): void {
     if (this.#item?.type !== "reasoning" && this.#item?.type !== "text") return;
     const { type, text, tokens, place } = this.#item;
     const part = { ...place, content_index: 0 };

@@ -7,7 +7,7 @@ import { parseBody } from "../parse-body.ts";
 import type { Services } from "../services.ts";
 import { streamReply } from "../stream-reply.ts";
 import { runWithLeftOutNotice } from "../tools-left-out.ts";
-import { Draft, endingAt } from "./draft.ts";
+import { endingAt, ResponseDraft } from "./draft.ts";
 import { echoOf } from "./echo.ts";
 import { inResponsesTerms } from "./error.ts";
 import { EventEncoder } from "./event-encoder.ts";
@@ -62,7 +62,7 @@ async function respond(sent: unknown, services: Services): Promise<Response> {
   const store = turn.store ? services.store : undefined;
   const echo = echoOf(body, turn, store !== undefined);
   services.holds(store ? [echo, own] : echo);
-  const draft = new Draft(echo, toolbox, services.tokens);
+  const draft = new ResponseDraft(echo, toolbox, services.tokens);
   const keep = keeperOf(own, previousId, store);
   const events = runWithLeftOutNotice(turn, toolbox.leftOut, services);
   return turn.isStreamed
@@ -70,7 +70,7 @@ async function respond(sent: unknown, services: Services): Promise<Response> {
     : wholeReply(events, draft, keep);
 }
 
-async function wholeReply(events: TurnStream, draft: Draft, keep: Keep): Promise<Response> {
+async function wholeReply(events: TurnStream, draft: ResponseDraft, keep: Keep): Promise<Response> {
   const { parts, finish } = await collect(events);
   for (const part of parts) {
     if (part.type === "call") draft.addCall(part.call);

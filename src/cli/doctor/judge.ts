@@ -19,11 +19,11 @@ export const FAULTS = {
   format: "response_format ignored",
 } as const;
 
-export type Fault = keyof typeof FAULTS;
+export type FaultName = keyof typeof FAULTS;
 
-export interface Verdict {
+export interface Judgement {
   /** Absent from a well-formed turn. */
-  fault?: Fault;
+  fault?: FaultName;
   /** Well-formed, and what the task asked for. */
   isRight: boolean;
 }
@@ -36,7 +36,7 @@ const MARKUP =
 const CALL_MEMBERS = [/[{,]\s*["']name["']\s*:/, /[{,]\s*["'](?:arguments|parameters)["']\s*:/];
 
 /** Judges a turn by what its client sees. It is not told which way the turn came, and uses none of the proxy's checks. */
-export function judge(task: Task, turn: SeenTurn): Verdict {
+export function judge(task: Task, turn: SeenTurn): Judgement {
   const fault = faultOf(task.request, turn);
   return { fault, isRight: !fault && isWanted(task, turn) };
 }
@@ -46,7 +46,7 @@ export function fitsSchema(json: string, schema: JsonObject): boolean {
   return value !== undefined && new Validator(structuredClone(schema) as Schema, "2020-12").validate(value).valid;
 }
 
-function faultOf(request: TaskRequest, { error, finish, content, calls }: SeenTurn): Fault | undefined {
+function faultOf(request: TaskRequest, { error, finish, content, calls }: SeenTurn): FaultName | undefined {
   if (error) return "error";
   if (!finish) return "unfinished";
   if (finish === "length") return "cut";
@@ -60,7 +60,7 @@ function faultOf(request: TaskRequest, { error, finish, content, calls }: SeenTu
   return format && !fitsSchema(content, format) ? "format" : undefined;
 }
 
-function faultOfCall({ tools }: TaskRequest, call: ToolCall): Fault | undefined {
+function faultOfCall({ tools }: TaskRequest, call: ToolCall): FaultName | undefined {
   const tool = tools?.find((offered) => offered.function.name === call.name);
   if (!tool) return "unknown_tool";
   if (!call.id || !isObject(parseJson(argumentsOf(call)))) return "broken_call";

@@ -2,7 +2,7 @@ import { SingleBar } from "cli-progress";
 import type { JsonObject } from "../../turn/turn.ts";
 import { askChat, type SeenTurn } from "./ask-chat.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { judge, type Verdict } from "./judge.ts";
+import { type Judgement, judge } from "./judge.ts";
 import { TASKS, type Task, type TaskRequest } from "./tasks.ts";
 
 /** The two ways to the model. */
@@ -17,7 +17,7 @@ export interface TrialPlan {
   stream: boolean;
 }
 
-export type Outcome = SeenTurn & Verdict;
+export type Outcome = SeenTurn & Judgement;
 
 /** One request, sent both ways. */
 export interface Trial extends Record<Arm, Outcome> {

@@ -1,11 +1,11 @@
 import { ReplyReader } from "../../formats/index.ts";
 import { slipIn } from "../../formats/misread-values.ts";
 import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
-import type { Member } from "../../origin/member.ts";
+import type { PoolMember } from "../../origin/member.ts";
 import type { Template } from "../../prompt/template.ts";
 import { acceptedStep, rejectedSteps } from "../../prompt/told-calls.ts";
 import { wireFormat } from "../../prompt/wire.ts";
-import { type Opening, type Plan, type Sequel, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
+import { type FollowOn, type Opening, type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
 import { allowedTools, hasPastCalls, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
 import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
@@ -13,7 +13,7 @@ import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
 
 /** What a plan comes to on a route that can go on only from text. */
-interface Asking {
+interface ChatPlan {
   /** The turn, with the choice of tool that this request makes. */
   turn: Turn;
   opening: Opening;
@@ -45,11 +45,11 @@ export class ChatRoute {
   }
 
   prepare(plan: Plan, template: Template, { member, isInCall, ...labels }: Target, isAsText: boolean): PreparedRequest {
-    const asking = this.#askingFor(plan, isAsText);
-    const { turn, opening, within, begun, skipsThinking } = asking;
+    const chatPlan = this.#chatPlanFor(plan, isAsText);
+    const { turn, opening, within, begun, skipsThinking } = chatPlan;
     const usesGrammar =
       plan.allowsGrammar && begun === undefined && (opening.at !== "call" || Boolean(opening.grammar));
-    const body = template.escaped(this.#body(plan, asking, template, usesGrammar));
+    const body = template.escaped(this.#body(plan, chatPlan, template, usesGrammar));
     this.skippedThinking = skipsThinking;
     const { engine, profile } = template.serving;
     const isGatheringSafe = template.format.intervalSafeOn?.[engine.name]?.includes(profile.version ?? "");
@@ -71,7 +71,7 @@ export class ChatRoute {
       serverParser: isAsText ? undefined : serverParserOf(turn, template),
       hasEscapes: template.hasEscapes,
       trace: turn.trace ? { prompt: JSON.stringify(body, null, 2) } : undefined,
-      openReader: readerFor(asking, template, () => this.#noteReasoningParser(template, member)),
+      openReader: readerFor(chatPlan, template, () => this.#noteReasoningParser(template, member)),
     };
   }
 
@@ -87,13 +87,13 @@ export class ChatRoute {
     this.#hasDroppedLimit = false;
   }
 
-  #noteReasoningParser(template: Template, member: Member): void {
+  #noteReasoningParser(template: Template, member: PoolMember): void {
     const { profiles, model } = this.#context;
     if (template.serving.profile.hasReasoningParser === false) profiles.doubt(member, model);
     template.correct("hasReasoningParser", true);
   }
 
-  #askingFor(plan: Plan, isAsText: boolean): Asking {
+  #chatPlanFor(plan: Plan, isAsText: boolean): ChatPlan {
     const recent = sinceRejection(plan.messages);
     const restart = plan.opening.at === "resume" ? (plan.opening.restart ?? plan.opening) : plan.opening;
     const last = recent.findLast(({ kind }) => kind !== "call");
@@ -110,9 +110,9 @@ export class ChatRoute {
     return { turn, opening, within, begun, skipsThinking: isRetry || begun !== undefined, hasPreamble, isAsText };
   }
 
-  #body(plan: Plan, asking: Asking, template: Template, usesGrammar: boolean): JsonObject {
-    const { opening, begun, skipsThinking, isAsText } = asking;
-    const turn = { ...asking.turn, ...template.schemas };
+  #body(plan: Plan, chatPlan: ChatPlan, template: Template, usesGrammar: boolean): JsonObject {
+    const { opening, begun, skipsThinking, isAsText } = chatPlan;
+    const turn = { ...chatPlan.turn, ...template.schemas };
     // A call that `tool_choice` forbids is ruled out by the request itself, so the model need not be told.
     const told = plan.messages.filter(({ rejection }) => rejection !== "forbidden");
     const recent = sinceRejection(told).filter(({ isOpen }) => !isOpen);
@@ -148,14 +148,14 @@ export class ChatRoute {
     };
   }
 
-  #limitTest({ maxTokens = Number.POSITIVE_INFINITY }: Plan, member: Member): GenerationRequest["isAtLimit"] {
+  #limitTest({ maxTokens = Number.POSITIVE_INFINITY }: Plan, member: PoolMember): GenerationRequest["isAtLimit"] {
     const context = member.listed(this.#context.model)?.contextLength ?? Number.POSITIVE_INFINITY;
     return ({ input, output }) => output >= maxTokens || input + output >= context;
   }
 }
 
 function readerFor(
-  { turn, within, hasPreamble, skipsThinking }: Asking,
+  { turn, within, hasPreamble, skipsThinking }: ChatPlan,
   template: Template,
   onReasoningField: () => void,
 ): PreparedRequest["openReader"] {
@@ -179,7 +179,10 @@ function readerFor(
   };
 }
 
-function serverParserOf({ tools }: Turn, { format, serving: { profile, setting } }: Template): Sequel["serverParser"] {
+function serverParserOf(
+  { tools }: Turn,
+  { format, serving: { profile, setting } }: Template,
+): FollowOn["serverParser"] {
   if (setting.repairs === false) return undefined;
   const parsedBy = { format, tools: tools.map(({ name }) => name), isTrusted: profile.hasToolParser === true };
   return { slipIn: (text) => slipIn(text, parsedBy) };

@@ -1,5 +1,5 @@
 import { type Chunk, finishOf, Generation, textOf } from "../../origin/generation.ts";
-import type { Member } from "../../origin/member.ts";
+import type { PoolMember } from "../../origin/member.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
 import type { Plan } from "../../turn/plan.ts";
@@ -27,7 +27,13 @@ export function prepareRaw(
   // A model that ended its turn after its reasoning would end it there again, if it could.
   const mustWrite = !prompt.isOwn && !grammar && (opening.at === "message" || opening.at === "answer");
   const fields = { ...(mustWrite && { min_tokens: 1 }), ...rawFields(turn, plan), model: model.id };
-  const request = member.engine.rawRequest?.({ ...prompt.wishes, maxTokens, grammar, logprobs: turn.logprobs, fields });
+  const request = member.engine.rawRequest?.({
+    ...prompt.completion,
+    maxTokens,
+    grammar,
+    logprobs: turn.logprobs,
+    fields,
+  });
   if (!request) return undefined;
 
   // A format that renders its own prompt writes arguments as JSON anyway, and reads whole ones best itself.
@@ -38,7 +44,7 @@ export function prepareRaw(
     generation: new Generation({
       path: request.path,
       body: Object.fromEntries(Object.entries(request.body).filter(([field]) => !refused.has(field))),
-      echoedIds: prompt.wishes.prompt.length,
+      echoedIds: prompt.completion.prompt.length,
       id,
       traceparent,
       makeRoom,
@@ -67,7 +73,7 @@ function grammarOf({ format }: Turn, { opening }: Plan): JsonObject | undefined 
   return grammarFor(schemaOf(opening.tool));
 }
 
-function chunkReader(openReader: () => ReadDeltas, { engine }: Member): () => ReadChunks {
+function chunkReader(openReader: () => ReadDeltas, { engine }: PoolMember): () => ReadChunks {
   return () => {
     const read = openReader();
     const deltaOf = (chunk: Chunk): Parameters<ReadDeltas>[0][number] => ({

@@ -1,7 +1,7 @@
 import type { Tokenized } from "../../engines/engine.ts";
 import { escaperOf, JOINER } from "../../formats/escape.ts";
 import type { OwnPrompt } from "../../formats/own-prompt.ts";
-import type { Member } from "../../origin/member.ts";
+import type { PoolMember } from "../../origin/member.ts";
 import { Tokenizer } from "../../origin/tokenizer.ts";
 import type { Template } from "../../prompt/template.ts";
 import { TurnError } from "../../turn/error.ts";
@@ -26,7 +26,7 @@ export class OwnPrompts {
     this.#own = own;
   }
 
-  async promptFor(plan: Plan, template: Template, member: Member, budget: TokenBudget): Promise<RawPrompt> {
+  async promptFor(plan: Plan, template: Template, member: PoolMember, budget: TokenBudget): Promise<RawPrompt> {
     const own = this.#own;
     const { turn } = this.#context;
     const separated = this.#render(plan, template);
@@ -40,7 +40,7 @@ export class OwnPrompts {
     const context = { listed: member.listed(this.#context.model)?.contextLength, usual: own.contextLength };
     const last = plan.messages.at(-1);
     return {
-      wishes: {
+      completion: {
         prompt: tokenized?.ids ?? text,
         stopIds: turn.extra.ignore_eos ? undefined : own.stopIds,
         specialTokens: own.controlTokens,
@@ -55,7 +55,7 @@ export class OwnPrompts {
   }
 
   /** The prompt's length in tokens if the origin can tell, and the prompt itself if not. */
-  async measure(plan: Plan, template: Template, member: Member): Promise<number | string> {
+  async measure(plan: Plan, template: Template, member: PoolMember): Promise<number | string> {
     const prompt = this.#render(plan, template);
     return (await this.#tokenize(prompt, member))?.ids.length ?? prompt;
   }
@@ -64,7 +64,7 @@ export class OwnPrompts {
     return this.#own.render({ ...this.#context.turn, messages: history }, plan, this.#today);
   }
 
-  async #tokenize(text: string, { client }: Member): Promise<Tokenized | undefined> {
+  async #tokenize(text: string, { client }: PoolMember): Promise<Tokenized | undefined> {
     const { model, signal } = this.#context;
     const { value } = await new Tokenizer(client, model.id, signal).tokenize(text);
     return value && { ...value, ids: value.ids.filter((id) => id !== this.#own.separator.id) };

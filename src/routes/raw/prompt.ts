@@ -1,4 +1,4 @@
-import type { RawWishes } from "../../engines/engine.ts";
+import type { RawCompletion } from "../../engines/engine.ts";
 import type { Delta } from "../../formats/own-prompt.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { TurnMessage } from "../../turn/plan.ts";
@@ -10,7 +10,7 @@ export type ReadDeltas = (deltas: Delta[]) => Piece[] | Promise<Piece[]>;
 
 /** A prompt for the raw route, and how to read what the model writes after it. */
 export interface RawPrompt {
-  wishes: Pick<RawWishes, "prompt" | "stopIds" | "specialTokens">;
+  completion: Pick<RawCompletion, "prompt" | "stopIds" | "specialTokens">;
   /** Whether the proxy rendered it itself. */
   isOwn: boolean;
   hasEscapes: boolean;

@@ -2,7 +2,7 @@ import { escapeJson, escaperOf, JOINER } from "../../formats/escape.ts";
 import { type Format, ReplyReader } from "../../formats/index.ts";
 import { controlTokensIn, thoughtAfter } from "../../formats/spellings.ts";
 import { callsOf, writeTurn } from "../../formats/write-turn.ts";
-import type { Member } from "../../origin/member.ts";
+import type { PoolMember } from "../../origin/member.ts";
 import { type Outcome, Tokenizer } from "../../origin/tokenizer.ts";
 import type { Template } from "../../prompt/template.ts";
 import { rejectedSteps } from "../../prompt/told-calls.ts";
@@ -32,7 +32,7 @@ export class RenderedPrompts {
   async promptFor(
     whole: Plan,
     template: Template,
-    member: Member,
+    member: PoolMember,
     budget: TokenBudget,
   ): Promise<Outcome<RawPrompt> | undefined> {
     const { turn, model, signal } = this.#context;
@@ -69,7 +69,7 @@ export class RenderedPrompts {
     const last = plan.opening.at === "resume" ? plan.messages.at(-1) : undefined;
     const within = last?.isOpen || last?.kind === "call" ? last : undefined;
     const value: RawPrompt = {
-      wishes: { prompt, specialTokens: format.specialTokens },
+      completion: { prompt, specialTokens: format.specialTokens },
       isOwn: false,
       hasEscapes,
       limit: budget.limitAfter(prompt.length, member.listed(model)?.contextLength ?? contextLength, plan),

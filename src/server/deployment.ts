@@ -5,16 +5,16 @@ import { type Fetch, OriginClient } from "../origin/client.ts";
 import type { Origin } from "../origin/origin.ts";
 import { Pool } from "../origin/pool.ts";
 import { knownKey } from "./auth.ts";
-import type { Env, Site } from "./env.ts";
+import type { Deployment, Env } from "./env.ts";
 
 /** By the settings' values, since a Worker that mounts the app may build a new `env` for each request. */
-const sites = new Map<string, Site>();
+const deployments = new Map<string, Deployment>();
 const MAX_SITES = 16;
 
 /** The settings, read once, and the pool that remembers how each origin has fared. */
-export async function siteFor(env: Env): Promise<Site> {
+export async function deploymentFor(env: Env): Promise<Deployment> {
   const key = JSON.stringify(SETTING_NAMES.map((name) => env[name]));
-  const known = sites.get(key);
+  const known = deployments.get(key);
   if (known) return known;
   const config = readConfig(env);
   const clients = config.origins.map((origin) => new OriginClient(origin, fetchFor(origin, env)));
@@ -22,10 +22,10 @@ export async function siteFor(env: Env): Promise<Site> {
     ...config.operatorKeys.map((key) => knownKey(key, true)),
     ...config.keys.map((key) => knownKey(key, false)),
   ]);
-  const site = sites.get(key) ?? { config, keys, pool: new Pool(clients, config.models) };
-  if (sites.size >= MAX_SITES) sites.clear();
-  sites.set(key, site);
-  return site;
+  const deployment = deployments.get(key) ?? { config, keys, pool: new Pool(clients, config.models) };
+  if (deployments.size >= MAX_SITES) deployments.clear();
+  deployments.set(key, deployment);
+  return deployment;
 }
 
 function fetchFor({ binding }: Origin, env: Env): Fetch {
