@@ -40,6 +40,8 @@ export const VLLM: Engine = {
     { through: "0.29", spoils: "calls-beside-format" },
     // A call that the answer only mentions is reported, and the answer ends there (vllm#56482).
     { through: "0.29", spoils: "calls", families: ["deepseek-v3.2", "deepseek-v4", "deepseek-v4.1"] },
+    // Every value is decoded as JSON, so the string `3.10` comes as the number 3.1.
+    { through: "0.35", spoils: "calls", families: ["muse"] },
   ],
   // The last is how the Rust front end says it.
   lacksToolParser: (message) =>

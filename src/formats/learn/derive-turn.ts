@@ -37,8 +37,7 @@ function leadOfCall({ answer, call }: Prints, markup: Markup): string | undefine
 
 /** What may end a turn with calls, and be no part of them: nothing, or a stop token of its own such as `<|eom_id|>`. */
 function endingsOfCalls({ call }: Prints, stop: string, markup: Markup): string[] {
-  const [, last] = markup.beforeLast(call);
-  return last === stop ? [stop] : ["", last];
+  return stop && call.trimEnd().endsWith(stop) ? [stop] : ["", markup.beforeLast(call)[1]];
 }
 
 /** A template may open the thought with another tag for each effort, as in `<think_fast>`. */

@@ -144,6 +144,15 @@ describe("a template", () => {
     expect(learnFormat(emptied, GENERIC).think).toMatchObject({ open: "<zthink>", close: "</zthink>" });
   });
 
+  test("whose stop token is no tag has it kept out of the calls' markup", () => {
+    const square = formatFrom({
+      calls: [{ syntax: "python", section: { open: "[[do]]", close: "[[/do]]" } }],
+      stopTokens: ["[e~["],
+    });
+    const learned = learnFormat(printsOf(square), GENERIC);
+    expect(written(formatFrom(learned), CALLS)).toBe(written(square, CALLS));
+  });
+
   test("that escapes its values has them read unescaped", () => {
     const escaping = mapPrints(prints, (text) => text.replace("< 9 && calm", "&lt; 9 &amp;&amp; calm"));
     const turn = print(model, { calls: [{ name: "book", arguments: '{"city":"A&amp;B"}' }] });
