@@ -1,5 +1,5 @@
 import type { ThinkMarkers } from "../description.ts";
-import { COMMON } from "../families/generic.ts";
+import { COMMON, GENERIC } from "../families/generic.ts";
 import type { Format } from "../format.ts";
 import { familiesOf } from "../spellings.ts";
 import { syntaxOf } from "../syntax/compile.ts";
@@ -46,7 +46,11 @@ export class MarkerTable {
   readonly #thinkEnds = new Map<string, string>();
 
   constructor(format: Format, purpose: Purpose) {
+    // Other families' markers are read only in place of those that are not known of this one.
     const others = familiesOf(format).slice(1);
+    const othersCalls = format.calls.length ? [] : others;
+    const othersBlocks = format.think === GENERIC.think ? others : [];
+    const othersStops = format.stopTokens.length ? [] : others;
     // A model with no calls of its own writes the common markup if it writes any.
     const common: Kinship = format.calls.length ? "foreign" : "own";
     const kinships = new Map<CallSyntax, Kinship>();
@@ -57,7 +61,7 @@ export class MarkerTable {
       addSyntaxes("own", format.syntaxes);
       addSyntaxes(common, COMMON.calls.map(syntaxOf));
       addSyntaxes("own", [syntaxOf(COMMON.bareCall)]);
-      for (const { syntaxes } of others) addSyntaxes("possible", syntaxes);
+      for (const { syntaxes } of othersCalls) addSyntaxes("possible", syntaxes);
     }
     this.#candidates = [...kinships].map(([syntax, kinship]) => ({ syntax, kinship }));
     this.unmarked = this.#candidates.filter(
@@ -71,12 +75,12 @@ export class MarkerTable {
     // The first meaning that a marker is given stands.
     if (purpose !== "reasoning") this.#add("message", "own", [messages?.start, messages?.end]);
     for (const { syntax, kinship } of this.#candidates) this.#add("call", kinship, syntax.openers);
-    const possibleStops = others.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
+    const possibleStops = othersStops.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
     if (purpose !== "reasoning") {
       for (const { syntax, kinship } of this.#candidates) this.#add("call-end", kinship, syntax.closers);
       this.#addBlocks(format, "own");
       this.#addThink(COMMON.think, common);
-      for (const other of others) if (!other.messages) this.#addBlocks(other, "possible");
+      for (const other of othersBlocks) if (!other.messages) this.#addBlocks(other, "possible");
       this.#add("result", "own", purpose === "content" ? [] : [COMMON.result]);
       this.#add("harmony", common, HARMONY_OPENERS);
       this.#add("stop", "own", format.stopTokens);
@@ -88,7 +92,7 @@ export class MarkerTable {
     this.inThink = new Markers(this.#withRole("think", "think-end", "answer", "stop", "message"));
     this.stops = new Markers([...format.stopTokens, ...COMMON.stopTokens, ...possibleStops, messages?.end]);
     this.openers = new Markers(this.#withRole("call"));
-    const answerEnds = [format, ...others].map(({ answer }) => answer?.alsoCloses);
+    const answerEnds = [format, ...othersCalls].map(({ answer }) => answer?.alsoCloses);
     this.closers = new Markers([...this.#candidates.flatMap(({ syntax }) => syntax.closers), ...answerEnds]);
   }
 

@@ -202,12 +202,12 @@ export class Scanner {
     return true;
   }
 
-  /** Whether the text ends here, or goes on with a stop token or, unless a fence quotes them, with the next message. */
+  /** Whether the text ends here, or goes on with a stop token or, unless they may be quoted, with the next message. */
   *#isBetweenMessages(): Reading<boolean> {
     const marker = yield* this.#input.next(this.#table.markers);
     if (marker === undefined) return (yield* this.#input.nextVisible()) === "";
     const { role } = this.#table.meaningOf(marker);
-    return role === "stop" || (role === "message" && !this.#prose.isInFence);
+    return role === "stop" || (role === "message" && !["quoted", "enclosed"].includes(this.#prose.place));
   }
 
   /** The call's own markup names the tool again, so a header such as `to=f<|message|>` is only passed over. */
@@ -282,6 +282,9 @@ export class Scanner {
       const mayBeOne = !hasText || (this.#isUnread(meaning) && !this.#hasThought && isAtFreeLine);
       if (!mayBeOne || !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
     }
+    // As in "[THINK] is Mistral's marker", from a model that is not known to think so.
+    const mayBeWord = meaning.kinship === "possible" && (yield* this.#opensSentence(marker));
+    if (mayBeWord && !(yield* this.#input.peek(this.#closesSoon(marker)))) return false;
     this.#space = "";
     this.#drop(marker, "think-tag");
     yield* this.#readThought(marker);

@@ -172,6 +172,13 @@ describe("a template", () => {
     expect(readBy(learned, "[THINK]Hm.[/THINK]Yes.")).toMatchObject({ reasoning: "Hm.", content: "Yes." });
   });
 
+  test("that shows its own markers is not read for other families'", () => {
+    const thought = "Mistral closes a thought with\n[/THINK]\nso I say that.";
+    const content = 'In MiniMax:\n<invoke name="book"><parameter name="city">Oslo</parameter></invoke>';
+    const read = readBy(learnFormat(prints, GENERIC), print(model, { thought, content }));
+    expect(read).toEqual({ reasoning: thought, content, calls: [], repairs: [] });
+  });
+
   test("that prints a thought only before calls shows its markers there", () => {
     const answer = print({ ...model, think: undefined }, SAMPLE_TURNS.answer);
     const learned = learnFormat({ ...prints, answer }, GENERIC);
