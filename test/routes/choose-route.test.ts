@@ -54,6 +54,8 @@ test.each([
   ["the same, asked", { ...JSON_ANSWER, reasoning_effort: "high" }, { ...SKIPS, thinksByDefault: false }, "rendered"],
   ["tools on a release that trims arguments", TOOLS, { version: "0.25.1" }, "rendered"],
   ["no tools on that release", {}, { version: "0.25.1" }, "chat"],
+  ["tools of a family whose own parser is faulty", TOOLS, { format: "muse", version: "0.35.0" }, "rendered"],
+  ["another family's on that release", TOOLS, { version: "0.35.0" }, "chat"],
   ["tools on the next release", TOOLS, { version: "0.26.0" }, "chat"],
   ["tools beside a format that forbids calls", { ...TOOLS, ...JSON_ANSWER }, { version: "0.28.0" }, "rendered"],
   ["the same on a build from source", { ...TOOLS, ...JSON_ANSWER }, { version: "0.1.dev9+g1f" }, "chat"],
