@@ -212,6 +212,17 @@ pageTest("the Model list sets the top-level model, and no number is rounded", { 
   assert.match(await textOf(page, "details pre"), new RegExp(`\n +"id": ${large}\n`));
 });
 
+pageTest("a paste replaces the selected example, though the models came between", { url: urls.keyed }, async (page) => {
+  const body = page.getByLabel("Request body");
+  const asked = new Promise((resolve) => page.route("**/v1/models", resolve));
+  await page.getByLabel("Client key").fill(KEY);
+  await body.selectText();
+  await (await asked).continue();
+  await page.locator("#model option", { hasText: MODEL }).waitFor({ state: "attached" });
+  await page.keyboard.insertText("{}");
+  assert.equal(await body.inputValue(), "{}");
+});
+
 pageTest("moving through the examples loses nothing that was typed", { url: urls.demo }, async (page) => {
   for (const [mode, list, field] of [
     ["Run a request", "#request-example", "#request"],

@@ -90,7 +90,10 @@ function showExamples(selected) {
 function fitModel() {
   const best = models.find(({ format }) => format === "harmony") ?? models[0];
   const isFitting = exampleSelect.value === OWN || namedModel();
+  // The list may arrive just as the user has selected the example, to paste over it.
+  const isSelected = bodyInput.selectionEnd - bodyInput.selectionStart === bodyInput.value.length;
   if (best && !isFitting) setModel(best.id);
+  if (isSelected) bodyInput.setSelectionRange(0, bodyInput.value.length);
   showModels();
 }
 
