@@ -190,3 +190,8 @@ export type TemplateRules = z.output<typeof templateRules>;
 export function filled(pattern: string, values: Record<string, string | number | boolean>): string {
   return pattern.replace(/\{(\w+)\}/g, (place, key: string) => String(values[key] ?? place));
 }
+
+/** Every pair of markers in which a model writes its thought or its answer, the usual one first. */
+export function pairsOf(described: z.output<typeof block> | undefined): Tags[] {
+  return described ? [described, ...(described.also ?? [])] : [];
+}

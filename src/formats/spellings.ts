@@ -1,4 +1,5 @@
 // The spellings of a family's markers, and what they say of a text that has them.
+import { pairsOf } from "./description.ts";
 import { COMMON, GENERIC } from "./families/generic.ts";
 import { FORMATS } from "./families/index.ts";
 import type { Format } from "./format.ts";
@@ -28,11 +29,7 @@ const thinkOpenersOf = listOf(({ think }) => [
   think?.open.trim(),
   ...(think?.also ?? []).map(({ open }) => open),
 ]);
-const thinkClosersOf = listOf(({ think }) => [
-  COMMON.think.close,
-  think?.close,
-  ...(think?.also ?? []).map(({ close }) => close),
-]);
+const thinkClosersOf = listOf(({ think }) => [COMMON.think, ...pairsOf(think)].map(({ close }) => close));
 const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
 /** The markers that a model writes inside its turn. */

@@ -1,5 +1,7 @@
 // A call that fits its schema may still have filler in a value, as in `{"mode":"engage\u00a0\u00a0"}`.
+
 import { decayIn } from "../guards/argument-decay.ts";
+import { unicodeEscapes } from "../json/escapes.ts";
 import { textsIn } from "../json/json-text.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { GoodText } from "./open-call.ts";
@@ -33,7 +35,7 @@ export function decayed(
 
 /** A result, or a call, may have the characters themselves, or escapes for them. */
 function spellingsOf(text: string): string[] {
-  const escaped = (hexOf: (hex: string) => string): string =>
-    text.replace(/[^ -~]/g, (char) => `\\u${hexOf(char.charCodeAt(0).toString(16).padStart(4, "0"))}`);
-  return [text, escaped((hex) => hex), escaped((hex) => hex.toUpperCase()), text.replaceAll("\u00a0", "&nbsp;")];
+  const inCapitals = (char: string): string => `\\u${unicodeEscapes(char).slice(2).toUpperCase()}`;
+  const escaped = [unicodeEscapes, inCapitals].map((spell) => text.replace(/[^ -~]/g, spell));
+  return [text, ...escaped, text.replaceAll("\u00a0", "&nbsp;")];
 }

@@ -1,8 +1,9 @@
 // What an entry of `MODELS` does to a turn.
+
 import type { Model } from "../origin/find-model.ts";
 import type { ModelSetting } from "../origin/origin.ts";
 import { OPTIONAL_REPAIRS, RESCUES, type RescuePolicy } from "../turn/repairs.ts";
-import type { Tool, Turn } from "../turn/turn.ts";
+import { type Tool, type Turn, wantsNoThought } from "../turn/turn.ts";
 
 /** A model that cannot be told not to think is made to move on while there is still room for its answer. */
 const UNWANTED_THOUGHT = { reasoningBudget: { share: 0.25 } };
@@ -15,7 +16,7 @@ export function withDefaults(turn: Turn, { setting, format }: Model): Turn {
     turn.effort ??
     format.ownPrompt?.effortIn(turn.messages) ??
     defaultEffort(turn, setting, format.template.thinkingSwitch?.off);
-  const isUnwanted = turn.thinking === false && effort === "none";
+  const isUnwanted = wantsNoThought({ thinking: turn.thinking, effort });
   return {
     ...turn,
     maxTokens,

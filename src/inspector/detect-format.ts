@@ -1,3 +1,4 @@
+import { pairsOf } from "../formats/description.ts";
 import { HarmonyParser } from "../formats/harmony/parser.ts";
 import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../formats/index.ts";
 import type { Piece, WrittenCall } from "../turn/piece.ts";
@@ -31,11 +32,7 @@ export function calledTools(format: Format, text: string): string[] {
 /** Whether a text ends reasoning that it did not begin, so that the template must have. */
 export function startsInThink({ think }: Format, text: string): boolean {
   const end = think ? text.indexOf(think.close) : -1;
-  return (
-    think !== undefined &&
-    end >= 0 &&
-    ![think, ...(think.also ?? [])].some(({ open }) => text.slice(0, end).includes(open))
-  );
+  return end >= 0 && !pairsOf(think).some(({ open }) => text.slice(0, end).includes(open));
 }
 
 /** Many families share `<tool_call>`, and each would parse all of a long text that has it. */

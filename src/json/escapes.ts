@@ -10,3 +10,8 @@ export function characterOf(escaped: string): string {
   if (escaped.length > 2) return String.fromCodePoint(Number.parseInt(escaped.slice(2), 16));
   return CONTROLS[escaped.charAt(1)] ?? escaped.charAt(1);
 }
+
+/** Spells each UTF-16 unit of a text as `\uXXXX`. */
+export function unicodeEscapes(text: string): string {
+  return text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

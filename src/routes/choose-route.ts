@@ -3,7 +3,7 @@ import type { ThinkingMode } from "../formats/thinking.ts";
 import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
 import { thinkingModeFor } from "../prompt/thinking.ts";
 import type { Plan } from "../turn/plan.ts";
-import { allowedTools, hasMedia, isSet, listedTools, mustCall, type Turn } from "../turn/turn.ts";
+import { allowedTools, hasMedia, isSet, listedTools, mustCall, type Turn, wantsNoThought } from "../turn/turn.ts";
 import { hasOwnGrammar, TEMPLATE_FIELDS } from "./raw/fields.ts";
 
 /**
@@ -29,7 +29,7 @@ export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {
 
 /** Where a request asks for no thinking, a model that cannot be told so begins after its thought. */
 export function pastUnwantedThought(turn: Turn, serving: Serving, plan: Plan): Plan {
-  const isUnwanted = turn.thinking === false && turn.effort === "none";
+  const isUnwanted = wantsNoThought(turn);
   if (!isUnwanted || plan.messages.length || plan.opening.at !== "resume" || turn.format || mustCall(turn)) return plan;
   const { profile } = serving;
   const mayCall = allowedTools(turn).length > 0;

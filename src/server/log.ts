@@ -1,4 +1,5 @@
 // The log is a line of JSON for each event: names and numbers, never a prompt, a reply, a key or an error's message.
+import { unicodeEscapes } from "../json/escapes.ts";
 import type { StorageFailure } from "../memory/open-store.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Finish, GenerationEvent, TurnStream, Usage } from "../turn/events.ts";
@@ -93,7 +94,7 @@ export function logBug(c: AppContext, error: TurnError): void {
 
 function write(line: object, print = console.log): void {
   const json = JSON.stringify({ time: new Date().toISOString(), ...line });
-  print(json.replace(LINE_BREAKS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`));
+  print(json.replace(LINE_BREAKS, unicodeEscapes));
 }
 
 /** A request may be refused before it has an id or a client. */

@@ -139,6 +139,11 @@ export function listedTools(tools: readonly Tool[]): Tool[] {
   return tools.filter(({ isDeferred }) => !isDeferred);
 }
 
+/** Whether the request asks for no thinking, and no effort or template switch has overruled that. */
+export function wantsNoThought({ thinking, effort }: Pick<Turn, "thinking" | "effort">): boolean {
+  return thinking === false && effort === "none";
+}
+
 export function isAnswer(message: Message): boolean {
   return message.role === "assistant" && !message.calls.length && message.content !== "";
 }

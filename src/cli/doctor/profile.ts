@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { unicodeEscapes } from "../../json/escapes.ts";
 import { isObject } from "../../turn/turn.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -20,11 +21,6 @@ export function formatProfile(profile: unknown, model: string, origin: Endpoint)
   const lines = ["The proxy's profile of this model. A fact that is not listed is unknown.", ...facts];
   if (!isObject(format)) return lines.join("\n");
   // It must be whole to be pasted, so characters that a terminal would act on are escaped, and not left out.
-  const entry = JSON.stringify({ [model]: { format } }).replace(/[\p{Cc}\p{Cf}']/gu, (character) =>
-    character
-      .split("")
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-      .join(""),
-  );
+  const entry = JSON.stringify({ [model]: { format } }).replace(/[\p{Cc}\p{Cf}']/gu, unicodeEscapes);
   return [...lines, "", "Its format, as an entry of MODELS that you can correct:", `MODELS='${entry}'`].join("\n");
 }

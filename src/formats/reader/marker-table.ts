@@ -1,4 +1,4 @@
-import type { ThinkMarkers } from "../description.ts";
+import { pairsOf, type ThinkMarkers } from "../description.ts";
 import { COMMON, GENERIC } from "../families/generic.ts";
 import type { Format } from "../format.ts";
 import { familiesOf } from "../spellings.ts";
@@ -118,14 +118,14 @@ export class MarkerTable {
   #addBlocks({ think, answer }: Format, kinship: Kinship): void {
     if (think) this.#addThink(think, kinship);
     if (!answer || (kinship !== "own" && isOrdinary(answer.open))) return;
-    for (const { open, close } of [answer, ...(answer.also ?? [])]) {
+    for (const { open, close } of pairsOf(answer)) {
       this.#add("answer", kinship, [open]);
       this.#add("answer-end", kinship, [close, answer.alsoCloses]);
     }
   }
 
   #addThink(think: ThinkMarkers, kinship: Kinship): void {
-    for (const { open, close } of [think, ...(think.also ?? [])]) {
+    for (const { open, close } of pairsOf(think)) {
       this.#add("think", kinship, [open]);
       this.#add("think-end", kinship, [close]);
       if (!this.#thinkEnds.has(open.trim())) this.#thinkEnds.set(open.trim(), close.trim());

@@ -1,3 +1,4 @@
+import type { JsonType } from "../../schema/json-type.ts";
 import { declaresMember } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { filled, type TaggedArguments } from "../description.ts";
@@ -8,8 +9,6 @@ import { type JsonToken, jsonTokens } from "./json-tokens.ts";
 import { isOrdinary, Markers } from "./markers.ts";
 import type { ArgumentSyntax, ArgumentsContext } from "./syntax.ts";
 import { CDATA, EntityDecoder, escapeAttribute, splitAttributes } from "./xml.ts";
-
-type ValueType = "string" | "number" | "boolean" | "null" | "object" | "array";
 
 /**
  * How a value was found to end.
@@ -227,11 +226,11 @@ class ParameterValue {
   }
 }
 
-function attributeFor({ typeAttribute = "" }: TaggedArguments, type: ValueType): string {
+function attributeFor({ typeAttribute = "" }: TaggedArguments, type: JsonType): string {
   return filled(typeAttribute, { type, isString: type === "string" });
 }
 
-function typeOf({ kind, text }: JsonToken): ValueType {
+function typeOf({ kind, text }: JsonToken): JsonType {
   if (kind === "{") return "object";
   if (kind === "[") return "array";
   if (kind === "string") return "string";
