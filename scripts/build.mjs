@@ -26,7 +26,7 @@ const targets = [
   },
   { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
   // The exports leave their dependencies to the user's bundler, so that a Worker has one copy of Hono.
-  { entryPoints: { index: "src/index.ts", harmony: "src/formats/harmony/index.ts" }, packages: "external" },
+  { entryPoints: { index: "src/index.ts", harmony: "src/harmony/index.ts" }, packages: "external" },
 ];
 
 for (const { outputFiles } of await Promise.all(targets.map((target) => build({ ...common, ...target })))) {

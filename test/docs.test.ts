@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SETTING_NAMES } from "../src/config/names.ts";
 import { ENGINES } from "../src/engines/index.ts";
-import { FORMATS } from "../src/formats/index.ts";
+import { FORMATS } from "../src/families/index.ts";
 import { REPAIRS, RESCUES } from "../src/turn/repairs.ts";
 import { WEATHER } from "./support/harmony.ts";
 import { readHarmony } from "./support/in-process.ts";

@@ -10,7 +10,7 @@ import { answerOf, callOf, TOOL_NAME, toolsOf } from "../workload.mjs";
 import { MAX_GROWTH, STREAMED_CALLS } from "./growth.mjs";
 import { MAX_OF_PARSING, measureLarge } from "./large-request.mjs";
 
-const { FORMATS } = await importSource("src/formats/index.ts");
+const { FORMATS } = await importSource("src/families/index.ts");
 
 const SMALL_TOKENS = 500;
 /** A short look at each format is noisy. So the few that seem dearest are measured again, this many times as long. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { numeric } from "../api/field-types.ts";
-import { amendment, FORMATS } from "../formats/index.ts";
+import { amendment, FORMATS } from "../families/index.ts";
 import type { ModelSetting } from "../origin/origin.ts";
 import { EFFORT_LEVELS, levelNamed } from "../turn/effort.ts";
 import { RESCUES } from "../turn/repairs.ts";

@@ -1,5 +1,5 @@
 // "Now I'll edit the file:" says what comes next. A turn that ends there has lost its call.
-import { anyOf } from "../turn/any-of.ts";
+import { anyOf } from "../text/any-of.ts";
 
 /** No announcement is longer. */
 const TAIL_LENGTH = 400;

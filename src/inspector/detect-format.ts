@@ -1,6 +1,6 @@
-import { pairsOf } from "../formats/description.ts";
-import { HarmonyParser } from "../formats/harmony/parser.ts";
-import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../formats/index.ts";
+import { pairsOf } from "../families/description.ts";
+import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../families/index.ts";
+import { HarmonyParser } from "../harmony/parser.ts";
 import type { Piece, WrittenCall } from "../turn/piece.ts";
 import { callMarkersOf, hasHarmonyTokens, markersOf, SAMPLE_TOOL } from "./markers.ts";
 

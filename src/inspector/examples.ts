@@ -1,4 +1,4 @@
-import { FORMATS } from "../formats/index.ts";
+import { FORMATS } from "../families/index.ts";
 import { EXAMPLES as DEMO_EXAMPLES, DEMO_GPT_OSS } from "./demo-examples.ts";
 import type { ApiName, Examples, OutputExample, RequestExample } from "./inspection.ts";
 

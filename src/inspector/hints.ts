@@ -1,4 +1,4 @@
-import { FORMATS, type Format } from "../formats/index.ts";
+import { FORMATS, type Format } from "../families/index.ts";
 import { hasHarmonyTokens, SAMPLE_TOOL, sampleCall } from "./markers.ts";
 
 /** A turn of the user's or the system's, as in `<|start|>user`, `<|im_start|>system`, `<｜User｜>` or `[INST]`. */

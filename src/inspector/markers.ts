@@ -1,7 +1,7 @@
 // What each family's output looks like, worked out from the table of formats.
 
-import { CALL, CHANNEL, CONSTRAIN, MESSAGE, RETURN, START } from "../formats/harmony/tokens.ts";
-import { FORMATS, type Format } from "../formats/index.ts";
+import { FORMATS, type Format } from "../families/index.ts";
+import { CALL, CHANNEL, CONSTRAIN, MESSAGE, RETURN, START } from "../harmony/tokens.ts";
 
 /** The tool's name in a sample call. */
 export const SAMPLE_TOOL = "sample_tool";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { word } from "../api/field-types.ts";
 import { parseBody } from "../api/parse-body.ts";
-import { FORMATS, type Format, formatNamed, GENERIC, HARMONY } from "../formats/index.ts";
+import { FORMATS, type Format, formatNamed, GENERIC, HARMONY } from "../families/index.ts";
 import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { calledTools, detectFormat, startsInThink } from "./detect-format.ts";

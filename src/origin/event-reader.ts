@@ -1,6 +1,6 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import type { FinishReason } from "../engines/engine.ts";
-import type { ReplyDelta } from "../formats/index.ts";
+import type { ReplyDelta } from "../families/index.ts";
 import { parseJson } from "../json/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";

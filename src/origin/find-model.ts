@@ -1,4 +1,4 @@
-import { type Format, formatFrom, formatOfCheckpoint } from "../formats/index.ts";
+import { type Format, formatFrom, formatOfCheckpoint } from "../families/index.ts";
 import type { ListedModel, ModelSetting } from "./origin.ts";
 
 /** A model as the origins know it, with the operator's settings applied. */

@@ -1,4 +1,4 @@
-import type { Amendment } from "../formats/index.ts";
+import type { Amendment } from "../families/index.ts";
 import type { RequestedEffort } from "../turn/effort.ts";
 import type { RescueName } from "../turn/repairs.ts";
 import type { Sampling } from "../turn/turn.ts";

@@ -1,4 +1,4 @@
-import { anyOf } from "../turn/any-of.ts";
+import { anyOf } from "../text/any-of.ts";
 
 /** Below this length a value is hidden only where it stands as a word, so that a header `x-team: a` spoils no message. */
 const SHORT = 8;

@@ -1,10 +1,10 @@
 // The one place where a profile is made. It fills the profile in as the samples come back, so that a turn which can
 // wait no longer has what is known by then.
 import type { Engine, RenderedPrompt } from "../engines/engine.ts";
-import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { type Format, formatOfTemplate, GENERIC } from "../formats/index.ts";
-import { beginsThought, thoughtAfter, turnMarkersIn } from "../formats/spellings.ts";
-import type { ThinkingMode } from "../formats/thinking.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
+import { type Format, formatOfTemplate, GENERIC } from "../families/index.ts";
+import type { ThinkingMode } from "../families/thinking.ts";
+import { beginsThought, thoughtAfter, turnMarkersIn } from "../markup/spellings.ts";
 import type { OriginClient } from "../origin/client.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { JsonObject } from "../turn/turn.ts";

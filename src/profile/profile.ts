@@ -1,8 +1,8 @@
 import type { Engine } from "../engines/engine.ts";
-import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { type Amendment, type Format, formatFrom } from "../formats/index.ts";
-import type { ThoughtState } from "../formats/spellings.ts";
-import type { ThinkingMode } from "../formats/thinking.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
+import { type Amendment, type Format, formatFrom } from "../families/index.ts";
+import type { ThinkingMode } from "../families/thinking.ts";
+import type { ThoughtState } from "../markup/spellings.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { PoolMember } from "../origin/member.ts";
 import type { ModelSetting } from "../origin/origin.ts";

@@ -1,5 +1,5 @@
 // A template that the proxy does not know refuses a request in words that name the cause.
-import type { AdaptationName } from "../formats/adaptation-names.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
 import { EFFORT_LEVELS, type EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { ANSWER, IMAGE, QUESTION, SYSTEM, step, thought } from "./samples.ts";

@@ -1,6 +1,6 @@
 // What a sample may hold, by what the profile shows so far.
-import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { type ThinkingFields, type ThinkingMode, thinkingFields } from "../formats/thinking.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
+import { type ThinkingFields, type ThinkingMode, thinkingFields } from "../families/thinking.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile } from "./profile.ts";

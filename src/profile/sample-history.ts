@@ -1,5 +1,5 @@
 // What a template does with the history of an agent's job: its past thoughts, and a reminder after a result.
-import { THOUGHT_SWITCHES } from "../formats/thinking.ts";
+import { THOUGHT_SWITCHES } from "../families/thinking.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { Profile } from "./profile.ts";
 import { instructionsFor, thinkingIn, thoughtFor } from "./sample-fields.ts";

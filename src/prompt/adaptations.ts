@@ -1,9 +1,9 @@
 // Changes to a conversation that some templates need. Each changes as little as it can, does the same every time so
 // that the prefix cache holds, and loses nothing that the client wrote.
 
-import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { filled } from "../formats/description.ts";
-import type { Format } from "../formats/index.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
+import { filled } from "../families/description.ts";
+import type { Format } from "../families/index.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
 import { type AssistantMessage, joinContent, type Message, type ToolCall, type Turn, textOf } from "../turn/turn.ts";
 import { printableCall } from "./history.ts";

@@ -1,5 +1,5 @@
-import { type Escape, escapeJson } from "../formats/escape.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
+import { type Escape, escapeJson } from "./escape.ts";
 
 /** The fields of a chat request whose text a template prints. */
 const PRINTED = ["messages", "tools", "response_format", "documents", "chat_template_kwargs"];

@@ -1,7 +1,7 @@
 // Clients send a conversation back as some other server garbled it. A model copies what it sees, so it is put right.
 
 import { bareName } from "../calls/tool-name.ts";
-import { type Format, GENERIC } from "../formats/index.ts";
+import { type Format, GENERIC } from "../families/index.ts";
 import { repairArguments } from "../json/arguments.ts";
 import { parseJson } from "../json/json-text.ts";
 import { type AssistantMessage, isObject, type Message, pairResults, type ToolCall } from "../turn/turn.ts";

@@ -1,5 +1,5 @@
 // Whether a model is shown the thoughts of its earlier questions, and how those make room when the context is full.
-import { THOUGHT_SWITCHES } from "../formats/thinking.ts";
+import { THOUGHT_SWITCHES } from "../families/thinking.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
 import { type JsonObject, lastAnswerIndex, listedTools, type Message, type Turn } from "../turn/turn.ts";
 

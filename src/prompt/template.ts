@@ -1,13 +1,13 @@
-import type { AdaptationName } from "../formats/adaptation-names.ts";
-import { type Escape, escaperOf } from "../formats/escape.ts";
-import type { Format } from "../formats/index.ts";
-import { turnMarkersOf } from "../formats/spellings.ts";
+import type { AdaptationName } from "../families/adaptation-names.ts";
+import type { Format } from "../families/index.ts";
+import { turnMarkersOf } from "../markup/spellings.ts";
 import { formatOf, type Serving, thoughtIn } from "../profile/profile.ts";
 import { effortsOfferedBy, KNOWN_REFUSALS, type KnownRefusal } from "../profile/refusals.ts";
 import { loosen } from "../schema/loosen.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject, MediaKind, Message, Tool, Turn } from "../turn/turn.ts";
 import { adapt, adaptationsFor } from "./adaptations.ts";
+import { type Escape, escaperOf } from "./escape.ts";
 import { escapeFields } from "./escape-fields.ts";
 import { tidyHistory } from "./history.ts";
 import { type Loops, withLoopNotes } from "./loops.ts";

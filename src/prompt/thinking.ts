@@ -1,4 +1,4 @@
-import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../formats/thinking.ts";
+import { type ThinkingFields, type ThinkingMode, thinkingFields, thinkingModeOf } from "../families/thinking.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { Turn } from "../turn/turn.ts";

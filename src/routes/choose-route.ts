@@ -1,5 +1,5 @@
 import type { ParserFault } from "../engines/engine.ts";
-import type { ThinkingMode } from "../formats/thinking.ts";
+import type { ThinkingMode } from "../families/thinking.ts";
 import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
 import { thinkingModeFor } from "../prompt/thinking.ts";
 import type { Plan } from "../turn/plan.ts";

@@ -1,7 +1,7 @@
-import { unescaper } from "../formats/escape.ts";
 import { OriginFailure, RequestRefused, wordsOfRefusal } from "../origin/failure.ts";
 import type { PoolMember } from "../origin/member.ts";
 import { Tokenizer } from "../origin/tokenizer.ts";
+import { unescaper } from "../prompt/escape.ts";
 import { keepsThoughts } from "../prompt/past-thoughts.ts";
 import { Template } from "../prompt/template.ts";
 import { TurnError } from "../turn/error.ts";

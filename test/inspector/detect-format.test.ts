@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FORMATS } from "../../src/formats/index.ts";
+import { FORMATS } from "../../src/families/index.ts";
 import { calledTools, detectFormat } from "../../src/inspector/detect-format.ts";
 
 const LONG = "Some words. ".repeat(500);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
-import { FORMATS, formatNamed } from "../../src/formats/index.ts";
+import { FORMATS, formatNamed } from "../../src/families/index.ts";
 import { useEdge } from "../support/edge.ts";
 import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
 import { marked } from "./marked.ts";

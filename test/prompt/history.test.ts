@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { GENERIC } from "../../src/formats/index.ts";
+import { GENERIC } from "../../src/families/index.ts";
 import { adapt } from "../../src/prompt/adaptations.ts";
 import { tidyHistory } from "../../src/prompt/history.ts";
 import { findLoops, withLoopNotes } from "../../src/prompt/loops.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isControl, Tokenizer } from "../../src/cli/scripted/tokenizer.ts";
-import { renderPrompt, SEPARATOR_ID } from "../../src/formats/harmony/index.ts";
+import { renderPrompt, SEPARATOR_ID } from "../../src/harmony/index.ts";
 import { repairArguments } from "../../src/json/arguments.ts";
 import {
   brokenArguments,

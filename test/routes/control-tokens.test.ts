@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { isControl, Tokenizer } from "../../src/cli/scripted/tokenizer.ts";
-import { escaperOf, JOINER, unescaper } from "../../src/formats/escape.ts";
+import { escaperOf, JOINER, unescaper } from "../../src/prompt/escape.ts";
 import { runs } from "../support/arbitraries.ts";
 import { randomSplit } from "../support/cases.ts";
 import { chat } from "../support/chat.ts";

@@ -1,5 +1,5 @@
-import { ASSISTANT, headerOf } from "../../formats/harmony/render.ts";
-import { CALL, CHANNEL, CONSTRAIN, END, MESSAGE, RETURN, START } from "../../formats/harmony/tokens.ts";
+import { ASSISTANT, headerOf } from "../../harmony/render.ts";
+import { CALL, CHANNEL, CONSTRAIN, END, MESSAGE, RETURN, START } from "../../harmony/tokens.ts";
 import type { Ask, Play } from "../scripted/script.ts";
 import { sampleValue } from "./sample-value.ts";
 import { answerOf, chosenTool, cityOf, faultOf, reasoningOf, type Scene } from "./scene.ts";

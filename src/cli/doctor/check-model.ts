@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { headerOf, renderPrompt } from "../../formats/harmony/render.ts";
-import { CALL, CHANNEL, STOP_IDS, spellingOf } from "../../formats/harmony/tokens.ts";
+import { headerOf, renderPrompt } from "../../harmony/render.ts";
+import { CALL, CHANNEL, STOP_IDS, spellingOf } from "../../harmony/tokens.ts";
 import { parseJson } from "../../json/json-text.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { askChat, payloadsOf } from "./ask-chat.ts";

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { HARMONY } from "../../formats/index.ts";
+import { HARMONY } from "../../families/index.ts";
 import { parseJson } from "../../json/json-text.ts";
 import { findModel } from "../../origin/find-model.ts";
 import { readModelList } from "../../origin/model-list.ts";

@@ -1,5 +1,5 @@
-import { ReplyReader } from "../../formats/index.ts";
-import { slipIn } from "../../formats/misread-values.ts";
+import { ReplyReader } from "../../families/index.ts";
+import { slipIn } from "../../markup/misread-values.ts";
 import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import type { Template } from "../../prompt/template.ts";

@@ -1,6 +1,6 @@
 import { readCall } from "../../calls/read-call.ts";
-import type { Delta } from "../../formats/own-prompt.ts";
 import { JsonNesting } from "../../json/json-text.ts";
+import type { Delta } from "../../turn/own-prompt.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { CallOpening } from "../../turn/plan.ts";
 import type { ReadDeltas } from "./prompt.ts";

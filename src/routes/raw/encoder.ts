@@ -1,6 +1,6 @@
-import { JOINER } from "../../formats/escape.ts";
 import type { Outcome, Tokenizer } from "../../origin/tokenizer.ts";
-import { anyOf } from "../../turn/any-of.ts";
+import { JOINER } from "../../prompt/escape.ts";
+import { anyOf } from "../../text/any-of.ts";
 
 /** Turns the text of a raw prompt into ids, with the origin's tokenizer. */
 export class Encoder {

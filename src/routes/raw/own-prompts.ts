@@ -1,10 +1,10 @@
 import type { Tokenized } from "../../engines/engine.ts";
-import { escaperOf, JOINER } from "../../formats/escape.ts";
-import type { OwnPrompt } from "../../formats/own-prompt.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import { Tokenizer } from "../../origin/tokenizer.ts";
+import { escaperOf, JOINER } from "../../prompt/escape.ts";
 import type { Template } from "../../prompt/template.ts";
 import { TurnError } from "../../turn/error.ts";
+import type { OwnPrompt } from "../../turn/own-prompt.ts";
 import type { Plan } from "../../turn/plan.ts";
 import { isSet } from "../../turn/turn.ts";
 import type { TurnContext } from "../route.ts";

@@ -1,5 +1,5 @@
 import type { RawCompletion } from "../../engines/engine.ts";
-import type { Delta } from "../../formats/own-prompt.ts";
+import type { Delta } from "../../turn/own-prompt.ts";
 import type { Piece } from "../../turn/piece.ts";
 import type { TurnMessage } from "../../turn/plan.ts";
 import type { PreparedRequest } from "../route.ts";

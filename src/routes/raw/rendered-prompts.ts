@@ -1,9 +1,9 @@
-import { escapeJson, escaperOf, JOINER } from "../../formats/escape.ts";
-import { type Format, ReplyReader } from "../../formats/index.ts";
-import { controlTokensIn, thoughtAfter } from "../../formats/spellings.ts";
-import { callsOf, writeTurn } from "../../formats/write-turn.ts";
+import { type Format, ReplyReader } from "../../families/index.ts";
+import { controlTokensIn, thoughtAfter } from "../../markup/spellings.ts";
+import { callsOf, writeTurn } from "../../markup/write-turn.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import { type Outcome, Tokenizer } from "../../origin/tokenizer.ts";
+import { escapeJson, escaperOf, JOINER } from "../../prompt/escape.ts";
 import type { Template } from "../../prompt/template.ts";
 import { rejectedSteps } from "../../prompt/told-calls.ts";
 import type { Piece } from "../../turn/piece.ts";

@@ -1,0 +1,21 @@
+import { HARMONY_PROMPT } from "../../harmony/prompt.ts";
+import { CALL, CONTROL_TOKENS, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
+import { compile, type Format } from "../format.ts";
+
+/** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
+export const HARMONY: Format = compile({
+  name: "harmony",
+  family: "harmony",
+  title: "gpt-oss",
+  checkpoints: /gpt[-_ ]?oss/i,
+  // Muse has `<|start|>` and `<|message|>` too, but no channels.
+  signature: /<\|channel\|>(?:analysis|commentary|final)/,
+  template: { efforts: ["low", "medium", "high"] },
+  ownPrompt: HARMONY_PROMPT,
+  specialTokens: [],
+  stopTokens: [RETURN, CALL, END_OF_TEXT],
+  turnMarkers: CONTROL_TOKENS,
+  makesOneCall: true,
+  decaysInArguments: true,
+  calls: [],
+});
