@@ -11,6 +11,7 @@ import { MAX_GROWTH, STREAMED_CALLS } from "./growth.mjs";
 import { MAX_OF_PARSING, measureLarge } from "./large-request.mjs";
 
 const { FORMATS } = await importSource("src/families/index.ts");
+const { writeCalls } = await importSource("src/markup/write-calls.ts");
 
 const SMALL_TOKENS = 500;
 /** A short look at each format is noisy. So the few that seem dearest are measured again, this many times as long. */
@@ -19,7 +20,7 @@ const CLOSER = 5;
 
 /** The large request and ten times the reply, for each format of the chat route that has a syntax for calls. */
 export async function families({ parseOnly, dist }, rounds) {
-  const formats = FORMATS.filter(({ writeCalls, ownPrompt }) => writeCalls && !ownPrompt);
+  const formats = FORMATS.filter(({ calls }) => calls.length);
   const models = formats.map((_, at) => `model-${at}`);
   const origin = await startOrigin(generate, 0, { ...VLLM, models });
   const entries = formats.map(({ name }, at) => [models[at], { format: name }]);
@@ -72,7 +73,7 @@ async function cpuOf(arm, scenes, times) {
 function scenesOf(format, tokens) {
   const call = callOf(tokens);
   const begun = { name: TOOL_NAME, arguments: call.args.join(""), isOpen: false };
-  const written = format.writeCalls([begun], { firstIndex: 0, isFinished: true });
+  const written = writeCalls(format, [begun], { firstIndex: 0, isFinished: true });
   const replies = [answerOf(tokens), { ...call, unparsed: written.trim().match(/\s*\S{1,8}/g) }];
   return replies.map((reply) => ({ reply, tools: toolsOf(1), fields: STREAMED_CALLS }));
 }

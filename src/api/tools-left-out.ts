@@ -32,7 +32,7 @@ export function withoutHostedDemand(
 
 /** A conversation whose instructions end by telling the model what it cannot do. */
 export function withLeftOutNote(messages: Message[], types: string[]): Message[] {
-  const names = namesOf(types);
+  const names = wordsFor(types);
   if (!names || !messages.length) return messages;
   const search = names.includes("search") ? " You cannot search." : "";
   const content =
@@ -48,7 +48,7 @@ export function withLeftOutNote(messages: Message[], types: string[]): Message[]
  */
 export function runWithLeftOutNotice(turn: Turn, types: string[], services: Services): TurnStream {
   const stream = services.run(turn);
-  const names = namesOf(types);
+  const names = wordsFor(types);
   if (!names || turn.tools.length || turn.toolChoice === "none" || turn.format || turn.prefill) return stream;
   const nothing = names.includes("search") ? "No search ran" : "No tool ran";
   return withOpening(
@@ -70,7 +70,7 @@ function withOpening(stream: TurnStream, text: string): TurnStream {
 }
 
 /** In words, so that the model does not take them for names to call: `web_search_20250305` is "web search". */
-function namesOf(types: string[]): string {
+function wordsFor(types: string[]): string {
   const names = types.flatMap((type) =>
     isToolSearch(type)
       ? []

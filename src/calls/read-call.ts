@@ -11,6 +11,15 @@ export interface RawCall {
   isEnded: boolean;
 }
 
+/** Where a parser reports calls. `open` and `preview` may be left out, and `end` is the truth. */
+export interface CallSink {
+  open(name: string): void;
+  /** More of the arguments, as JSON text. */
+  preview(json: string): void;
+  /** @param isClosed False if the text ran out before the call's end. */
+  end(call: RawCall, isClosed: boolean): void;
+}
+
 /** Mends a call's name and arguments, and gives the call with the repairs that this took. */
 export function readCall({ name, text, isEnded }: RawCall, tools: readonly string[]): Piece[] {
   const tool = resolveToolName(name, tools);

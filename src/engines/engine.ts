@@ -1,4 +1,3 @@
-import type { SampledToken } from "../turn/events.ts";
 import type { JsonObject } from "../turn/turn.ts";
 
 /** Posts JSON to one of a server's small routes. It throws if the server refuses or fails. */
@@ -68,10 +67,6 @@ export interface Engine {
   normalizeEvent?(event: JsonObject, counted: number): void;
   /** By `finish_reason`. Any other reason is a break. */
   finishes: ReadonlyMap<unknown, FinishReason>;
-  /** The log probabilities in an event of either route. */
-  logprobsOf(choice: JsonObject): SampledToken[];
-  /** The ids of an event's tokens, if they were asked for and the server gave every one. */
-  idsOf(choice: JsonObject): number[] | undefined;
   /** Absent where a prompt cannot be sent as it is. */
   rawRequest?(completion: RawCompletion): { path: string; body: JsonObject };
   /** The fields that make special tokens show in a chat reply's content. */

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import type { Engine } from "./engine.ts";
-import { ENDING_TOKENS, FINAL_USAGE, FINISHES, idsIn, idsOf, logprobsOf, tokenizedIn } from "./wire.ts";
+import { ENDING_TOKENS, FINAL_USAGE, FINISHES, idsIn, tokenizedIn } from "./wire.ts";
 
 const ENDING_CHARACTERS = 4 * ENDING_TOKENS;
 
@@ -12,8 +12,6 @@ export const LLAMA_CPP: Engine = {
   streaming: { ...FINAL_USAGE, timings_per_token: true },
   normalizeEvent,
   finishes: FINISHES,
-  logprobsOf,
-  idsOf,
   // It stops at every token that the checkpoint marks as an end, and takes no other ids.
   rawRequest({ prompt, maxTokens, specialTokens, grammar, logprobs, fields }) {
     const { repetition_penalty, ...rest } = fields;

@@ -1,5 +1,5 @@
 import type { Engine } from "./engine.ts";
-import { FINAL_USAGE, FINISHES, idsOf, logprobsOf } from "./wire.ts";
+import { FINAL_USAGE, FINISHES } from "./wire.ts";
 
 /** It has no raw request, because its `/v1/completions` puts the chat template around any prompt. */
 export const OLLAMA: Engine = {
@@ -12,8 +12,6 @@ export const OLLAMA: Engine = {
   contextLength: () => undefined,
   streaming: FINAL_USAGE,
   finishes: FINISHES,
-  logprobsOf,
-  idsOf,
   keepsSpecialTokens: {},
   continuesRendered: false,
   parsesCalls: true,

@@ -1,6 +1,6 @@
 import { isObject } from "../turn/turn.ts";
 import type { Engine } from "./engine.ts";
-import { ENDING_TOKENS, FINISHES, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
 
 export const SGLANG: Engine = {
   name: "SGLang",
@@ -8,8 +8,6 @@ export const SGLANG: Engine = {
   contextLength: ({ max_model_len }) => max_model_len,
   streaming: RUNNING_USAGE,
   finishes: FINISHES,
-  logprobsOf,
-  idsOf,
   rawRequest(completion) {
     const { prompt, maxTokens, grammar, logprobs, fields } = completion;
     const body = {

@@ -2,7 +2,7 @@ import { TurnError } from "../turn/error.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import type { Engine, Post, RawCompletion, RenderedPrompt } from "./engine.ts";
 import { textOfTokens } from "./token-text.ts";
-import { ENDING_TOKENS, FINISHES, idsOf, logprobsOf, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
+import { ENDING_TOKENS, FINISHES, RUNNING_USAGE, stopTokenIds, tokenizedIn } from "./wire.ts";
 
 /** The wording has changed three times between 0.10 and 0.35. */
 const OVERFLOW = /maximum context length|context length is only|max_model_len|maximum model length/i;
@@ -18,8 +18,6 @@ export const VLLM: Engine = {
   // Releases before 0.27 ignore it.
   streamInterval: (tokens) => ({ stream_interval: tokens }),
   finishes: new Map([...FINISHES, ["repetition", "length"]]),
-  logprobsOf,
-  idsOf,
   rawRequest(completion) {
     const { grammar } = completion;
     // No one field works on every release, and each ignores the other.

@@ -39,10 +39,6 @@ export function stopTokenIds({ stopIds = [], fields }: RawCompletion): JsonObjec
   return ids.size ? { stop_token_ids: [...ids] } : {};
 }
 
-export function idsOf(choice: JsonObject): number[] | undefined {
-  return idsIn(choice, "token_ids");
-}
-
 /** Reads both of OpenAI's shapes: the chat route's entry for each token, and the completions route's parallel lists. */
 export function logprobsOf({ logprobs }: JsonObject): SampledToken[] {
   if (!isObject(logprobs)) return [];

@@ -1,7 +1,7 @@
 import { GENERIC } from "./built-in/generic.ts";
 import { FORMATS } from "./built-in/index.ts";
 import type { Amendment } from "./description.ts";
-import { compile, type Format } from "./format.ts";
+import type { Format } from "./format.ts";
 
 function fold(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, "");
@@ -22,7 +22,7 @@ export function formatFrom(given: string | Amendment): Format {
   const { extends: name = GENERIC.name, template, ...parts } = given;
   const base = formatFrom(name);
   // What was measured of a built-in format on real servers does not hold for a changed one.
-  const format = compile({ ...base, intervalSafeOn: undefined, ...parts, template: { ...base.template, ...template } });
+  const format = { ...base, intervalSafeOn: undefined, ...parts, template: { ...base.template, ...template } };
   amended.set(given, format);
   return format;
 }

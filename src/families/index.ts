@@ -1,6 +1,3 @@
-export { learnFormat, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS } from "../markup/learn/index.ts";
-export { type ReaderOptions, type ReplyDelta, ReplyReader } from "../markup/reader/reply-reader.ts";
-export type { BegunCall } from "../markup/syntax/syntax.ts";
 export { GENERIC } from "./built-in/generic.ts";
 export { HARMONY } from "./built-in/gpt-oss.ts";
 export { FORMATS } from "./built-in/index.ts";

@@ -1,7 +1,7 @@
-import type { Chunk } from "../origin/generation.ts";
+import type { Chunk } from "../origin/event-reader.ts";
 import type { PoolMember } from "../origin/member.ts";
 import type { Timeouts } from "../origin/origin.ts";
-import type { PreparedRequest, ReadChunks } from "../routes/route.ts";
+import type { PreparedRequest, ReadDeltas } from "../routes/route.ts";
 import { TurnError } from "../turn/error.ts";
 import type { AnswerLogprobs } from "./answer-logprobs.ts";
 import type { Ending, Interruption } from "./decide.ts";
@@ -26,7 +26,7 @@ export async function runAttempt(attempt: Attempt): Promise<Ending | TurnError> 
   const { member, request, watch, timeouts, signal, draft, outbox, logprobs } = attempt;
   const { generation } = request;
   member.counts.generations++;
-  let read: ReadChunks | undefined;
+  let read: ReadDeltas | undefined;
   try {
     for await (const chunks of generation.read(member.client, timeouts, signal)) {
       outbox.start();
@@ -53,13 +53,13 @@ export async function runAttempt(attempt: Attempt): Promise<Ending | TurnError> 
 /** Events are read one at a time here, which shows whether a token belongs to the reasoning or to the answer. */
 async function takeWithLogprobs(
   chunks: Chunk[],
-  read: ReadChunks,
+  read: ReadDeltas,
   logprobs: AnswerLogprobs,
-  { member, draft, watch }: Attempt,
+  { draft, watch }: Attempt,
 ): Promise<Interruption | undefined> {
   for (const chunk of chunks) {
     const pieces = await read([chunk]);
-    logprobs.add(member.engine.logprobsOf(chunk.choice), pieces);
+    logprobs.add(chunk.logprobs, pieces);
     const cause = draft.take(pieces, watch);
     if (cause) return cause;
   }

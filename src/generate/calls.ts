@@ -1,9 +1,9 @@
 import { identityOf } from "../calls/call-identity.ts";
 import { resolveToolName } from "../calls/tool-name.ts";
-import { Echo } from "../guards/echo.ts";
+import { Echo } from "../text/echo.ts";
 import type { WrittenCall } from "../turn/piece.ts";
 import type { FollowOn } from "../turn/plan.ts";
-import { allowedTools, mustCall, type Tool } from "../turn/turn.ts";
+import { allowedTools, mustCall, namesOf, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
 import { decayed } from "./decayed-call.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
@@ -118,8 +118,7 @@ export class Calls {
 
   open(writtenName: string): void {
     const { turn, policy } = this.#rules;
-    const names = turn.tools.map(({ name }) => name);
-    const name = resolveToolName(writtenName, names);
+    const name = resolveToolName(writtenName, namesOf(turn.tools));
     const tool = allowedTools(turn).find((allowed) => allowed.name === name);
     const entry = this.#toReplace(tool);
     this.#repeated.addOther("", name ?? writtenName);
@@ -133,7 +132,7 @@ export class Calls {
     const passed = writing?.call.push(text);
     if (!writing || !passed) return;
     const { call, entry, echo } = writing;
-    const fresh = echo.isOver ? passed : echo.push(passed);
+    const fresh = echo.push(passed);
     if (entry?.sender) {
       if (!echo.hasDiverged) entry.sender.send(fresh);
     } else if (call.checked.length >= MIN_STREAMED_CHARACTERS && echo.isOver && !writing.isHeld) {

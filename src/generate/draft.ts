@@ -8,7 +8,7 @@ import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
 import type { FollowOn, TurnMessage } from "../turn/plan.ts";
-import { mustCall, type Turn } from "../turn/turn.ts";
+import { mustCall, namesOf, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
 import type { CallState, Calls, Mending } from "./calls.ts";
 import type { Interruption, Progress } from "./decide.ts";
@@ -315,9 +315,8 @@ export class Draft {
     }
     this.#hasCut.repetition ||= this.#runaway.found === "repetition";
     const raw = { name: message.name ?? "", text: message.text.trim() || undefined, isEnded: false };
-    const tools = this.#turn.tools.map(({ name }) => name);
     this.#outbox.repair("filler");
-    for (const piece of readCall(raw, tools)) if (piece.type === "call") this.#onCall(piece.call);
+    for (const piece of readCall(raw, namesOf(this.#turn.tools))) if (piece.type === "call") this.#onCall(piece.call);
     return "complete";
   }
 

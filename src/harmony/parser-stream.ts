@@ -1,5 +1,5 @@
-import type { Piece } from "../turn/piece.ts";
-import { type Delta, HarmonyParser, type ParserOptions } from "./parser.ts";
+import type { Delta, Piece } from "../turn/piece.ts";
+import { HarmonyParser, type ParserOptions } from "./parser.ts";
 
 /**
  * The Harmony parser as a stream. Each chunk that is written gives exactly one batch of pieces, which may be empty.

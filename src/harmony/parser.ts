@@ -1,8 +1,7 @@
-import { readCall } from "../calls/read-call.ts";
+import { PieceWriter } from "../calls/piece-writer.ts";
 import { holdsArguments } from "../calls/tool-name.ts";
 import { Prose } from "../guards/prose.ts";
-import type { MessageKind, Piece, Written } from "../turn/piece.ts";
-import type { RepairName } from "../turn/repairs.ts";
+import type { Delta, MessageKind, Piece, Written } from "../turn/piece.ts";
 import { isOnlyVocabulary, readHeader, splitRunOnHeader } from "./header.ts";
 import { Lexer } from "./lexer.ts";
 import { CALL, CHANNEL, CONSTRAIN, END, END_OF_TEXT, MESSAGE, RETURN, START } from "./tokens.ts";
@@ -37,23 +36,12 @@ interface Body {
 
 type State = { in: "header"; text: string } | Body | { in: "ended"; hasReportedMore: boolean };
 
-/** One event of a completion stream. */
-export interface Delta {
-  text: string;
-  /** Its token ids, if the origin gives them. They are trusted over spellings. */
-  ids?: readonly number[];
-  /** How many tokens it holds. If this is given, the event is echoed as a `raw` piece. */
-  tokens?: number;
-  /** Why the origin stopped, in its last event. `stop` stands for a stop token that it may have swallowed. */
-  finish?: "stop" | "length";
-}
-
 export interface ParserOptions {
   /** The names of the declared tools. */
   tools?: readonly string[];
   /** The part of a header with which the prompt ends, after `<|start|>assistant`. */
   header?: string;
-  /** The unfinished message with which the prompt ends. */
+  /** The unfinished message with which the prompt ends. A call is told again, from its start. */
   within?: Written;
   /** A call with nothing in it has lost its arguments, rather than having none. */
   requiresArguments?: boolean;
@@ -73,16 +61,15 @@ export interface ParserOptions {
  * const pieces = parser.push({ text: rawOutput, finish: "stop" });
  */
 export class HarmonyParser {
-  readonly #tools: readonly string[];
   readonly #requiresArguments: boolean;
   readonly #couldBeArguments: ParserOptions["couldBeArguments"];
   readonly #lexer = new Lexer({ text: (text) => this.#onText(text), token: (token) => this.#onToken(token) });
   #state: State = { in: "header", text: "" };
-  #out: Piece[] = [];
+  readonly #out: PieceWriter;
 
   constructor({ tools = [], header = "", within, requiresArguments = false, couldBeArguments }: ParserOptions = {}) {
     this.#couldBeArguments = couldBeArguments;
-    this.#tools = tools;
+    this.#out = new PieceWriter(tools, within);
     this.#requiresArguments = requiresArguments;
     if (within)
       this.#state = {
@@ -101,14 +88,12 @@ export class HarmonyParser {
   /** Takes the next text, or the next events, and gives the pieces that are now certain. */
   push(input: string | Delta | readonly Delta[]): Piece[] {
     for (const { text, ids, tokens, finish } of deltasOf(input)) {
-      if (tokens !== undefined) this.#out.push({ type: "raw", text, tokens });
+      if (tokens !== undefined) this.#out.pieces.push({ type: "raw", text, tokens });
       if (ids) this.#lexer.pushTokens(text, ids);
       else this.#lexer.pushText(text);
       if (finish) this.#finish(finish);
     }
-    const out = this.#out;
-    this.#out = [];
-    return out;
+    return this.#out.pieces.splice(0);
   }
 
   #onText(text: string): void {
@@ -120,7 +105,7 @@ export class HarmonyParser {
       if (state.kind === "call") state.arguments += text;
       else state.prose.push(text);
       if (text) state.endsInBrace = text.endsWith("}");
-      if (state.held === undefined) this.#out.push({ type: PIECE_TYPES[state.kind], text });
+      if (state.held === undefined) this.#out.pieces.push({ type: PIECE_TYPES[state.kind], text });
       else this.#hold(state, text);
     }
   }
@@ -131,7 +116,7 @@ export class HarmonyParser {
   }
 
   #release(body: Body): void {
-    if (body.held) this.#out.push({ type: "text", text: body.held });
+    if (body.held) this.#out.pieces.push({ type: "text", text: body.held });
     body.held = undefined;
   }
 
@@ -140,8 +125,9 @@ export class HarmonyParser {
     const state = this.#state;
     if (state.in !== "body" || !state.held || !OPENS_OBJECT.test(state.held) || !isCall(state.held)) return;
     const call = { name: "", declared: false, lacksRecipient: true, arguments: undefined };
-    this.#out.push({ type: "close" }, { type: "open", kind: "call", name: "" });
-    this.#out.push({ type: "arguments", text: state.held }, { type: "call", call });
+    this.#out.calls.open("");
+    this.#out.calls.preview(state.held);
+    this.#out.pieces.push({ type: "call", call });
     state.held = undefined;
   }
 
@@ -159,7 +145,7 @@ export class HarmonyParser {
   /** A call's header with no body at all is a false start, unless the turn ends with it. */
   #onEnd(): void {
     const state = this.#state;
-    const isBareHeader = state.in === "header" && splitRunOnHeader(state.text, this.#tools)?.body === "";
+    const isBareHeader = state.in === "header" && splitRunOnHeader(state.text, this.#out.tools)?.body === "";
     this.#endMessage(!isBareHeader);
   }
 
@@ -169,7 +155,7 @@ export class HarmonyParser {
     const isInside = kind === "call" ? written !== "" && !endsInBrace : prose.isInSentence;
     if (token !== START && token !== CHANNEL) {
       if (isInside) this.#onText(token);
-      else this.#repair("stray_token");
+      else this.#out.repair("stray_token");
     } else if (!isInside) this.#beginHeader(body, token);
     else if (kind !== "call" && prose.place === "quoted") this.#onText(token);
     else body.doubted = token;
@@ -186,10 +172,10 @@ export class HarmonyParser {
 
   /** A header begins with no `<|end|>` before it. */
   #beginHeader({ kind, name, arguments: written }: Body, token: string): void {
-    this.#repair("malformed_header");
+    this.#out.repair("malformed_header");
     if (kind === "call" && !written && token === CHANNEL) {
       // The header went on after an early `<|message|>`.
-      this.#out.push({ type: "close" });
+      this.#out.close();
       this.#state = { in: "header", text: ` to=functions.${name}` };
     } else this.#endMessage(false);
     this.#onToken(token);
@@ -198,7 +184,7 @@ export class HarmonyParser {
   #tokenInHeader(state: { text: string }, token: string): void {
     if (token === MESSAGE) this.#open(state.text);
     else if (token === START) this.#endMessage(false);
-    else if (token !== CHANNEL && token !== CONSTRAIN) this.#repair("stray_token");
+    else if (token !== CHANNEL && token !== CONSTRAIN) this.#out.repair("stray_token");
     else if (state.text.length < MAX_HEADER) state.text += token;
   }
 
@@ -206,21 +192,21 @@ export class HarmonyParser {
     const room = Math.max(0, MAX_HEADER - state.text.length);
     state.text += text.slice(0, room);
     if (text.length <= room) return;
-    const { header, body } = splitRunOnHeader(state.text, this.#tools) ?? { header: "", body: state.text };
+    const { header, body } = splitRunOnHeader(state.text, this.#out.tools) ?? { header: "", body: state.text };
     this.#openRunOn(header, body);
     this.#onText(text.slice(room));
   }
 
   #open(header: string): void {
-    const { kind, recipient = "", holdsValues, repairs } = readHeader(header, this.#tools);
+    const { kind, recipient = "", holdsValues, repairs } = readHeader(header, this.#out.tools);
     if (kind === "foreign") {
       this.#state = { in: "ended", hasReportedMore: false };
-      this.#out.push({ type: "end" });
+      this.#out.pieces.push({ type: "end" });
       this.#afterEnd(this.#state);
       return;
     }
-    for (const name of repairs) this.#repair(name);
-    const name = this.#tools.includes(recipient) ? recipient : recipient.replace(/^functions\./, "");
+    for (const name of repairs) this.#out.repair(name);
+    const name = this.#out.tools.includes(recipient) ? recipient : recipient.replace(/^functions\./, "");
     this.#state = {
       in: "body",
       kind,
@@ -232,11 +218,12 @@ export class HarmonyParser {
       prose: proseAfter(""),
       held: kind === "commentary" && this.#couldBeArguments ? "" : undefined,
     };
-    this.#out.push(kind === "call" ? { type: "open", kind, name } : { type: "open", kind });
+    if (kind === "call") this.#out.calls.open(name);
+    else this.#out.open(kind);
   }
 
   #openRunOn(header: string, body: string | undefined): void {
-    if (header) this.#repair("malformed_header");
+    if (header) this.#out.repair("malformed_header");
     this.#open(header);
     if (body === undefined && this.#state.in === "body") this.#state.mayBeEmpty = false;
     const text = body?.replaceAll(CHANNEL, " ").replaceAll(CONSTRAIN, " ");
@@ -245,9 +232,9 @@ export class HarmonyParser {
 
   /** Ends a header that had no `<|message|>`. If a body ran on in it, that becomes the open message. */
   #endHeader(text: string): void {
-    const split = splitRunOnHeader(text, this.#tools);
+    const split = splitRunOnHeader(text, this.#out.tools);
     if (split) this.#openRunOn(split.header, split.body);
-    else if (!isOnlyVocabulary(text)) this.#repair("stray_text");
+    else if (!isOnlyVocabulary(text)) this.#out.repair("stray_text");
   }
 
   #endMessage(isEnded: boolean): void {
@@ -262,23 +249,21 @@ export class HarmonyParser {
   }
 
   #close({ kind, name, header, arguments: written, mayBeEmpty }: Body, isEnded: boolean): void {
-    if (kind === "call") {
-      const isLost = (!written.trim() && !(mayBeEmpty && isEnded)) || holdsArguments(header, this.#tools, written);
-      const text = isLost ? undefined : written;
-      this.#out.push(...readCall({ name, text, isEnded }, this.#tools));
-    }
-    this.#out.push({ type: "close" });
+    const isLost = (): boolean =>
+      (!written.trim() && !(mayBeEmpty && isEnded)) || holdsArguments(header, this.#out.tools, written);
+    if (kind === "call") this.#out.calls.end({ name, text: isLost() ? undefined : written, isEnded }, true);
+    else this.#out.close();
   }
 
   #endTurn(): void {
     this.#endMessage(true);
     if (this.#state.in === "ended") return;
     this.#state = { in: "ended", hasReportedMore: false };
-    this.#out.push({ type: "end" });
+    this.#out.pieces.push({ type: "end" });
   }
 
   #afterEnd(state: { hasReportedMore: boolean }): void {
-    if (!state.hasReportedMore) this.#repair("text_after_end");
+    if (!state.hasReportedMore) this.#out.repair("text_after_end");
     state.hasReportedMore = true;
   }
 
@@ -286,19 +271,15 @@ export class HarmonyParser {
     this.#lexer.flush();
     this.#settleDoubt(reason === "length");
     if (reason === "length" && this.#state.in === "header" && this.#state.text.includes(CHANNEL)) {
-      const split = splitRunOnHeader(this.#state.text, this.#tools);
+      const split = splitRunOnHeader(this.#state.text, this.#out.tools);
       // One word after the channel may be the start of "to=", or of a content type.
       if (split?.body?.includes(" ")) this.#openRunOn(split.header, split.body);
     }
     const isInCall = this.#state.in === "body" && this.#state.kind === "call";
-    if (isInCall) this.#repair(reason === "stop" ? "call_token_missing" : "call_cut");
+    if (isInCall) this.#out.repair(reason === "stop" ? "call_token_missing" : "call_cut");
     if (reason === "stop" && this.#couldBeArguments) this.#takeHeldAsCall(this.#couldBeArguments);
     if (reason === "stop") this.#endTurn();
     else if (this.#state.in === "body") this.#release(this.#state);
-  }
-
-  #repair(name: RepairName): void {
-    this.#out.push({ type: "repair", name });
   }
 }
 

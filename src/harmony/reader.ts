@@ -1,41 +1,26 @@
 import { parseJson } from "../json/json-text.ts";
-import type { Piece } from "../turn/piece.ts";
+import type { Delta, Piece } from "../turn/piece.ts";
 import type { Plan } from "../turn/plan.ts";
-import { isObject, type Tool, type Turn } from "../turn/turn.ts";
+import { isObject, namesOf, type Tool, type Turn } from "../turn/turn.ts";
 import { startOf } from "./continuation.ts";
 import { Lexer } from "./lexer.ts";
-import type { Delta } from "./parser.ts";
 import { HarmonyParserStream } from "./parser-stream.ts";
 
 /** The parser stream gives one batch for each write. Pairing the two by hand saves the hop that a pipe would add. */
 export function openReader({ tools, extra }: Turn, plan: Plan): (deltas: Delta[]) => Promise<Piece[]> {
-  const start = startOf(plan);
   const couldBeArguments = (json: string): boolean => hasKeysOfOne(parseJson(json), tools);
   const { readable, writable } = new HarmonyParserStream({
-    ...start,
-    tools: tools.map(({ name }) => name),
+    ...startOf(plan),
+    tools: namesOf(tools),
     couldBeArguments: plan.asksForRecipient && tools.length ? couldBeArguments : undefined,
   });
   const writer = writable.getWriter();
   const reader = readable.getReader();
-  const { kind, name, text = "" } = start.within ?? {};
-  // A call is checked from its start, so one that the prompt has begun is told again.
-  let begun: Piece[] =
-    kind === "call"
-      ? [
-          { type: "open", kind, name },
-          { type: "arguments", text },
-        ]
-      : [];
   const overrun = extra.ignore_eos ? overrunAsReasoning() : undefined;
   return (deltas) => {
     // If the write fails, so does the read.
     void writer.write(deltas);
-    return reader.read().then(({ value = [] }) => {
-      const pieces = begun.length ? [...begun, ...value] : value;
-      begun = [];
-      return overrun ? overrun(pieces) : pieces;
-    });
+    return reader.read().then(({ value = [] }) => overrun?.(value) ?? value);
   };
 }
 

@@ -1,6 +1,9 @@
 import { pairsOf } from "../families/description.ts";
-import { FORMATS, type Format, GENERIC, HARMONY, ReplyReader } from "../families/index.ts";
+import { FORMATS, type Format, GENERIC, HARMONY } from "../families/index.ts";
 import { HarmonyParser } from "../harmony/parser.ts";
+import { ChatReader } from "../markup/reader/chat-reader.ts";
+import { syntaxesOf } from "../markup/syntax/compile.ts";
+import { writeCalls } from "../markup/write-calls.ts";
 import type { Piece, WrittenCall } from "../turn/piece.ts";
 import { callMarkersOf, hasHarmonyTokens, markersOf, SAMPLE_TOOL } from "./markers.ts";
 
@@ -48,7 +51,7 @@ function endsMessageIn({ messages, stopTokens }: Format, text: string): boolean 
 }
 
 function mayHaveWritten(format: Format, text: string): boolean {
-  const hasBareCalls = format.syntaxes.some(({ openers }) => !openers.length);
+  const hasBareCalls = syntaxesOf(format).some(({ openers }) => !openers.length);
   return hasBareCalls || markersOf(format).some((marker) => text.includes(marker));
 }
 
@@ -61,7 +64,7 @@ function fitOf(format: Format, text: string): number[] {
   // A family also reads its neighbours' calls, so reading them is no proof. Writing them the same way is.
   const markers = calls.length ? callMarkersOf(format) : [];
   const found = markers.filter((marker) => text.includes(marker)).length;
-  const rewritten = whole.length ? format.writeCalls?.(whole, { firstIndex: 0, isFinished: true }) : undefined;
+  const rewritten = whole.length ? writeCalls(format, whole, { firstIndex: 0, isFinished: true }) : undefined;
   const isSame = rewritten !== undefined && text.includes(rewritten);
   const missing = found ? markers.length - found : 0;
   return [whole.length, calls.length, -unparsed.length, found, Number(isSame), -missing];
@@ -81,6 +84,6 @@ function piecesOf(format: Format, text: string): Piece[] {
   // Calls are read only if some tool is declared, and those with no marker only if their own tool is.
   const names = [SAMPLE_TOOL, ...[...new Set(text.match(MAY_BE_NAME))].slice(0, MAX_NAMES)];
   const turn = { tools: names.map((name) => ({ name, strict: false })), toolChoice: "auto" as const };
-  const reader = new ReplyReader({ format, turn, provenance: "unparsed", startsInThink: startsInThink(format, text) });
-  return reader.read([{ reasoning: "", content: text, toolCalls: [], tokens: 0, finish: "stop" }]);
+  const reader = new ChatReader({ format, turn, provenance: "unparsed", startsInThink: startsInThink(format, text) });
+  return reader.read([{ reasoning: "", text, toolCalls: [], finish: "stop" }]);
 }

@@ -2,6 +2,8 @@
 
 import { FORMATS, type Format } from "../families/index.ts";
 import { CALL, CHANNEL, CONSTRAIN, MESSAGE, RETURN, START } from "../harmony/tokens.ts";
+import { syntaxesOf } from "../markup/syntax/compile.ts";
+import { writeCalls } from "../markup/write-calls.ts";
 
 /** The tool's name in a sample call. */
 export const SAMPLE_TOOL = "sample_tool";
@@ -16,7 +18,7 @@ const ALL_MARKERS = [...new Set([...HARMONY_TOKENS, ...FORMATS.flatMap(markersOf
 /** A call as a family writes it, or "" if its syntax is not in the table. */
 export function sampleCall(format: Format): string {
   const call = { name: SAMPLE_TOOL, arguments: '{"k":"v"}', isOpen: false };
-  return format.writeCalls?.([call], { firstIndex: 0, isFinished: true }) ?? "";
+  return writeCalls(format, [call], { firstIndex: 0, isFinished: true }) ?? "";
 }
 
 /** The markers in a family's calls. One that writes bare JSON or Python has none. */
@@ -28,7 +30,9 @@ export function callMarkersOf(format: Format): string[] {
 export function markersOf(format: Format): string[] {
   const { think, answer, specialTokens, stopTokens } = format;
   const pairs = [think, answer].flatMap((pair) => (pair ? [pair.open, pair.close] : []));
-  const openers = format.syntaxes.flatMap((syntax) => syntax.openers).filter((opener) => opener.length > 4);
+  const openers = syntaxesOf(format)
+    .flatMap((syntax) => syntax.openers)
+    .filter((opener) => opener.length > 4);
   return [...callMarkersOf(format), ...openers, ...pairs, ...specialTokens, ...stopTokens].filter(Boolean);
 }
 

@@ -56,7 +56,7 @@ export function readPastedOutput(body: unknown): PastedOutput {
   const notes = given.format ? [] : [`Parsed in the ${format.name} format (${format.title}).`];
   const opensThink = startsInThink(format, text);
   if (opensThink) notes.push("The text ends reasoning that it did not begin, so the template is taken to begin it.");
-  if (format !== HARMONY && !format.writeCalls) notes.push("Name the model's format to see the raw route.");
+  if (format !== HARMONY && !format.calls.length) notes.push("Name the model's format to see the raw route.");
   if (finish && !given.finish) notes.push("The paste says that the token limit cut the text.");
 
   const called = calledTools(written, text);

@@ -4,6 +4,7 @@ import type { Format } from "../families/format.ts";
 import { isOrdinary } from "../text/markers.ts";
 import type { ParserSlip } from "../turn/plan.ts";
 import { familiesOf } from "./spellings.ts";
+import { syntaxesOf } from "./syntax/compile.ts";
 import type { CallSyntax } from "./syntax/syntax.ts";
 
 /** More than the tags between one call's end and the next one's name. */
@@ -18,7 +19,9 @@ export interface ParsedBy {
 
 /** How a key or a value that a server has parsed shows that its parser slipped, if it does. */
 export function slipIn(text: string, { format, tools, isTrusted }: ParsedBy): ParserSlip | undefined {
-  const syntaxes = familiesOf(format).flatMap(({ syntaxes }) => syntaxes.filter(({ delimiters }) => delimiters.length));
+  const syntaxes = familiesOf(format)
+    .flatMap(syntaxesOf)
+    .filter(({ delimiters }) => delimiters.length);
   if (syntaxes.some((syntax) => swallowsCall(text, syntax, tools))) return "swallowed-call";
   return syntaxes.some((syntax) => hasStrayDelimiter(text, syntax, isTrusted)) ? "stray-delimiter" : undefined;
 }

@@ -4,6 +4,7 @@ import { COMMON, GENERIC } from "../families/built-in/generic.ts";
 import { FORMATS } from "../families/built-in/index.ts";
 import { pairsOf } from "../families/description.ts";
 import type { Format } from "../families/format.ts";
+import { syntaxOf } from "./syntax/compile.ts";
 
 /** Tokens with a bar at either end, such as `<|im_end|>`, `<｜User｜>` and `<turn|>`. */
 const BARRED_TOKEN = /<[|｜][^\s<>]{1,60}>|<[^\s<>]{1,60}[|｜]>/g;
@@ -34,7 +35,7 @@ const thinkClosersOf = listOf(({ think }) => [COMMON.think, ...pairsOf(think)].m
 const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
 /** The markers that a model writes inside its turn. */
-const replyMarkersOf = listOf(({ think, answer, syntaxes, specialTokens }) => [
+const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
   think?.open,
   think?.close,
   answer?.open,
@@ -42,7 +43,7 @@ const replyMarkersOf = listOf(({ think, answer, syntaxes, specialTokens }) => [
   COMMON.result,
   COMMON.result.replace("<", "</"),
   ...specialTokens,
-  ...syntaxes.flatMap(({ openers, closers, delimiters }) => [...openers, ...closers, ...delimiters]),
+  ...calls.map(syntaxOf).flatMap(({ openers, closers, delimiters }) => [...openers, ...closers, ...delimiters]),
 ]);
 
 /** How a prompt leaves the model: inside a thought, after one that is closed, or free to begin one. */

@@ -1,6 +1,7 @@
 import type { Format } from "../families/format.ts";
 import { argumentsBegunBy, type Plan, type TurnMessage } from "../turn/plan.ts";
 import type { BegunCall } from "./syntax/syntax.ts";
+import { writeCalls } from "./write-calls.ts";
 
 /**
  * Ends a thought that was cut, in the prompt alone. After a closing marker in mid-sentence, SmolLM3 often finishes the
@@ -27,7 +28,7 @@ export interface TurnStart {
 export function writeTurn(format: Format, plan: Plan, start: TurnStart): string | undefined {
   const { messages, opening } = plan;
   const { think, answer, messages: { start: nextMessage = "" } = {} } = format;
-  if (!format.writeCalls || (!think && (start.isInThink || messages.some(isReasoning)))) return undefined;
+  if (!format.calls.length || (!think && (start.isInThink || messages.some(isReasoning)))) return undefined;
   const out: string[] = [];
   const write = (text = ""): number => out.push(text);
   let inside = (start.isInThink ? "think" : undefined) as Part;
@@ -67,7 +68,7 @@ export function writeTurn(format: Format, plan: Plan, start: TurnStart): string 
   if (calls.length) {
     if (inside === "answer" && !answer && !/\s$/.test(out.at(-1) ?? "")) write("\n");
     enter(undefined);
-    write(format.writeCalls(calls, { firstIndex: start.firstIndex, isFinished: false }));
+    write(writeCalls(format, calls, { firstIndex: start.firstIndex, isFinished: false }));
   } else if (opening.at === "answer") enter("answer");
   else if (opening.at === "message" && opening.followsText && !answer)
     write(/\s$/.test(out.at(-1) ?? "") ? "" : "\n\n");

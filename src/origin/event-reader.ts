@@ -1,39 +1,18 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import type { FinishReason } from "../engines/engine.ts";
-import type { ReplyDelta } from "../families/index.ts";
+import { idsIn, logprobsOf } from "../engines/wire.ts";
 import { parseJson } from "../json/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
+import type { SampledToken } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
+import type { ChatDelta } from "../turn/piece.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import { type ErrorSource, errorForEvent, OriginFailure } from "./failure.ts";
 
-/** One event of an origin's stream. */
-export interface Chunk {
-  choice: JsonObject;
+/** One event of an origin's stream, on either route. */
+export interface Chunk extends ChatDelta {
   tokens: number;
-  finish?: FinishReason;
-}
-
-/** To a reader, a reply that a filter ended is one that was cut short. */
-export function finishOf({ finish }: Chunk): ReplyDelta["finish"] {
-  return finish === "content_filter" ? "length" : finish;
-}
-
-/** What a chunk of the raw route holds. */
-export function textOf({ choice }: Chunk): string {
-  return stringOf(choice.text);
-}
-
-/** What a chunk of the chat route holds. */
-export function deltaOf(chunk: Chunk): ReplyDelta {
-  const delta: JsonObject = isObject(chunk.choice.delta) ? chunk.choice.delta : {};
-  return {
-    reasoning: stringOf(delta.reasoning) || stringOf(delta.reasoning_content),
-    content: stringOf(delta.content),
-    toolCalls: listOf(delta.tool_calls),
-    tokens: chunk.tokens,
-    finish: finishOf(chunk),
-  };
+  logprobs: SampledToken[];
 }
 
 function stringOf(value: unknown): string {
@@ -120,7 +99,12 @@ export class EventReader {
     const choice: unknown = Array.isArray(choices) ? choices[0] : undefined;
     if (isObject(usage)) this.#onUsage(usage);
     if (!isObject(choice) || this.finish) return;
-    if (counts.output === before && bringsText(choice)) {
+    const delta: JsonObject = isObject(choice.delta) ? choice.delta : { content: choice.text };
+    const text = stringOf(delta.content);
+    const reasoning = stringOf(delta.reasoning) || stringOf(delta.reasoning_content);
+    const toolCalls = listOf(delta.tool_calls);
+    const bringsCall = toolCalls.some(addsToCall);
+    if (counts.output === before && (text || reasoning || bringsCall)) {
       this.#hasNewText = true;
       // With no running count from the origin, an event that brings anything is taken for one token.
       if (!(isObject(usage) && before)) counts.output++;
@@ -132,8 +116,11 @@ export class EventReader {
     const { guessedLimit = Number.POSITIVE_INFINITY, makeRoom } = this.#limits;
     const isPaused = finish === "length" && (counts.output >= guessedLimit || makeRoom?.(counts));
     this.finish = isPaused ? "paused" : finish;
-    this.hasBegunCall ||= bringsCall(choice);
-    this.chunks.push({ choice, tokens: counts.output - before, finish: isPaused ? undefined : finish });
+    this.hasBegunCall ||= bringsCall;
+    // To a reader, a reply that a filter ended is one that was cut short.
+    const ending = finish === "content_filter" ? "length" : finish;
+    const sampled = { tokens: counts.output - before, ids: idsIn(choice, "token_ids"), logprobs: logprobsOf(choice) };
+    this.chunks.push({ text, reasoning, toolCalls, ...sampled, finish: isPaused ? undefined : ending });
     if (reason && !finish) {
       const named = this.#source.redact(String(reason)).slice(0, 40);
       this.error = new OriginFailure("broken", `gave up on the reply (${named}).`);
@@ -145,16 +132,6 @@ export class EventReader {
     if (typeof completion_tokens === "number") this.#usage.output = completion_tokens;
     if (isObject(details) && typeof details.cached_tokens === "number") this.#usage.cached = details.cached_tokens;
   }
-}
-
-function bringsText(choice: JsonObject): boolean {
-  const { text, delta } = choice;
-  if (!isObject(delta)) return Boolean(text);
-  return Boolean(delta.content || delta.reasoning || delta.reasoning_content) || bringsCall(choice);
-}
-
-function bringsCall({ delta }: JsonObject): boolean {
-  return isObject(delta) && Array.isArray(delta.tool_calls) && delta.tool_calls.some(addsToCall);
 }
 
 function addsToCall(call: unknown): boolean {

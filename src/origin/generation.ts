@@ -7,8 +7,6 @@ import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
 import { Watchdog } from "./watchdog.ts";
 
-export { type Chunk, deltaOf, finishOf, textOf } from "./event-reader.ts";
-
 /** Its functions live as long as the generation, so they must not close over the body. */
 export interface GenerationRequest extends OutputLimits, TraceIds {
   path: string;

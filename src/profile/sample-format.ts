@@ -1,7 +1,10 @@
 // Has the origin print a few turns, from which the format of a model that the proxy does not know is learned.
 
 import type { RenderedPrompt } from "../engines/engine.ts";
-import { type Amendment, learnFormat, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS } from "../families/index.ts";
+import type { Amendment } from "../families/index.ts";
+import { learnFormat } from "../markup/learn/index.ts";
+import type { SampleTurn } from "../markup/learn/sample-turns.ts";
+import { SAMPLE_TOOLS, SAMPLE_TURNS, WORDS } from "../markup/learn/sample-turns.ts";
 import type { EffortLevel } from "../turn/effort.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { formatOf, type Profile } from "./profile.ts";

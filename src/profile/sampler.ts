@@ -1,7 +1,7 @@
 import type { RenderedPrompt } from "../engines/engine.ts";
 import type { OriginClient } from "../origin/client.ts";
 import { OriginFailure, wordsOfRefusal } from "../origin/failure.ts";
-import { deltaOf, Generation } from "../origin/generation.ts";
+import { Generation } from "../origin/generation.ts";
 import { type Outcome, Tokenizer } from "../origin/tokenizer.ts";
 import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";
@@ -56,10 +56,9 @@ export class Sampler {
     try {
       for await (const chunks of generation.read(this.#client, TIMEOUTS, this.#signal)) {
         for (const chunk of chunks) {
-          const { reasoning, content } = deltaOf(chunk);
-          token.reasoning += reasoning;
-          token.content += content;
-          token.id ??= engine.idsOf(chunk.choice)?.[0];
+          token.reasoning += chunk.reasoning;
+          token.content += chunk.text;
+          token.id ??= chunk.ids?.[0];
         }
       }
       return { value: { ...token, promptTokens: generation.usage.input } };

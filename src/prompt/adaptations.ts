@@ -4,6 +4,7 @@
 import type { AdaptationName } from "../families/adaptation-names.ts";
 import { filled } from "../families/description.ts";
 import type { Format } from "../families/index.ts";
+import { writeCalls } from "../markup/write-calls.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
 import { type AssistantMessage, joinContent, type Message, type ToolCall, type Turn, textOf } from "../turn/turn.ts";
 import { printableCall } from "./history.ts";
@@ -118,7 +119,7 @@ function callsInText(messages: Message[], format: Format): Message[] {
   return mapAssistant(messages, (message) => {
     if (!message.calls.length) return message;
     const calls = message.calls.map((call) => ({ ...call, isOpen: false }));
-    const text = format.writeCalls?.(calls, { firstIndex, isFinished: true }) ?? calls.map(plainCall).join("\n");
+    const text = writeCalls(format, calls, { firstIndex, isFinished: true }) ?? calls.map(plainCall).join("\n");
     firstIndex += calls.length;
     return { ...message, content: joinText([message.content, text], "\n"), calls: [] };
   });

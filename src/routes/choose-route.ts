@@ -89,7 +89,7 @@ function releaseOf(version: string): number {
 function canGoRaw(turn: Turn, { profile, engine, setting }: Serving): boolean {
   const { extra, messages } = turn;
   if (setting.route === "chat" || !engine.continuesRendered || profile.canRender === false) return false;
-  if (!formatOf(profile).writeCalls || hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;
+  if (!formatOf(profile).calls.length || hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;
   if (TEMPLATE_FIELDS.some((field) => isSet(extra[field]))) return false;
   const isTextOnly = setting.textOnly || profile.adaptations?.includes("text-only");
   return isTextOnly || !messages.some(({ content }) => hasMedia(content));

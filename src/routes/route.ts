@@ -1,10 +1,10 @@
 import type { Model } from "../origin/find-model.ts";
-import type { Chunk, Generation, GenerationRequest } from "../origin/generation.ts";
+import type { Generation, GenerationRequest } from "../origin/generation.ts";
 import type { PoolMember } from "../origin/member.ts";
 import type { ProfileSource } from "../profile/profile.ts";
 import type { Loops } from "../prompt/loops.ts";
 import type { GenerationEvent } from "../turn/events.ts";
-import type { Piece } from "../turn/piece.ts";
+import type { ChatDelta, Piece } from "../turn/piece.ts";
 import type { FollowOn } from "../turn/plan.ts";
 import type { Turn } from "../turn/turn.ts";
 
@@ -22,8 +22,8 @@ export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "
   member: PoolMember;
 }
 
-/** Turns the chunks of one read into pieces. */
-export type ReadChunks = (chunks: Chunk[]) => Piece[] | Promise<Piece[]>;
+/** Turns the events of one read into pieces. */
+export type ReadDeltas = (deltas: ChatDelta[]) => Piece[] | Promise<Piece[]>;
 
 /**
  * A generation that is ready to be sent, and the means to read its reply. It lives as long as the reply streams, so
@@ -44,7 +44,7 @@ export interface PreparedRequest extends FollowOn {
   /** The prompt has text that was kept from being a control token, by an escape that the model may copy. */
   hasEscapes: boolean;
   /** Called when the first chunks come, so that the request does not wait for a parser to be made. */
-  openReader(): ReadChunks;
+  openReader(): ReadDeltas;
 }
 
 /** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */

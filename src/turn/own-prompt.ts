@@ -1,10 +1,7 @@
-import type { Delta } from "../harmony/parser.ts";
 import type { RequestedEffort } from "./effort.ts";
-import type { Piece } from "./piece.ts";
+import type { Delta, Piece } from "./piece.ts";
 import type { Plan } from "./plan.ts";
 import type { Message, Turn } from "./turn.ts";
-
-export type { Delta };
 
 /** For a family whose prompt the proxy renders itself, in place of the origin's template. */
 export interface OwnPrompt {

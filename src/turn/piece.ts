@@ -21,6 +21,23 @@ export interface WrittenCall {
   arguments: string | undefined;
 }
 
+/** One event of a completion stream. */
+export interface Delta {
+  text: string;
+  /** Its token ids, if the origin gives them. They are trusted over spellings. */
+  ids?: readonly number[];
+  /** How many tokens it holds. If this is given, the event is echoed as a `raw` piece. */
+  tokens?: number;
+  /** Why the origin stopped, in its last event. `stop` stands for a stop token that it may have swallowed. */
+  finish?: "stop" | "length";
+}
+
+/** An event of the chat route. Its `text` is the content, and the rest is what the server's parsers took out of that. */
+export interface ChatDelta extends Delta {
+  reasoning: string;
+  toolCalls: unknown[];
+}
+
 /** What a parser reads from one generation. Text comes between an `open` and its `close`. */
 export type Piece =
   | { type: "open"; kind: MessageKind; name?: string }

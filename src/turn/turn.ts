@@ -134,6 +134,10 @@ export function allowedTools({ tools, toolChoice }: Pick<Turn, "tools" | "toolCh
   return typeof toolChoice === "object" ? tools.filter(({ name }) => name === toolChoice.name) : tools;
 }
 
+export function namesOf(tools: readonly Tool[]): string[] {
+  return tools.map(({ name }) => name);
+}
+
 /** The tools that the prompt lists. */
 export function listedTools(tools: readonly Tool[]): Tool[] {
   return tools.filter(({ isDeferred }) => !isDeferred);

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { ENGINES, engineOf } from "../../src/engines/index.ts";
 import { textOfTokens } from "../../src/engines/token-text.ts";
+import { logprobsOf } from "../../src/engines/wire.ts";
 import { readModelList } from "../../src/origin/model-list.ts";
 import { TurnError } from "../../src/turn/error.ts";
 import { chat } from "../support/chat.ts";
@@ -175,7 +176,7 @@ test("both shapes of log probabilities give the same tokens", () => {
   const entry = (token, logprob) => ({ token, logprob, bytes: [...Buffer.from(token)] });
   const wanted = [{ ...entry("é", -2), top_logprobs: [entry("a", -1), entry("é", -2)] }];
   const lists = { tokens: ["é"], token_logprobs: [-2], top_logprobs: [{ é: -2, a: -1 }] };
-  expect(engine("vllm").logprobsOf({ logprobs: lists })).toEqual(wanted);
-  expect(engine("llamacpp").logprobsOf({ logprobs: { content: wanted } })).toEqual(wanted);
-  expect(engine("vllm").logprobsOf({ logprobs: null })).toEqual([]);
+  expect(logprobsOf({ logprobs: lists })).toEqual(wanted);
+  expect(logprobsOf({ logprobs: { content: wanted } })).toEqual(wanted);
+  expect(logprobsOf({ logprobs: null })).toEqual([]);
 });

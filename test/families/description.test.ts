@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { description, filled } from "../../src/families/description.ts";
 import { FORMATS, formatFrom, formatNamed, GENERIC } from "../../src/families/index.ts";
+import { writeCalls } from "../../src/markup/write-calls.ts";
 import { readReply } from "../markup/read-reply.ts";
 
 /** A built-in format, less what only the registry has. */
@@ -34,7 +35,7 @@ test("a description's calls take the place of those that it extends", () => {
   const calls = [{ syntax: "python", section: { open: "<act>", close: "</act>" } }];
   const format = { extends: "mistral", calls };
   const clock = { name: "clock", arguments: "{}", isOpen: false };
-  expect(formatFrom(format).writeCalls([clock], { firstIndex: 0, isFinished: true })).toBe("<act>clock()</act>");
+  expect(writeCalls(formatFrom(format), [clock], { firstIndex: 0, isFinished: true })).toBe("<act>clock()</act>");
   expect(readReply(format, { content: "<act>clock()</act>" }).calls).toEqual(["clock {}"]);
   expect(readReply(format, { content: "[TOOL_CALLS]clock[ARGS]{}" }).calls).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { FORMATS, formatNamed, formatOfCheckpoint, formatOfTemplate, GENERIC } from "../../src/families/index.ts";
 import { slipIn } from "../../src/markup/misread-values.ts";
 import { beginsThought, controlTokensIn, thoughtAfter } from "../../src/markup/spellings.ts";
+import { writeCalls } from "../../src/markup/write-calls.ts";
 
 test.each(
   Object.entries({
@@ -68,10 +69,11 @@ const FRAMING = {
   "cohere2-moe": "<|START_TEXT|>",
 };
 
-test.each(FORMATS.filter(({ signature, writeCalls }) => signature && writeCalls))(
+test.each(FORMATS.filter(({ signature, calls }) => signature && calls.length))(
   "a template that prints $name's calls shows its family",
-  ({ family, writeCalls }) => {
-    const calls = writeCalls([{ name: "f", arguments: '{"k":"v"}', isOpen: false }], {
+  (format) => {
+    const { family } = format;
+    const calls = writeCalls(format, [{ name: "f", arguments: '{"k":"v"}', isOpen: false }], {
       firstIndex: 0,
       isFinished: true,
     });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { FORMATS, formatNamed } from "../../src/families/index.ts";
+import { writeCalls } from "../../src/markup/write-calls.ts";
 import { useEdge } from "../support/edge.ts";
 import { answer, call, callHeader, think, WEATHER } from "../support/harmony.ts";
 import { marked } from "./marked.ts";
@@ -197,12 +198,13 @@ test.each([CALL, "The final analysis is the user's.", answer("assistantfinal")])
 
 const CALLS = [OSLO, { name: "github.search", arguments: '{"q":"rain"}' }];
 const write = (format) =>
-  format.writeCalls(
+  writeCalls(
+    format,
     CALLS.map((made) => ({ ...made, isOpen: false })),
     { firstIndex: 0, isFinished: true },
   );
 
-test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("reads $name's output, named or not", async (format) => {
+test.each(FORMATS.filter(({ calls }) => calls.length))("reads $name's output, named or not", async (format) => {
   const { think, messages } = format;
   const thought = think ? `${think.open}${think.afterOpen}Hm.${think.close}${think.afterClose}` : "";
   const text = thought + (messages?.start ?? "") + write(format);

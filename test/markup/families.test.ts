@@ -3,6 +3,8 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { FORMATS, formatNamed } from "../../src/families/index.ts";
+import { syntaxesOf } from "../../src/markup/syntax/compile.ts";
+import { writeCalls } from "../../src/markup/write-calls.ts";
 import { loadCases } from "../support/cases.ts";
 import { delta, readerFor, readReply, readSplit } from "./read-reply.ts";
 
@@ -25,28 +27,30 @@ test("every way of writing calls has a native fixture", () => {
 });
 
 describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls } }) => {
-  const { writeCalls, syntaxes, messages } = formatNamed(format);
+  const described = formatNamed(format);
+  const { messages } = described;
+  const syntaxes = syntaxesOf(described);
   const written = calls.map((call) => {
     const [name, json] = call.split(/ (.*)/);
     return { name, arguments: json, isOpen: false };
   });
 
   test("are what its writer prints", () => {
-    expect(writeCalls(written, WHOLE_TURN)).toBe(content);
+    expect(writeCalls(described, written, WHOLE_TURN)).toBe(content);
   });
 
   test("can be begun at any prefix of their JSON, and previewed as that JSON", () => {
     // MiniCPM5 opens a CDATA section if any of a value needs one, so here the first character shows that.
     const json = '{"path":"<x> \\"b\\"\\n\\u00e9 😀 \\\\","mode":{"k":["v",{"w":"}"}],"e":"z"},"note":null,"text":""}';
     const call = { name: "write", arguments: json, isOpen: false };
-    const full = writeCalls([written[1], call], WHOLE_TURN);
+    const full = writeCalls(described, [written[1], call], WHOLE_TURN);
     const begun = [
       // A header cannot be written without its name, so such a call begins with its markup.
       ...(messages?.callHeader ? [] : [{ arguments: "", isOpen: true }]),
       ...[...json.split(""), ""].map((_, length) => ({ ...call, arguments: json.slice(0, length), isOpen: true })),
     ];
     for (const open of begun) {
-      const start = writeCalls([written[1], open], { ...WHOLE_TURN, isFinished: false });
+      const start = writeCalls(described, [written[1], open], { ...WHOLE_TURN, isFinished: false });
       expect(full.slice(0, start.length)).toBe(start);
       const split = (text) => (text ? [start, text.slice(start.length)] : []);
       const { reply, previews } = readSplit(format, { content: full, provenance: "raw" }, split);
@@ -58,7 +62,7 @@ describe.each(NATIVE)("$format's own calls", ({ format, content, expect: { calls
 
   test("pass a string on as it is written, and a call as soon as the next begins", () => {
     const open = { name: "write", arguments: '{"text":"So far so good', isOpen: true };
-    const start = writeCalls([written[0], open], { ...WHOLE_TURN, isFinished: false });
+    const start = writeCalls(described, [written[0], open], { ...WHOLE_TURN, isFinished: false });
     const pieces = readerFor(format).read(byUnit(start).map((part) => delta({ content: part })));
     const second = pieces.slice(pieces.findIndex(({ type }) => type === "close"));
     expect(pieces.filter(({ type }) => type === "call")).toHaveLength(1);

@@ -1,5 +1,7 @@
 import { expect } from "vitest";
-import { formatFrom, formatNamed, ReplyReader } from "../../src/families/index.ts";
+import { formatFrom, formatNamed } from "../../src/families/index.ts";
+import { ChatReader } from "../../src/markup/reader/chat-reader.ts";
+import { RawReader } from "../../src/markup/reader/raw-reader.ts";
 import { SPLITTERS } from "../support/cases.ts";
 
 const text = { type: "string" };
@@ -11,13 +13,14 @@ export const TOOLS = Object.entries({
   clock: {},
 }).map(([name, properties]) => ({ name, strict: false, parameters: { type: "object", properties } }));
 
-export function delta(fields) {
-  return { reasoning: "", content: "", toolCalls: [], tokens: 1, ...fields };
+export function delta({ content = "", ...fields }) {
+  return { reasoning: "", text: content, toolCalls: [], tokens: 1, ...fields };
 }
 
 /** @param format The name of a built-in format, or a description. */
 export function readerFor(format, { turn = {}, ...options } = {}) {
-  return new ReplyReader({
+  const Reader = options.provenance === "raw" ? RawReader : ChatReader;
+  return new Reader({
     format: typeof format === "string" ? formatNamed(format) : formatFrom(format),
     turn: { tools: TOOLS, toolChoice: "auto", ...turn },
     provenance: "unparsed",

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { refusal } from "../../src/cli/scripted/vllm.ts";
 import { readModels } from "../../src/config/models.ts";
-import { WORDS } from "../../src/families/index.ts";
+import { WORDS } from "../../src/markup/learn/sample-turns.ts";
 import { Profiles } from "../../src/profile/profiles.ts";
 import { WEATHER } from "../support/harmony.ts";
 import { playTurn, poolOf, runTurn } from "../support/in-process.ts";

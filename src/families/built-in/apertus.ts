@@ -1,10 +1,10 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { switchNamed } from "./parts.ts";
 
 const SECTION = { open: "<|tools_prefix|>", close: "<|tools_suffix|>" };
 const INNER = { open: "<|inner_prefix|>", close: "<|inner_suffix|>" };
 
-export const APERTUS: BuiltIn = {
+export const APERTUS: Format = {
   name: "apertus",
   family: "apertus",
   title: "Apertus",

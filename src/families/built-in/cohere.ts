@@ -1,4 +1,4 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate } from "./parts.ts";
 
 function block(name: string): { open: string; close: string } {
@@ -7,7 +7,7 @@ function block(name: string): { open: string; close: string } {
 
 const THINKING = { ...block("THINKING"), afterOpen: "", afterClose: "" };
 
-const COMMAND: BuiltIn = {
+const COMMAND: Format = {
   name: "command",
   family: "command",
   title: "Cohere Command R7B and Command A",
@@ -29,7 +29,7 @@ const COMMAND: BuiltIn = {
   ],
 };
 
-export const COHERE_FAMILY: BuiltIn[] = [
+export const COHERE_FAMILY: Format[] = [
   {
     ...COMMAND,
     name: "cohere2-moe",

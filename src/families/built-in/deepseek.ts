@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
 
 const DSML = "｜DSML｜";
@@ -63,7 +63,7 @@ const V3_1_CALLS: CallShape = {
   close: CALL_END,
 };
 
-const V3: BuiltIn = {
+const V3: Format = {
   name: "deepseek-v3",
   family: "deepseek-v3",
   title: "DeepSeek V3",
@@ -86,7 +86,7 @@ const V3: BuiltIn = {
   calls: [V3_CALLS, V3_1_CALLS],
 };
 
-const V3_1: BuiltIn = {
+const V3_1: Format = {
   ...V3,
   name: "deepseek-v3.1",
   family: "deepseek-v3.1",
@@ -98,7 +98,7 @@ const V3_1: BuiltIn = {
   calls: [V3_1_CALLS, V3_CALLS],
 };
 
-const V4: BuiltIn = {
+const V4: Format = {
   ...V3_1,
   name: "deepseek-v4",
   family: "deepseek-v4",
@@ -112,7 +112,7 @@ const V4: BuiltIn = {
   calls: [V4_CALLS, V3_2_CALLS, V4_1_CALLS, ...GARBLED],
 };
 
-export const DEEPSEEK_FAMILY: BuiltIn[] = [
+export const DEEPSEEK_FAMILY: Format[] = [
   {
     ...V4,
     name: "deepseek-v4.1",

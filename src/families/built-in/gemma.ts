@@ -1,5 +1,5 @@
 import type { NamedCalls } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { switchNamed } from "./parts.ts";
 
 /** `<|tool_call>call:f{k:<|"|>v<|"|>,n:3}<tool_call|>`, with any three tokens. */
@@ -18,7 +18,7 @@ const GEMMA_4_TOKENS = ["<|tool_call>", '<|"|>', "<tool_call|>"] as const;
 const GEMMA_4_CALLS = gemmaCalls(...GEMMA_4_TOKENS);
 const FUNCTION_TOKENS = ["<start_function_call>", "<escape>", "<end_function_call>"] as const;
 
-const GEMMA_3: BuiltIn = {
+const GEMMA_3: Format = {
   name: "gemma3",
   family: "gemma3",
   title: "Gemma 3, which has no call syntax of its own",
@@ -31,7 +31,7 @@ const GEMMA_3: BuiltIn = {
   calls: [],
 };
 
-export const GEMMA_FAMILY: BuiltIn[] = [
+export const GEMMA_FAMILY: Format[] = [
   {
     ...GEMMA_3,
     name: "functiongemma",

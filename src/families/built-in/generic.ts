@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import { compile, type Format } from "../format.ts";
+import type { Format } from "../format.ts";
 import { GLM_CALLS } from "./glm.ts";
 import { HERMES_CALLS, NAME_AND_ARGUMENTS } from "./hermes.ts";
 import { switchNamed, THINK } from "./parts.ts";
@@ -17,7 +17,7 @@ export const COMMON = {
 };
 
 /** A model of no known family. It is also read for every other family's markers, but more strictly. */
-export const GENERIC: Format = compile({
+export const GENERIC: Format = {
   name: "generic",
   family: "generic",
   title: "Any other model",
@@ -28,4 +28,4 @@ export const GENERIC: Format = compile({
   stopTokens: [],
   turnMarkers: [],
   calls: [],
-});
+};

@@ -1,5 +1,5 @@
 import type { NamedCalls } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate, switchNamed, TIGHT_THINK } from "./parts.ts";
 
 /**
@@ -27,7 +27,7 @@ export function glmShape(gap: string, suffix = ""): NamedCalls {
 
 export const GLM_CALLS = glmShape("");
 
-const GLM: BuiltIn = {
+const GLM: Format = {
   name: "glm",
   family: "glm",
   title: "GLM-4.7 to 5.1, Ling 3, Laguna",
@@ -51,7 +51,7 @@ const GLM: BuiltIn = {
   calls: [GLM_CALLS],
 };
 
-export const GLM_FAMILY: BuiltIn[] = [
+export const GLM_FAMILY: Format[] = [
   {
     ...GLM,
     name: "glm4.5",

@@ -1,9 +1,9 @@
 import { HARMONY_PROMPT } from "../../harmony/prompt.ts";
 import { CALL, CONTROL_TOKENS, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
-import { compile, type Format } from "../format.ts";
+import type { Format } from "../format.ts";
 
 /** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
-export const HARMONY: Format = compile({
+export const HARMONY: Format = {
   name: "harmony",
   family: "harmony",
   title: "gpt-oss",
@@ -18,4 +18,4 @@ export const HARMONY: Format = compile({
   makesOneCall: true,
   decaysInArguments: true,
   calls: [],
-});
+};

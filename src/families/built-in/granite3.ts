@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { GRANITE_TURNS, NAME_AND_ARGUMENTS } from "./hermes.ts";
 import { switchNamed } from "./parts.ts";
 
@@ -7,7 +7,7 @@ function listAfter(open: string): CallShape {
   return { syntax: "envelope", section: { open, close: "" }, isList: true, keys: NAME_AND_ARGUMENTS };
 }
 
-export const GRANITE_3: BuiltIn = {
+export const GRANITE_3: Format = {
   name: "granite3",
   family: "granite3",
   title: "Granite 3",

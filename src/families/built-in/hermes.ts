@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate, switchNamed, THINK } from "./parts.ts";
 
 export const NAME_AND_ARGUMENTS = { name: "name", arguments: "arguments" };
@@ -15,7 +15,7 @@ export function hermesCalls(tag: string): CallShape {
 
 export const HERMES_CALLS = hermesCalls("tool_call");
 
-const HERMES: BuiltIn = {
+const HERMES: Format = {
   name: "hermes",
   family: "hermes",
   title: "Qwen2.5, Qwen3, Hermes",
@@ -29,7 +29,7 @@ const HERMES: BuiltIn = {
   calls: [HERMES_CALLS],
 };
 
-export const HERMES_FAMILY: BuiltIn[] = [
+export const HERMES_FAMILY: Format[] = [
   {
     ...HERMES,
     name: "smollm3",

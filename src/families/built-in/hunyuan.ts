@@ -1,5 +1,5 @@
 import type { CallShape, Tags } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { glmShape } from "./glm.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
@@ -19,7 +19,7 @@ function hy3Calls(suffix: string): CallShape {
 const HY4_SUFFIXES = [":6124c78e", SUFFIX, ""];
 const thinkTags = (suffix: string): Tags => ({ open: `<think${suffix}>`, close: `</think${suffix}>` });
 
-export const HUNYUAN_FAMILY: BuiltIn[] = [
+export const HUNYUAN_FAMILY: Format[] = [
   {
     name: "hy3",
     family: "hy3",

@@ -1,4 +1,4 @@
-import { type BuiltIn, compile, type Format } from "../format.ts";
+import type { Format } from "../format.ts";
 import { APERTUS } from "./apertus.ts";
 import { COHERE_FAMILY } from "./cohere.ts";
 import { DEEPSEEK_FAMILY } from "./deepseek.ts";
@@ -29,7 +29,7 @@ import { STEP_3 } from "./step3.ts";
  * Where a checkpoint's name fits several, the first is taken. So a model comes before the one that it
  * was made from (`DeepSeek-R1-Distill-Qwen`, `Hermes-3-Llama`), and a family's plainest member comes last in it.
  */
-const DESCRIBED: readonly BuiltIn[] = [
+export const FORMATS: readonly Format[] = [
   ...DEEPSEEK_FAMILY,
   ...KIMI_FAMILY,
   ...MINIMAX_FAMILY,
@@ -53,6 +53,6 @@ const DESCRIBED: readonly BuiltIn[] = [
   INTERNLM_2,
   MUSE,
   INKLING,
+  HARMONY,
+  GENERIC,
 ];
-
-export const FORMATS: readonly Format[] = [...DESCRIBED.map(compile), HARMONY, GENERIC];

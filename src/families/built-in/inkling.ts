@@ -1,4 +1,4 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 
 const START = "<|message_model|>";
 const END = "<|end_message|>";
@@ -6,7 +6,7 @@ const [THINKING, TEXT, CALL] = ["<|content_thinking|>", "<|content_text|>", "<|c
 const STOP = "<|content_model_end_sampling|>";
 
 /** Each part of a turn is a message that says what it holds. */
-export const INKLING: BuiltIn = {
+export const INKLING: Format = {
   name: "inkling",
   family: "inkling",
   title: "Inkling",

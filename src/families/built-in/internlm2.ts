@@ -1,6 +1,6 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 
-export const INTERNLM_2: BuiltIn = {
+export const INTERNLM_2: Format = {
   name: "internlm2",
   family: "internlm2",
   title: "InternLM2 and 2.5",

@@ -1,4 +1,4 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate, switchNamed, TIGHT_THINK } from "./parts.ts";
 
 const SECTION = { open: "<|tool_calls_section_begin|>", close: "<|tool_calls_section_end|>" };
@@ -6,7 +6,7 @@ const CALL_BEGIN = "<|tool_call_begin|>";
 const ARGUMENTS_BEGIN = "<|tool_call_argument_begin|>";
 const CALL_END = "<|tool_call_end|>";
 
-const K2: BuiltIn = {
+const K2: Format = {
   name: "kimi-k2",
   family: "kimi-k2",
   title: "Kimi K2 and K2-Thinking",
@@ -41,7 +41,7 @@ function element(name: string): { open: string; close: string } {
   return { open: OPEN + name + SEP, close: CLOSE + name + SEP };
 }
 
-const K3: BuiltIn = {
+const K3: Format = {
   name: "kimi-k3",
   family: "kimi-k3",
   title: "Kimi K3",
@@ -80,7 +80,7 @@ const K3: BuiltIn = {
   ],
 };
 
-export const KIMI_FAMILY: BuiltIn[] = [
+export const KIMI_FAMILY: Format[] = [
   {
     ...K3,
     name: "kimi-k3.1",

@@ -1,10 +1,10 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 import { TIGHT_THINK } from "./parts.ts";
 
 const SECTION = { open: "<|tool_call_start|>", close: "<|tool_call_end|>" };
 
-export const LFM_2: BuiltIn = {
+export const LFM_2: Format = {
   name: "lfm2",
   family: "lfm2",
   title: "LFM2 and LFM2.5",

@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 
 const KEYS = { name: "name", arguments: "parameters" };
 const PYTHON_TAG = { open: "<|python_tag|>", close: "" };
@@ -12,7 +12,7 @@ const MARKED = [PYTHON_TAG, PYTHON_SECTION].flatMap((section): CallShape[] => [
   { syntax: "python", section, isList: true },
 ]);
 
-export const LLAMA_FAMILY: BuiltIn[] = [
+export const LLAMA_FAMILY: Format[] = [
   {
     name: "llama4",
     family: "llama4",

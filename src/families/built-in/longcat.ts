@@ -1,8 +1,8 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { hermesCalls } from "./hermes.ts";
 import { switchNamed } from "./parts.ts";
 
-export const LONGCAT: BuiltIn = {
+export const LONGCAT: Format = {
   name: "longcat",
   family: "longcat",
   title: "LongCat",

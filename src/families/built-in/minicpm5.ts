@@ -1,8 +1,8 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 import { switchNamed, THINK } from "./parts.ts";
 
-export const MINICPM_5: BuiltIn = {
+export const MINICPM_5: Format = {
   name: "minicpm5",
   family: "minicpm5",
   title: "MiniCPM5",

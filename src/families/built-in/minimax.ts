@@ -1,7 +1,7 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { openedByTemplate, THINK } from "./parts.ts";
 
-const M2: BuiltIn = {
+const M2: Format = {
   name: "minimax-m2",
   family: "minimax-m2",
   title: "MiniMax M2",
@@ -31,7 +31,7 @@ const M2: BuiltIn = {
 /** M3 writes this before every tag of a call. */
 const PREFIX = "]<]minimax[>[";
 
-export const MINIMAX_FAMILY: BuiltIn[] = [
+export const MINIMAX_FAMILY: Format[] = [
   {
     ...M2,
     name: "minimax-m3",

@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 
 const TOOL_CALLS = "[TOOL_CALLS]";
@@ -27,7 +27,7 @@ const CLOSED: CallShape = { ...LISTED, section: { open: TOOL_CALLS, close: "[/TO
 
 const ADAPTATIONS = ["system-first", "no-empty-assistant", "alternate", "no-template-options"] as const;
 
-const MISTRAL: BuiltIn = {
+const MISTRAL: Format = {
   name: "mistral",
   family: "mistral",
   title: "Mistral Small 3.2, Ministral 3, Devstral",
@@ -51,7 +51,7 @@ const MISTRAL: BuiltIn = {
   calls: [NAMED, LISTED, CLOSED],
 };
 
-export const MISTRAL_FAMILY: BuiltIn[] = [
+export const MISTRAL_FAMILY: Format[] = [
   {
     ...MISTRAL,
     name: "mistral-nemo",

@@ -1,10 +1,10 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 
 const MESSAGE = "<|message|>";
 const END = "<|eom|>";
 
 /** Each part of a turn is a message to someone: to the model itself, to the user, or to a tool. */
-export const MUSE: BuiltIn = {
+export const MUSE: Format = {
   name: "muse",
   family: "muse",
   title: "Muse Glimmer and Spark",

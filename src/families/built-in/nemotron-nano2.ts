@@ -1,8 +1,8 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 import { openedByTemplate, switchNamed, THINK } from "./parts.ts";
 
-export const NEMOTRON_NANO_2: BuiltIn = {
+export const NEMOTRON_NANO_2: Format = {
   name: "nemotron-nano2",
   family: "nemotron-nano2",
   title: "Nemotron Nano v2",

@@ -1,8 +1,8 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 import { openedByTemplate, TIGHT_THINK } from "./parts.ts";
 
-const OLMO_3: BuiltIn = {
+const OLMO_3: Format = {
   name: "olmo3",
   family: "olmo3",
   title: "Olmo 3 Instruct",
@@ -23,7 +23,7 @@ const OLMO_3: BuiltIn = {
   ],
 };
 
-export const OLMO_FAMILY: BuiltIn[] = [
+export const OLMO_FAMILY: Format[] = [
   {
     ...OLMO_3,
     name: "olmo3-think",

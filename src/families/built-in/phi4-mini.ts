@@ -1,7 +1,7 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { NAME_AND_ARGUMENTS } from "./hermes.ts";
 
-export const PHI_4_MINI: BuiltIn = {
+export const PHI_4_MINI: Format = {
   name: "phi4-mini",
   family: "phi4-mini",
   title: "Phi-4-mini",

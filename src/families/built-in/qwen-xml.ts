@@ -1,5 +1,5 @@
 import type { CallShape } from "../description.ts";
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { CHATML_STOPS, CHATML_TURNS } from "./hermes.ts";
 import { openedByTemplate, switchNamed, THINK, TIGHT_THINK } from "./parts.ts";
 
@@ -18,7 +18,7 @@ function xmlCalls(tag: string, { isPadded }: { isPadded: boolean }): CallShape {
 
 export const QWEN_XML_CALLS = xmlCalls("tool_call", { isPadded: true });
 
-const QWEN_XML: BuiltIn = {
+const QWEN_XML: Format = {
   name: "qwen-xml",
   family: "qwen-xml",
   title: "Qwen3-Coder",
@@ -32,7 +32,7 @@ const QWEN_XML: BuiltIn = {
   calls: [QWEN_XML_CALLS],
 };
 
-const QWEN_3_5: BuiltIn = {
+const QWEN_3_5: Format = {
   ...QWEN_XML,
   name: "qwen3.5",
   title: "Qwen3.5 to 3.7",
@@ -41,7 +41,7 @@ const QWEN_3_5: BuiltIn = {
   think: openedByTemplate(THINK),
 };
 
-export const QWEN_XML_FAMILY: BuiltIn[] = [
+export const QWEN_XML_FAMILY: Format[] = [
   {
     ...QWEN_XML,
     name: "seed-oss",

@@ -1,10 +1,10 @@
-import type { BuiltIn } from "../format.ts";
+import type { Format } from "../format.ts";
 import { THINK } from "./parts.ts";
 
 const SECTION = { open: "<｜tool_calls_begin｜>", close: "<｜tool_calls_end｜>" };
 const WRAPPER = { open: "<｜tool_call_begin｜>function<｜tool_sep｜>", close: "<｜tool_call_end｜>" };
 
-export const STEP_3: BuiltIn = {
+export const STEP_3: Format = {
   name: "step3",
   family: "step3",
   title: "Step 3",

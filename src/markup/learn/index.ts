@@ -1,16 +1,16 @@
 // Learns a model's format from what its chat template prints. Nothing that is derived is trusted: it counts only if
 // the proxy's own reader, given it, reads every sample back exactly.
+
 import { identityOf } from "../../calls/call-identity.ts";
 import { type Amendment, amendment } from "../../families/description.ts";
 import type { Format } from "../../families/format.ts";
 import { formatFrom } from "../../families/identify.ts";
-import { ReplyReader } from "../reader/reply-reader.ts";
+import { RawReader } from "../reader/raw-reader.ts";
 import { thoughtAfter } from "../spellings.ts";
+import { writeCalls } from "../write-calls.ts";
 import { deriveTurn } from "./derive-turn.ts";
 import { around, Markup } from "./markup.ts";
 import { type Prints, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS } from "./sample-turns.ts";
-
-export { type Prints, SAMPLE_TOOLS, SAMPLE_TURNS, type SampleTurn, WORDS };
 
 const TOKENS = new Markup({ joinsTokens: false });
 const COMPOUNDS = new Markup({ joinsTokens: true });
@@ -60,7 +60,7 @@ function completed(parts: Amendment & { stopTokens: readonly string[] }, prints:
 
 function fits(format: Format, prints: Prints): boolean {
   const calls = SAMPLE_TURNS.call.calls.map((call) => ({ ...call, isOpen: false }));
-  const written = format.writeCalls?.(calls, { firstIndex: 0, isFinished: true });
+  const written = writeCalls(format, calls, { firstIndex: 0, isFinished: true });
   // Any format reads the common markup, and a bare call in any tag. So it must also write the template's own.
   const writesAlike =
     written !== undefined && TOKENS.markersIn(written).every((marker) => prints.call.includes(marker));
@@ -71,14 +71,13 @@ function fits(format: Format, prints: Prints): boolean {
 
 function readsBack(format: Format, opening: string, print: string | undefined, turn: SampleTurn): boolean {
   if (print === undefined) return true;
-  const reader = new ReplyReader({
+  const reader = new RawReader({
     format,
     turn: { tools: SAMPLE_TOOLS, toolChoice: "auto" },
-    provenance: "raw",
     startsInThink: thoughtAfter(format, opening) === "open",
   });
   const read = { reasoning: "", text: "", calls: [] as string[] };
-  for (const piece of reader.read([{ reasoning: "", content: print, toolCalls: [], tokens: 0, finish: "stop" }])) {
+  for (const piece of reader.read([{ text: print, finish: "stop" }])) {
     if (piece.type === "reasoning" || piece.type === "text") read[piece.type] += piece.text;
     else if (piece.type === "call") read.calls.push(meaningOf(piece.call));
   }

@@ -1,7 +1,7 @@
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink, RawCall } from "../../calls/read-call.ts";
 import { parseJson } from "../../json/json-text.ts";
 import type { Input, Reading } from "../../text/input.ts";
-import type { CallSink, CallSyntax, FindTool, FoundCalls } from "../syntax/syntax.ts";
+import type { CallSyntax, FindTool, FoundCalls } from "../syntax/syntax.ts";
 import { HeldCalls } from "./held-calls.ts";
 import type { Candidate, MarkerTable } from "./marker-table.ts";
 import type { CallRule } from "./markup-rules.ts";

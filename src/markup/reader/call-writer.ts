@@ -1,28 +1,26 @@
-import { type RawCall, readCall } from "../../calls/read-call.ts";
+import type { PieceWriter } from "../../calls/piece-writer.ts";
+import { type CallSink, type RawCall, readCall } from "../../calls/read-call.ts";
 import { bareName, holdsArguments, resolveToolName } from "../../calls/tool-name.ts";
-import type { CallSink } from "../syntax/syntax.ts";
-import type { PieceWriter } from "./piece-writer.ts";
 
 /** Where a call was found: in the origin's `tool_calls`, or in the model's text. */
 export type Source = "parsed" | "text";
 
-/** Writes calls as pieces. An origin may parse a call and leave its markup in too, and it is then written once. */
+/** Passes calls on from both sources. An origin may parse a call and leave its markup in too, and it is then written once. */
 export class CallWriter {
   /** Set when the reply has reached its limit. A call that was not closed is then one that the limit cut. */
   isCut = false;
   readonly #out: PieceWriter;
-  readonly #tools: readonly string[];
-  readonly #written = { parsed: new Set<string>(), text: new Set<string>() };
+  readonly #written: Record<Source, RawCall[]> = { parsed: [], text: [] };
+  readonly #meanings = new Map<RawCall, string>();
   /** The source whose call is being previewed. */
   #previewed: Source | undefined;
 
-  constructor(out: PieceWriter, tools: readonly string[]) {
+  constructor(out: PieceWriter) {
     this.#out = out;
-    this.#tools = tools;
   }
 
   get hasCalls(): boolean {
-    return this.#written.parsed.size + this.#written.text.size > 0;
+    return this.#written.parsed.length + this.#written.text.length > 0;
   }
 
   isPreviewing(source: Source): boolean {
@@ -30,41 +28,40 @@ export class CallWriter {
   }
 
   /** @param onCall Runs before anything of a call is written. */
-  sinkFor(source: Source, onCall: () => void): CallSink {
+  sinkFor(source: Source, onCall: () => void = () => {}): CallSink {
+    const out = this.#out;
     const others = this.#written[source === "parsed" ? "text" : "parsed"];
+    const open = (name: string): void => out.calls.open(resolveToolName(name, out.tools) ?? bareName(name));
     return {
       open: (name) => {
         onCall();
         // What is previewed may reach the client, so a call that may be a double, or have lost values, is not.
-        if (others.size || holdsArguments(name, this.#tools, "")) return;
-        this.#open(name);
+        if (others.length || holdsArguments(name, out.tools, "")) return;
+        open(name);
         this.#previewed = source;
       },
       preview: (text) => {
-        if (text && this.isPreviewing(source)) this.#out.pieces.push({ type: "arguments", text });
+        if (this.isPreviewing(source)) out.calls.preview(text);
       },
       end: (call, isClosed) => {
         onCall();
-        if (this.isCut && !isClosed) this.#out.repair("call_cut");
-        else this.#write(call, source, others);
-        if (this.#out.isInCall) this.#out.close();
+        if (this.isCut && !isClosed) out.repair("call_cut");
+        else if (!others.some((other) => this.#meaningOf(other) === this.#meaningOf(call))) {
+          this.#written[source].push(call);
+          if (!this.isPreviewing(source)) {
+            open(call.name);
+            out.calls.preview(call.text ?? "");
+          }
+          out.calls.end(call, isClosed);
+        }
+        if (out.isInCall) out.close();
       },
     };
   }
 
-  #open(name: string): void {
-    this.#out.openCall(resolveToolName(name, this.#tools) ?? bareName(name));
-  }
-
-  #write(call: RawCall, source: Source, others: ReadonlySet<string>): void {
-    const pieces = readCall(call, this.#tools);
-    const identity = JSON.stringify(pieces.at(-1));
-    if (others.has(identity)) return;
-    this.#written[source].add(identity);
-    if (!this.isPreviewing(source)) {
-      this.#open(call.name);
-      if (call.text) this.#out.pieces.push({ type: "arguments", text: call.text });
-    }
-    this.#out.pieces.push(...pieces);
+  #meaningOf(call: RawCall): string {
+    const meaning = this.#meanings.get(call) ?? JSON.stringify(readCall(call, this.#out.tools).at(-1));
+    this.#meanings.set(call, meaning);
+    return meaning;
   }
 }

@@ -1,6 +1,5 @@
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink, RawCall } from "../../calls/read-call.ts";
 import { RunawayDetector } from "../../guards/runaway-detector.ts";
-import type { CallSink } from "../syntax/syntax.ts";
 
 /** So many calls in a row are no quotation. They may be a loop, which must be seen to be stopped. */
 const MAX_HELD = 32;

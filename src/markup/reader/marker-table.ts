@@ -3,7 +3,7 @@ import { pairsOf, type ThinkMarkers } from "../../families/description.ts";
 import type { Format } from "../../families/format.ts";
 import { isOrdinary, Markers } from "../../text/markers.ts";
 import { familiesOf } from "../spellings.ts";
-import { syntaxOf } from "../syntax/compile.ts";
+import { syntaxesOf, syntaxOf } from "../syntax/compile.ts";
 import { trimmed } from "../syntax/frame.ts";
 import type { CallSyntax } from "../syntax/syntax.ts";
 import { HARMONY_OPENERS } from "./harmony-opening.ts";
@@ -58,10 +58,10 @@ export class MarkerTable {
       for (const syntax of syntaxes) if (!kinships.has(syntax)) kinships.set(syntax, kinship);
     };
     if (purpose !== "content") {
-      addSyntaxes("own", format.syntaxes);
+      addSyntaxes("own", syntaxesOf(format));
       addSyntaxes(common, COMMON.calls.map(syntaxOf));
       addSyntaxes("own", [syntaxOf(COMMON.bareCall)]);
-      for (const { syntaxes } of othersCalls) addSyntaxes("possible", syntaxes);
+      addSyntaxes("possible", othersCalls.flatMap(syntaxesOf));
     }
     this.#candidates = [...kinships].map(([syntax, kinship]) => ({ syntax, kinship }));
     this.unmarked = this.#candidates.filter(

@@ -1,7 +1,6 @@
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink, RawCall } from "../../calls/read-call.ts";
 import { compact, JsonNesting, parseJson } from "../../json/json-text.ts";
 import { isObject } from "../../turn/turn.ts";
-import type { CallSink } from "../syntax/syntax.ts";
 
 /** How many places are tried as the start of arguments that were sent again. */
 const MAX_RESTARTS = 8;

@@ -1,8 +1,8 @@
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink, RawCall } from "../../calls/read-call.ts";
 import { type Place, Prose } from "../../guards/prose.ts";
 import { Input, type Reading } from "../../text/input.ts";
 import { isOrdinary } from "../../text/markers.ts";
-import type { CallSink, FindTool } from "../syntax/syntax.ts";
+import type { FindTool } from "../syntax/syntax.ts";
 import { CallScanner, type Judge } from "./call-scanner.ts";
 import { opensHarmony } from "./harmony-opening.ts";
 import type { Candidate, MarkerTable, Meaning } from "./marker-table.ts";
@@ -26,7 +26,7 @@ export interface ScannerOptions {
   findTool: FindTool;
   provenance: Provenance;
   /** The calls that the server's own parser has reported so far. */
-  parsed: { readonly count: number; includes(call: RawCall, from: number): boolean };
+  parsed?: { readonly count: number; includes(call: RawCall, from: number): boolean };
   /** The request has no tools, but the model has been calling some. A call that ends the turn counts whatever it names. */
   takesAnyName?: boolean;
   /** Whether the prompt left the reasoning open. */
@@ -118,16 +118,20 @@ export class Scanner {
     const text = this.#space ? this.#space + piece : piece;
     this.#space = "";
     if (piece.trim()) {
-      this.#parsedBeforeText = this.#options.parsed.count;
+      this.#parsedBeforeText = this.#parsedCount;
       this.#isAtBoundary = false;
     }
     this.#prose.push(text);
     this.#sink.text(text);
   };
 
+  get #parsedCount(): number {
+    return this.#options.parsed?.count ?? 0;
+  }
+
   /** Whether a call has come, in the text or from the server's parser, and no text since. */
   get #followsCall(): boolean {
-    return this.#options.parsed.count > this.#parsedBeforeText;
+    return this.#parsedCount > this.#parsedBeforeText;
   }
 
   /** Reads what counts only as the start of a reply. Says whether there was any. */
@@ -363,7 +367,7 @@ export class Scanner {
   #judgeAt(place: Place, marker: string | undefined): Judge {
     const provenance = this.#provenance;
     const { findTool, parsed, takesAnyName = false, takesLastCalls } = this.#options;
-    const parsedBefore = parsed.count;
+    const parsedBefore = this.#parsedCount;
     const ruleFor = ({ kinship }: Pick<Candidate, "kinship">): CallRule =>
       takesLastCalls || takesAnyName || this.#hasMentionedCall ? "at-the-end" : callRule(provenance, kinship, place);
     return {
@@ -374,7 +378,7 @@ export class Scanner {
         const mayBeQuoted = place !== "free" && place !== "between" && ruleFor({ kinship }) !== "at-a-break";
         if (mayBeQuoted && (this.#isCut || !areWhole)) return false;
         // Then the turn ends with the server's calls. Markup before them is text, unless the server left it in.
-        if (parsed.count > parsedBefore) return calls.every((call) => parsed.includes(call, parsedBefore));
+        if (parsed && parsed.count > parsedBefore) return calls.every((call) => parsed.includes(call, parsedBefore));
         if (calls.every(({ name }) => findTool(name))) return true;
         // An answer may well end in XML such as `<function name="main"></function>`, or be JSON with a `name`.
         const isSurelyMarkup = marker !== undefined && (kinship === "own" || !isOrdinary(marker));
@@ -408,7 +412,7 @@ export class Scanner {
     const mayBeXml = isOrdinary(marker) && !isOpener && this.#prose.hasText && !/call/.test(marker);
     if (mayBeXml || this.#hasMentionedCall || this.#prose.isInSentence) return false;
     if (!(yield* this.#input.peek(this.#calls.isOnlyTagsLeft()))) return false;
-    return !this.#prose.hasText || this.#hasCalled || this.#options.parsed.count > 0;
+    return !this.#prose.hasText || this.#hasCalled || this.#parsedCount > 0;
   }
 
   /** Runs a step on the text after the marker that comes next, and leaves both unread. */

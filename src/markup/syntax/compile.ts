@@ -1,4 +1,4 @@
-import type { ArgumentsShape, CallShape } from "../../families/description.ts";
+import type { ArgumentsShape, CallShape, Description } from "../../families/description.ts";
 import { elementArguments } from "./element-arguments.ts";
 import { envelopeCalls } from "./envelope-calls.ts";
 import { jsonArguments } from "./json-arguments.ts";
@@ -18,6 +18,10 @@ export function syntaxOf(shape: CallShape): CallSyntax {
   const syntax = compiled.get(shape) ?? placed(callsOf(shape), shape);
   compiled.set(shape, syntax);
   return syntax;
+}
+
+export function syntaxesOf({ calls }: Description): CallSyntax[] {
+  return calls.map(syntaxOf);
 }
 
 /** No marker opens a bare call, so that its first word is not looked for in all the text. */

@@ -1,5 +1,5 @@
 import { readJsonCalls } from "../../calls/json-calls.ts";
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink, RawCall } from "../../calls/read-call.ts";
 import type { EnvelopeCalls } from "../../families/description.ts";
 import { members, parseJson } from "../../json/json-text.ts";
 import type { Input, Reading } from "../../text/input.ts";
@@ -7,7 +7,7 @@ import { Markers } from "../../text/markers.ts";
 import { isObject } from "../../turn/turn.ts";
 import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.ts";
 import { FENCE, JsonSpan } from "./json-arguments.ts";
-import type { CallSink, CallSyntax, FindTool, FoundCalls } from "./syntax.ts";
+import type { CallSyntax, FindTool, FoundCalls } from "./syntax.ts";
 
 const SEPARATORS = new Markers([",", ";"]);
 /** Members that may stand before the name, and say nothing about the call. */

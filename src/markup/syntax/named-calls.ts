@@ -1,3 +1,4 @@
+import type { CallSink } from "../../calls/read-call.ts";
 import { filled, type NamedCalls } from "../../families/description.ts";
 import { parseJson } from "../../json/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
@@ -5,7 +6,7 @@ import type { Input, Reading } from "../../text/input.ts";
 import { isOrdinary, Markers } from "../../text/markers.ts";
 import { closersOf, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";
 import { jsonArguments } from "./json-arguments.ts";
-import type { ArgumentSyntax, CallSink, CallSyntax, FindTool } from "./syntax.ts";
+import type { ArgumentSyntax, CallSyntax, FindTool } from "./syntax.ts";
 import { escapeAttribute, splitAttributes } from "./xml.ts";
 
 export const NAME_END = /[\s<>{}()[\]"'`,;=|]/;

@@ -1,3 +1,4 @@
+import type { CallSink } from "../../calls/read-call.ts";
 import type { PythonCalls } from "../../families/description.ts";
 import { parseJson } from "../../json/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
@@ -7,7 +8,7 @@ import { asList, closersOf, frameOpening, openersOf, writeFrame } from "./frame.
 import { jsonArguments } from "./json-arguments.ts";
 import { PYTHON_ARGUMENTS } from "./literal-arguments.ts";
 import { NAME_END } from "./named-calls.ts";
-import type { CallSink, CallSyntax, FindTool } from "./syntax.ts";
+import type { CallSyntax, FindTool } from "./syntax.ts";
 
 function* readName(input: Input): Reading<string | undefined> {
   yield* input.space();

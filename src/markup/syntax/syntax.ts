@@ -1,4 +1,4 @@
-import type { RawCall } from "../../calls/read-call.ts";
+import type { CallSink } from "../../calls/read-call.ts";
 import type { Input, Reading } from "../../text/input.ts";
 import type { Markers } from "../../text/markers.ts";
 import type { JsonObject, Tool } from "../../turn/turn.ts";
@@ -15,15 +15,6 @@ export interface WriteOptions {
   firstIndex: number;
   /** No call follows, so the section that holds them is closed. */
   isFinished: boolean;
-}
-
-/** Where a parser reports calls. `open` and `preview` may be left out, and `end` is the truth. */
-export interface CallSink {
-  open(name: string): void;
-  /** More of the arguments, as JSON text. */
-  preview(json: string): void;
-  /** @param isClosed False if the text ran out before the call's end. */
-  end(call: RawCall, isClosed: boolean): void;
 }
 
 /** The declared tool that a name means. */

@@ -1,12 +1,20 @@
-import { ReplyReader } from "../../families/index.ts";
 import { slipIn } from "../../markup/misread-values.ts";
-import { deltaOf, Generation, type GenerationRequest } from "../../origin/generation.ts";
+import { ChatReader } from "../../markup/reader/chat-reader.ts";
+import { Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import type { Template } from "../../prompt/template.ts";
 import { acceptedStep, rejectedSteps } from "../../prompt/told-calls.ts";
 import { wireFormat } from "../../prompt/wire.ts";
 import { type FollowOn, type Opening, type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
-import { allowedTools, hasPastCalls, type JsonObject, mustCall, type ToolChoice, type Turn } from "../../turn/turn.ts";
+import {
+  allowedTools,
+  hasPastCalls,
+  type JsonObject,
+  mustCall,
+  namesOf,
+  type ToolChoice,
+  type Turn,
+} from "../../turn/turn.ts";
 import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
@@ -161,7 +169,7 @@ function readerFor(
 ): PreparedRequest["openReader"] {
   const { profile, setting } = template.serving;
   return () => {
-    const reader = new ReplyReader({
+    const reader = new ChatReader({
       format: template.format,
       turn,
       within,
@@ -171,8 +179,7 @@ function readerFor(
       startsInThink: template.startsInThink(skipsThinking),
       scans: setting.repairs !== false,
     });
-    return (chunks) => {
-      const deltas = chunks.map(deltaOf);
+    return (deltas) => {
       if (!template.serving.profile.hasReasoningParser && deltas.some(({ reasoning }) => reasoning)) onReasoningField();
       return reader.read(deltas);
     };
@@ -184,7 +191,7 @@ function serverParserOf(
   { format, serving: { profile, setting } }: Template,
 ): FollowOn["serverParser"] {
   if (setting.repairs === false) return undefined;
-  const parsedBy = { format, tools: tools.map(({ name }) => name), isTrusted: profile.hasToolParser === true };
+  const parsedBy = { format, tools: namesOf(tools), isTrusted: profile.hasToolParser === true };
   return { slipIn: (text) => slipIn(text, parsedBy) };
 }
 

@@ -1,9 +1,8 @@
-import { readCall } from "../../calls/read-call.ts";
+import { PieceWriter } from "../../calls/piece-writer.ts";
 import { JsonNesting } from "../../json/json-text.ts";
-import type { Delta } from "../../turn/own-prompt.ts";
-import type { Piece } from "../../turn/piece.ts";
+import type { ChatDelta, Delta, Piece } from "../../turn/piece.ts";
 import type { CallOpening } from "../../turn/plan.ts";
-import type { ReadDeltas } from "./prompt.ts";
+import type { ReadDeltas } from "../route.ts";
 
 /**
  * Reads a generation that was asked for a call's arguments under a grammar. Every engine's grammar writes a JSON
@@ -12,7 +11,7 @@ import type { ReadDeltas } from "./prompt.ts";
  */
 export function readArguments(opening: CallOpening, openFamilyReader: () => ReadDeltas): ReadDeltas {
   let read: ReadDeltas | undefined;
-  const held: Delta[] = [];
+  const held: ChatDelta[] = [];
   return (deltas) => {
     if (read) return read(deltas);
     held.push(...deltas);
@@ -34,26 +33,26 @@ class ArgumentsReader {
   /** How deep the arguments are nested outside the object that is being written. */
   readonly #outerDepth: number;
   #state: "before" | "opened" | "inside" | "after" = "before";
-  #text = "";
-  #out: Piece[];
+  #text: string;
+  readonly #out: PieceWriter;
 
   constructor(opening: CallOpening) {
     const { tool, begun = "" } = opening;
     this.#opening = opening;
-    this.#out = [{ type: "open", kind: "call", name: tool.name }];
-    this.#write(begun);
+    this.#out = new PieceWriter([tool.name], { kind: "call", name: tool.name, text: begun });
+    this.#text = begun;
     for (let at = 0; at < begun.length; at++) this.#nesting.step(begun.charAt(at));
     this.#outerDepth = Math.max(0, this.#nesting.depth - 1);
   }
 
   read(deltas: Delta[]): Piece[] {
     for (const { text, tokens = 0, finish } of deltas) {
-      this.#out.push({ type: "raw", text, tokens });
+      this.#out.pieces.push({ type: "raw", text, tokens });
       if (this.#state !== "after") this.#take(this.#joined(text));
-      if (finish === "length" && this.#nesting.depth > 0) this.#out.push({ type: "repair", name: "call_cut" });
+      if (finish === "length" && this.#nesting.depth > 0) this.#out.repair("call_cut");
       else if (finish && this.#state !== "after") this.#endCall();
     }
-    return this.#out.splice(0);
+    return this.#out.pieces.splice(0);
   }
 
   /** Missing members come as an object of their own. Its brace gives way to a comma, unless it turns out empty. */
@@ -75,17 +74,13 @@ class ArgumentsReader {
       this.#nesting.step(text.charAt(end++));
       if (this.#nesting.depth <= this.#outerDepth) this.#state = "after";
     }
-    this.#write(text.slice(0, end));
+    this.#text += text.slice(0, end);
+    this.#out.calls.preview(text.slice(0, end));
     if (this.#state === "after" && this.#outerDepth === 0) this.#endCall();
   }
 
-  #write(text: string): void {
-    this.#text += text;
-    if (text) this.#out.push({ type: "arguments", text });
-  }
-
   #endCall(): void {
-    const { name } = this.#opening.tool;
-    this.#out.push(...readCall({ name, text: this.#text, isEnded: false }, [name]), { type: "close" }, { type: "end" });
+    this.#out.calls.end({ name: this.#opening.tool.name, text: this.#text, isEnded: false }, true);
+    this.#out.pieces.push({ type: "end" });
   }
 }

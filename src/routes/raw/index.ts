@@ -1,13 +1,12 @@
-import { type Chunk, finishOf, Generation, textOf } from "../../origin/generation.ts";
-import type { PoolMember } from "../../origin/member.ts";
+import { Generation } from "../../origin/generation.ts";
 import { grammarFor } from "../../schema/grammar.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
 import type { Plan } from "../../turn/plan.ts";
 import type { JsonObject, Turn } from "../../turn/turn.ts";
-import { intervalFor, type PreparedRequest, type ReadChunks, type Target, type TurnContext } from "../route.ts";
+import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
 import { readArguments } from "./arguments-reader.ts";
 import { hasOwnGrammar, rawFields } from "./fields.ts";
-import type { RawPrompt, ReadDeltas } from "./prompt.ts";
+import type { RawPrompt } from "./prompt.ts";
 
 /**
  * The raw route: the proxy sends a prompt and parses the text, so it can have the model go on from any place in a turn.
@@ -61,7 +60,7 @@ export function prepareRaw(
     mendsCall: opening.at === "call",
     hasEscapes: prompt.hasEscapes,
     trace: prompt.trace,
-    openReader: chunkReader(openReader, member),
+    openReader,
   };
 }
 
@@ -71,17 +70,4 @@ function grammarOf({ format }: Turn, { opening }: Plan): JsonObject | undefined 
   // A grammar cannot start inside a value.
   if (opening.begun) return opening.missing && grammarFor(opening.missing.schema);
   return grammarFor(schemaOf(opening.tool));
-}
-
-function chunkReader(openReader: () => ReadDeltas, { engine }: PoolMember): () => ReadChunks {
-  return () => {
-    const read = openReader();
-    const deltaOf = (chunk: Chunk): Parameters<ReadDeltas>[0][number] => ({
-      text: textOf(chunk),
-      ids: engine.idsOf(chunk.choice),
-      tokens: chunk.tokens,
-      finish: finishOf(chunk),
-    });
-    return (chunks) => read(chunks.map(deltaOf));
-  };
 }

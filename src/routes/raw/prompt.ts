@@ -1,12 +1,7 @@
 import type { RawCompletion } from "../../engines/engine.ts";
-import type { Delta } from "../../turn/own-prompt.ts";
-import type { Piece } from "../../turn/piece.ts";
 import type { TurnMessage } from "../../turn/plan.ts";
-import type { PreparedRequest } from "../route.ts";
+import type { PreparedRequest, ReadDeltas } from "../route.ts";
 import type { Limit } from "./token-budget.ts";
-
-/** Turns the events of one read of raw text into pieces. */
-export type ReadDeltas = (deltas: Delta[]) => Piece[] | Promise<Piece[]>;
 
 /** A prompt for the raw route, and how to read what the model writes after it. */
 export interface RawPrompt {

@@ -1,17 +1,18 @@
-import { type Format, ReplyReader } from "../../families/index.ts";
+import type { Format } from "../../families/index.ts";
+import { RawReader } from "../../markup/reader/raw-reader.ts";
 import { controlTokensIn, thoughtAfter } from "../../markup/spellings.ts";
+import { writeCalls } from "../../markup/write-calls.ts";
 import { callsOf, writeTurn } from "../../markup/write-turn.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import { type Outcome, Tokenizer } from "../../origin/tokenizer.ts";
 import { escapeJson, escaperOf, JOINER } from "../../prompt/escape.ts";
 import type { Template } from "../../prompt/template.ts";
 import { rejectedSteps } from "../../prompt/told-calls.ts";
-import type { Piece } from "../../turn/piece.ts";
 import { type Plan, sinceRejection, type TurnMessage } from "../../turn/plan.ts";
 import { allowedTools, hasPastCalls, type Message } from "../../turn/turn.ts";
-import type { TurnContext } from "../route.ts";
+import type { ReadDeltas, TurnContext } from "../route.ts";
 import { Encoder } from "./encoder.ts";
-import type { RawPrompt, ReadDeltas } from "./prompt.ts";
+import type { RawPrompt } from "./prompt.ts";
 import type { TokenBudget } from "./token-budget.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -100,27 +101,13 @@ export class RenderedPrompts {
   ): ReadDeltas {
     const { turn } = this.#context;
     const transcript = this.#transcript;
-    const reader = new ReplyReader({
-      format,
-      turn,
-      within: within?.kind === "call" ? undefined : within,
-      provenance: "raw",
-      hasPastCalls: hasPastCalls(turn.messages),
-      startsInThink,
-    });
-    // The reader is led to where the prompt ends by the last call's own text, so it tells that call from its start.
+    const options = { format, turn, hasPastCalls: hasPastCalls(turn.messages), startsInThink };
     const open = callsOf(plan).slice(-1);
-    const content = open.length ? (format.writeCalls?.(open, { firstIndex, isFinished: false }) ?? "") : "";
-    const isRead = ({ type }: Piece): boolean => type !== "raw";
-    let begun = content ? reader.read([{ reasoning: "", content, toolCalls: [], tokens: 0 }]).filter(isRead) : [];
+    const begunCall = writeCalls(format, open, { firstIndex, isFinished: false });
+    const reader = new RawReader({ ...options, within: within?.kind === "call" ? undefined : within }, begunCall);
     return (deltas) => {
       for (const { text, ids } of deltas) transcript.add(text, ids);
-      const pieces = reader.read(
-        deltas.map(({ text, tokens = 0, finish }) => ({ reasoning: "", content: text, toolCalls: [], tokens, finish })),
-      );
-      const all = begun.length ? [...begun, ...pieces] : pieces;
-      begun = [];
-      return all;
+      return reader.read(deltas);
     };
   }
 }

@@ -1,15 +1,9 @@
 import { describe, expect, test } from "vitest";
-import {
-  amendment,
-  FORMATS,
-  formatFrom,
-  formatNamed,
-  GENERIC,
-  learnFormat,
-  SAMPLE_TURNS,
-  WORDS,
-} from "../../../src/families/index.ts";
+import { amendment, FORMATS, formatFrom, formatNamed, GENERIC } from "../../../src/families/index.ts";
+import { learnFormat } from "../../../src/markup/learn/index.ts";
+import { SAMPLE_TURNS, WORDS } from "../../../src/markup/learn/sample-turns.ts";
 import { turnMarkersOf } from "../../../src/markup/spellings.ts";
+import { writeCalls } from "../../../src/markup/write-calls.ts";
 import { readSplit } from "../read-reply.ts";
 
 const WHOLE_TURN = { firstIndex: 0, isFinished: true };
@@ -47,7 +41,7 @@ function print(format, { thought = WORDS.thought, content = "", calls = [] }) {
 
 function written(format, calls) {
   const whole = calls.map((call) => ({ ...call, isOpen: false }));
-  return format.writeCalls(whole, WHOLE_TURN);
+  return writeCalls(format, whole, WHOLE_TURN);
 }
 
 function printsOf(format) {
@@ -78,7 +72,7 @@ function readBy(learned, content) {
 
 /** One of each kind, since relatives print alike. */
 const DISTINCT = new Map(
-  FORMATS.filter(({ writeCalls }) => writeCalls).map((format) => [JSON.stringify(shownOf(format)), format]),
+  FORMATS.filter(({ calls }) => calls.length).map((format) => [JSON.stringify(shownOf(format)), format]),
 );
 
 describe.each([...DISTINCT.values()])("$name", (builtIn) => {

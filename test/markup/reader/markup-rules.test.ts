@@ -55,7 +55,10 @@ describe.each(PROVENANCES)("in %s text", (provenance) => {
 
   test("an answer may open with a think tag once the thought is over", () => {
     const content = "<think>标签用于存放思考过程。";
-    expect(read("kimi-k2", content, { reasoning: "Hm." })).toEqual({ ...untouched(content), reasoning: "Hm." });
+    expect(read("kimi-k2", content, { reasoning: "Hm.", provenance: "unparsed" })).toEqual({
+      ...untouched(content),
+      reasoning: "Hm.",
+    });
   });
 
   test.each(["Let me check: ", "我来查一下：", "我来查一下", "Done. ", 'The nail is 5" long.\n'])(

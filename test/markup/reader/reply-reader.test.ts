@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FORMATS } from "../../../src/families/index.ts";
+import { writeCalls } from "../../../src/markup/write-calls.ts";
 import { runs } from "../../support/arbitraries.ts";
 import { randomSplit } from "../../support/cases.ts";
 import { delta, readerFor, readReply, readSplit } from "../read-reply.ts";
@@ -81,8 +82,8 @@ describe("on the raw route", () => {
     expect(piecesSoFar("hermes", "\nNo", options)).toEqual([{ type: "open", kind: "answer" }]);
   });
 
-  test.each(FORMATS.filter(({ writeCalls }) => writeCalls))("$name takes a grammar's JSON after a name", (format) => {
-    const head = format.writeCalls([{ name: "book", arguments: "", isOpen: true }], {
+  test.each(FORMATS.filter(({ calls }) => calls.length))("$name takes a grammar's JSON after a name", (format) => {
+    const head = writeCalls(format, [{ name: "book", arguments: "", isOpen: true }], {
       firstIndex: 0,
       isFinished: false,
     });
@@ -111,9 +112,9 @@ test("any mix of a family's markup reads the same however it is split", () => {
     "</think>",
     CALL,
   ];
-  const replies = fc.constantFrom(...FORMATS.filter(({ writeCalls }) => writeCalls)).chain((format) => {
+  const replies = fc.constantFrom(...FORMATS.filter(({ calls }) => calls.length)).chain((format) => {
     const call = { name: "book", arguments: '{"city":"Oslo","tags":["a"]}', isOpen: false };
-    const native = format.writeCalls([call], { firstIndex: 0, isFinished: true });
+    const native = writeCalls(format, [call], { firstIndex: 0, isFinished: true });
     const markers = [format.think?.open, format.think?.close, format.answer?.open, ...format.stopTokens];
     const parts = fc.constantFrom(...bits, ...markers.filter(Boolean), ...native.split(/(?=[<[{])|(?<=[>\]}])/));
     const start = fc.nat(native.length + 40).map((length) => native.slice(0, length));
@@ -152,7 +153,7 @@ describe("200,000 characters", () => {
   ])("in a value of %s's, all %j, are that value", (name, unit) => {
     const json = JSON.stringify({ text: fill(unit) });
     const format = FORMATS.find((one) => one.name === name);
-    const content = format.writeCalls([{ name: "write", arguments: json, isOpen: false }], {
+    const content = writeCalls(format, [{ name: "write", arguments: json, isOpen: false }], {
       firstIndex: 0,
       isFinished: true,
     });

@@ -1,8 +1,8 @@
-/** Skips the part of a restarted text that the client already has, for as long as it comes out the same. */
+/** Skips a known start of a streamed text, such as what the client already has, for as long as it comes out the same. */
 export class Echo {
   /** The new text took another course, so `push` gave all of it, from its start. */
   hasDiverged = false;
-  readonly #sent: string;
+  #sent: string;
   #matched = 0;
 
   constructor(sent: string) {
@@ -14,10 +14,18 @@ export class Echo {
   }
 
   push(text: string): string {
+    if (this.isOver) return text;
     const expected = this.#sent.slice(this.#matched, this.#matched + text.length);
     this.hasDiverged = !text.startsWith(expected);
     if (this.hasDiverged) return this.#sent.slice(0, this.#matched) + text;
     this.#matched += expected.length;
     return text.slice(expected.length);
+  }
+
+  /** Stops looking. Gives back what was skipped, unless that was the whole of the known start. */
+  flush(): string {
+    const skipped = this.isOver ? "" : this.#sent.slice(0, this.#matched);
+    this.#sent = this.#sent.slice(0, this.#matched);
+    return skipped;
   }
 }

@@ -1,24 +1,45 @@
-import { Echo } from "../../guards/echo.ts";
-import type { MessageKind, Piece, Written } from "../../turn/piece.ts";
-import type { RepairName } from "../../turn/repairs.ts";
+import { Echo } from "../text/echo.ts";
+import type { MessageKind, Piece, Written } from "../turn/piece.ts";
+import type { RepairName } from "../turn/repairs.ts";
+import type { CallSink } from "./read-call.ts";
+import { readCall } from "./read-call.ts";
 
-/** Gives a reply, which is only a run of deltas, the shape of messages that open and close. */
+/** Where every reader writes: it gives a reply, which is only a run of deltas, the shape of messages that open and close. */
 export class PieceWriter {
   readonly pieces: Piece[] = [];
   /** Whether this generation has written any text for the user. */
   hasText = false;
+  readonly calls: CallSink = {
+    open: (name) => {
+      this.close();
+      this.pieces.push({ type: "open", kind: "call", name });
+      this.#kind = "call";
+    },
+    preview: (text) => {
+      if (text) this.pieces.push({ type: "arguments", text });
+    },
+    end: (call) => {
+      this.pieces.push(...readCall(call, this.tools));
+      this.close();
+    },
+  };
+  /** The names of the declared tools. */
+  readonly tools: readonly string[];
   #kind: MessageKind | undefined;
-  #echo: Echo | undefined;
+  readonly #echo: Echo | undefined;
   #trimsLineBreaks = false;
 
   /**
-   * @param within The message that an earlier generation left open.
-   * @param isRaw Whether the model goes on inside that message.
+   * @param within The message that an earlier generation left open. A call is told again, to be checked from its start.
+   * @param restartsThought The model cannot go on from half a thought, as on a chat route, and so starts that again.
    */
-  constructor(within: Written | undefined, isRaw: boolean) {
-    this.#kind = within?.kind;
-    // A chat route cannot go on from half a thought, so the model starts that again.
-    if (within?.kind === "reasoning" && !isRaw) this.#echo = new Echo(within.text);
+  constructor(tools: readonly string[], within: Written | undefined, restartsThought = false) {
+    this.tools = tools;
+    if (within?.kind === "call") {
+      this.calls.open(within.name ?? "");
+      this.calls.preview(within.text);
+    } else this.#kind = within?.kind;
+    if (within?.kind === "reasoning" && restartsThought) this.#echo = new Echo(within.text);
   }
 
   reasoning(piece: string): void {
@@ -46,12 +67,6 @@ export class PieceWriter {
 
   get isInCall(): boolean {
     return this.#kind === "call";
-  }
-
-  openCall(name: string): void {
-    this.close();
-    this.pieces.push({ type: "open", kind: "call", name });
-    this.#kind = "call";
   }
 
   repair(name: RepairName): void {
