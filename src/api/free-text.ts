@@ -1,5 +1,8 @@
 // OpenAI's `custom` tools take free text. A model sees each as a function of one string, `input`.
-import { parseJson } from "../json/json-text.ts";
+
+import { Lexer } from "../json/lexer.ts";
+import type { Reading } from "../text/input.ts";
+import { Input } from "../text/input.ts";
 import type { Tool, ToolCall } from "../turn/turn.ts";
 import type { CallStep } from "./wire-events.ts";
 
@@ -12,7 +15,7 @@ const PARAMETERS = {
 
 /** Codex's description of `apply_patch` forbids JSON, so the model must be told where the text goes. */
 const NOTE = 'Here, call it with a JSON object whose "input" string holds the whole free-form text.';
-const OPENING = '{"input":"';
+const OPENING = '{"input":';
 
 interface Grammar {
   syntax?: string | null;
@@ -40,24 +43,25 @@ export function freeTextOf(call: ToolCall): string {
 
 /** Takes one custom call's text out of its arguments, as they arrive. */
 export class FreeTextReader {
-  #unread = "";
-  #isInText = false;
+  readonly #input = new Input();
+  readonly #reading = this.#readText();
   #given = 0;
+  #more = "";
 
   /** The further text that a step brings. */
   read({ text, closed }: CallStep): string {
     if (closed) return freeTextOf(closed).slice(this.#given);
-    this.#unread += text;
-    if (!this.#isInText) {
-      if (!this.#unread.startsWith(OPENING)) return "";
-      this.#unread = this.#unread.slice(OPENING.length);
-      this.#isInText = true;
-    }
-    // A piece that holds the closing quote does not parse, and waits for the call's end.
-    const piece = parseJson(`"${this.#unread}"`);
-    if (typeof piece !== "string") return "";
-    this.#unread = "";
-    this.#given += piece.length;
-    return piece;
+    this.#more = "";
+    this.#input.push(text);
+    this.#reading.next();
+    this.#given += this.#more.length;
+    return this.#more;
+  }
+
+  *#readText(): Reading<void> {
+    if (!(yield* this.#input.literal(OPENING))) return;
+    yield* new Lexer(this.#input).next((json) => {
+      this.#more += JSON.parse(`"${json}"`);
+    });
   }
 }

@@ -1,4 +1,4 @@
-import { JsonNesting } from "../json/json-text.ts";
+import { JsonNesting } from "../json/nesting.ts";
 import { CodeTracker } from "./code-tracker.ts";
 
 /**
@@ -107,13 +107,10 @@ export class Prose {
   #catchUp(): void {
     const text = this.#unread;
     this.#unread = "";
-    let at = 0;
-    while (this.#json && at < text.length) {
-      this.#json.step(text.charAt(at++));
-      if (this.#json.depth === 0) this.#json = undefined;
-    }
-    this.#code.push(text.slice(at));
-    for (; at < text.length; at++) this.#step(text.charAt(at));
+    const prose = text.slice(this.#json?.take(text).length ?? 0);
+    if (this.#json?.depth === 0) this.#json = undefined;
+    this.#code.push(prose);
+    for (let at = 0; at < prose.length; at++) this.#step(prose.charAt(at));
   }
 
   #step(char: string): void {

@@ -1,11 +1,11 @@
 // Strings as JSON and Python's repr() print them, which is how a model's output stands in a log.
-import { characterOf, ESCAPE } from "../json/escapes.ts";
+import { characterOf, PRINTED_ESCAPE } from "../json/escapes.ts";
 
 /** A string on one line. Its closing quote may be missing, so that a search never has to go back and try again. */
 export const LITERAL = /"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?/;
 
 const WHOLE_LITERAL = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')$/;
-const ESCAPES = new RegExp(ESCAPE, "g");
+const ESCAPES = new RegExp(PRINTED_ESCAPE, "g");
 
 /** The value of a whole string, or undefined if neither JSON nor Python would print it so. */
 export function literalValue(literal: string): string | undefined {

@@ -1,6 +1,6 @@
 import { isObject } from "../turn/turn.ts";
 import { compact, parseJson } from "./json-text.ts";
-import { tokenizeLooseJson } from "./loose-json.ts";
+import { looseTokens } from "./lexer.ts";
 
 /** Closers are matched by search. Past this many tokens, asking the model again is the cheaper way. */
 const MAX_TOKENS_TO_REPAIR = 20_000;
@@ -39,7 +39,7 @@ function unwrap(text: string): string {
 }
 
 function mendSyntax(text: string, isEnded: boolean): string | undefined {
-  const written = tokenizeLooseJson(text);
+  const written = looseTokens(text);
   if (written?.[0] !== "{" || written.length > MAX_TOKENS_TO_REPAIR) return undefined;
   const tokens = balance(written, isEnded);
   return tokens && mendCommas(tokens);

@@ -1,4 +1,5 @@
-import { JsonNesting, parseJson } from "./json-text.ts";
+import { parseJson } from "./json-text.ts";
+import { JsonNesting } from "./nesting.ts";
 
 /**
  * Lets only JSON through as the answer. An answer that opens with `{` or `[` streams, up to the end of that value.
@@ -22,13 +23,10 @@ export class JsonAnswer {
       this.#held += text;
       return "";
     }
-    let end = 0;
-    for (let isOpen = !this.isClosed; isOpen && end < text.length; isOpen = this.#nesting.depth > 0) {
-      this.#nesting.step(text.charAt(end++));
-    }
-    this.hasDroppedText ||= text.slice(end).trim() !== "";
-    this.text += text.slice(0, end);
-    return text.slice(0, end);
+    const json = this.isClosed ? "" : this.#nesting.take(text);
+    this.hasDroppedText ||= text.slice(json.length).trim() !== "";
+    this.text += json;
+    return json;
   }
 
   /** Ends a held answer, and gives the JSON in it if `isWanted` says that it is the answer. */

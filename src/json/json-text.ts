@@ -1,5 +1,7 @@
 // JSON handled as text: parsing and printing it would round large numbers and reorder keys.
+
 import { isObject } from "../turn/turn.ts";
+import { JsonNesting } from "./nesting.ts";
 
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 const STRING_OR_SPACE = new RegExp(`(${STRING})|\\s+`, "gs");
@@ -18,39 +20,16 @@ export function compact(json: string): string {
   return json.replace(STRING_OR_SPACE, "$1");
 }
 
-/** Follows the nesting of JSON text as it arrives. */
-export class JsonNesting {
-  depth = 0;
-  inString = false;
-  #isEscaped = false;
-
-  /** Takes the next character, and says whether it stands outside every string. */
-  step(char: string): boolean {
-    if (this.inString) {
-      this.inString = this.#isEscaped || char !== '"';
-      this.#isEscaped = !this.#isEscaped && char === "\\";
-      return false;
-    }
-    if (char === "{" || char === "[") this.depth++;
-    else if (char === "}" || char === "]") this.depth--;
-    this.inString = char === '"';
-    return !this.inString;
-  }
-}
-
 /** The text of each whole element of an array, or of each key and each value of an object. */
 export function children(json: string): string[] {
-  const nesting = new JsonNesting();
   const found: string[] = [];
-  let start = 0;
-  for (let at = 0; at < json.length; at++) {
-    const char = json.charAt(at);
-    const depthBefore = nesting.depth;
-    if (!nesting.step(char)) continue;
-    if (depthBefore === 0) start = at + 1;
-    else if (nesting.depth === 0 || (nesting.depth === 1 && (char === "," || char === ":"))) {
-      found.push(json.slice(start, at).trim());
-      start = at + 1;
+  // The added letter is left over unless the text ends inside a child. Lists that stand side by side count as one.
+  for (let rest = `${json.trimStart()}x`; /^[[{]/.test(rest); rest = rest.trimStart()) {
+    rest = rest.slice(1);
+    for (const nesting = new JsonNesting(1); nesting.depth > 0 && rest; ) {
+      const child = nesting.take(rest, 0, true);
+      rest = rest.slice(child.length);
+      if (rest) found.push(child.slice(0, -1).trim());
     }
   }
   return found.filter(Boolean);

@@ -1,6 +1,6 @@
 import { compact, parseJson } from "../json/json-text.ts";
+import type { JsonSink } from "../json/read-object.ts";
 import type { JsonObject } from "../turn/turn.ts";
-import type { JsonSink } from "./json-lexer.ts";
 import { SchemaCursor } from "./schema-cursor.ts";
 import { describe, under, type Verdict } from "./verdict.ts";
 

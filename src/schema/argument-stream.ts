@@ -1,7 +1,9 @@
+import { readObject } from "../json/read-object.ts";
+import type { Reading } from "../text/input.ts";
+import { Input } from "../text/input.ts";
 import type { MissingMembers } from "../turn/plan.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { ArgumentMender, type ArgumentRepair, type MendOptions } from "./argument-mender.ts";
-import { JsonLexer } from "./json-lexer.ts";
 import { remainderOf } from "./remainder.ts";
 import { declaresMember } from "./value-types.ts";
 
@@ -21,7 +23,8 @@ export class ArgumentStream {
   isUnreadable = false;
   readonly #schema: JsonObject;
   readonly #mender: ArgumentMender;
-  readonly #lexer: JsonLexer;
+  readonly #input = new Input();
+  readonly #reading: Reading<boolean>;
   /** How things stood at the fault, or where the text became unreadable. */
   #stop: { output: string; remainder: MissingMembers | undefined } | undefined;
 
@@ -34,7 +37,7 @@ export class ArgumentStream {
         if (WRAPPER_KEYS.has(key) && !declaresMember(schema, key)) this.#stopAt(undefined);
       },
     });
-    this.#lexer = new JsonLexer(this.#mender);
+    this.#reading = readObject(this.#input, this.#mender);
   }
 
   /**
@@ -54,7 +57,8 @@ export class ArgumentStream {
 
   #read(text: string): string {
     this.#mender.output = "";
-    this.#lexer.push(text);
+    this.#input.push(text);
+    this.#reading.next();
     return (this.#stop ?? this.#mender).output;
   }
 
@@ -76,7 +80,6 @@ export function mendArguments(
   options: MendOptions,
 ): { json: string; repairs: ArgumentRepair[] } {
   const mender = new ArgumentMender(schema ?? {}, options);
-  const lexer = new JsonLexer(mender);
-  lexer.push(json);
-  return lexer.hasEnded ? { json: `${mender.output}}`, repairs: [...mender.repairs] } : { json, repairs: [] };
+  const isObject = Input.read(json, (input) => readObject(input, mender));
+  return isObject ? { json: `${mender.output}}`, repairs: [...mender.repairs] } : { json, repairs: [] };
 }

@@ -1,6 +1,9 @@
 // Some families write a call's values as bare text between tags, so only the schema can say what `3.10` is.
+
 import { compact, parseJson } from "../json/json-text.ts";
-import { tokenizeLooseJson, WORDS } from "../json/loose-json.ts";
+import { looseTokens, WORDS } from "../json/lexer.ts";
+import type { Path } from "../json/literal.ts";
+import { fromPython } from "../json/literal.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { type Alternative, Alternatives, ANY, allowsType } from "./alternatives.ts";
 import { Assertions } from "./assertions.ts";
@@ -10,8 +13,6 @@ import { mapSchema } from "./map-schema.ts";
 import { isInvalid } from "./verdict.ts";
 
 export type { JsonType };
-
-type Path = readonly (string | number)[];
 
 /** Schemas that were written by hand often name Python's types. */
 const PYTHON_TYPES = new Map(
@@ -43,7 +44,7 @@ export function typedValue(text: string, schema: JsonObject | undefined, path: P
   const trimmed = text.trim();
   const json = WORDS.get(trimmed) ?? trimmed;
   const value = parseJson(json);
-  if (types && !types.has("string")) return value === undefined ? (fromPython(trimmed) ?? asString) : compact(json);
+  if (types && !types.has("string")) return value === undefined ? (structureIn(trimmed) ?? asString) : compact(json);
   if (value === undefined || typeof value === "string") return asString;
 
   // Where the branches of a union above the member disagree, a string loses nothing and can still be converted.
@@ -53,9 +54,12 @@ export function typedValue(text: string, schema: JsonObject | undefined, path: P
 }
 
 /** A list or a dict as Python prints it, which is how some templates show past calls to the model. */
-function fromPython(text: string): string | undefined {
-  const tokens = /^[[{]/.test(text) ? tokenizeLooseJson(text) : undefined;
-  return tokens && parseJson(tokens.join(" ")) !== undefined ? tokens.join("") : undefined;
+function structureIn(text: string): string | undefined {
+  if (!/^[[{(]/.test(text)) return undefined;
+  // Python prints none of these escapes, so as in `["\alpha"]` their backslash is one that the model did not double.
+  const isPrinted = !/\\(?:[av0-7/]|x[2-9])/.test(text.replaceAll("\\\\", ""));
+  const json = (isPrinted ? fromPython(text) : undefined) ?? looseTokens(text)?.join(" ") ?? "";
+  return parseJson(json) === undefined ? undefined : compact(json);
 }
 
 /** With no type to go by, `7` and `true` may well be text, but a whole object or array is meant as one. */

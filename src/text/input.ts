@@ -31,6 +31,14 @@ export class Input {
     this.#at -= done;
   }
 
+  /** Runs a step on a text that is all there. */
+  static read<Result>(text: string, step: (input: Input) => Reading<Result>): Result {
+    const input = new Input();
+    input.push(text);
+    input.isEnded = true;
+    return step(input).next().value as Result;
+  }
+
   startRecording(): void {
     this.#recording = { text: "", from: this.#at };
   }
@@ -47,6 +55,22 @@ export class Input {
     const text = this.#text.slice(this.#at, this.#at + length);
     this.#at += text.length;
     return text;
+  }
+
+  /** Whether a sticky pattern matches some of the text that is there. */
+  sees(pattern: RegExp): boolean {
+    return this.#lengthOf(pattern) > 0;
+  }
+
+  /** Reads what it matches. */
+  takeMatch(pattern: RegExp): string {
+    return this.take(this.#lengthOf(pattern));
+  }
+
+  /** The same, once more text could not make the match longer. */
+  *match(pattern: RegExp): Reading<string> {
+    while (this.#at + this.#lengthOf(pattern) === this.#text.length && !this.#meetsEnd()) yield;
+    return this.takeMatch(pattern);
   }
 
   /** Runs a step, and goes back to where it began if it gives `undefined` or `false`. */
@@ -161,6 +185,11 @@ export class Input {
     this.#pin = outer;
     if (alwaysReturns || result === undefined || result === false) this.#at = start - this.#base;
     return result;
+  }
+
+  #lengthOf(pattern: RegExp): number {
+    pattern.lastIndex = this.#at;
+    return pattern.test(this.#text) ? pattern.lastIndex - this.#at : 0;
   }
 
   #meetsEnd(): boolean {

@@ -1,7 +1,8 @@
 // From a template's print of one call, and of two, to the shapes in which its model may write calls.
 
 import type { ArgumentsShape, CallShape, Frame, NamedCalls, Tags } from "../../families/description.ts";
-import { JsonNesting, parseJson } from "../../json/json-text.ts";
+import { parseJson } from "../../json/json-text.ts";
+import { JsonNesting } from "../../json/nesting.ts";
 import { isObject } from "../../turn/turn.ts";
 import { around, type Markup, withoutEnd } from "./markup.ts";
 import { WORDS } from "./sample-turns.ts";
@@ -67,12 +68,9 @@ function listFrame({ section, each, separator }: Split): Frame & { isList?: bool
 
 /** The JSON object with which a text opens, and the text after it. */
 function objectAt(text: string): { value: Record<string, unknown>; after: string } | undefined {
-  const nesting = new JsonNesting();
-  let end = 0;
-  do nesting.step(text.charAt(end++));
-  while (nesting.depth > 0 && end < text.length);
-  const value = parseJson(text.slice(0, end).replaceAll(ID, ""));
-  return isObject(value) ? { value, after: text.slice(end) } : undefined;
+  const json = new JsonNesting().take(text);
+  const value = parseJson(json.replaceAll(ID, ""));
+  return isObject(value) ? { value, after: text.slice(json.length) } : undefined;
 }
 
 const holdsArguments = (value: unknown): boolean => isObject(value) && value[KEY] === VALUE;

@@ -1,5 +1,6 @@
 import type { CallSink, RawCall } from "../../calls/read-call.ts";
-import { compact, JsonNesting, parseJson } from "../../json/json-text.ts";
+import { compact, parseJson } from "../../json/json-text.ts";
+import { JsonNesting } from "../../json/nesting.ts";
 import { isObject } from "../../turn/turn.ts";
 
 /** How many places are tried as the start of arguments that were sent again. */
@@ -26,13 +27,17 @@ class ParsedCall {
   }
 
   add(text: string): void {
-    const first = text.length - text.trimStart().length;
-    for (let at = 0; at < text.length; at++) {
-      const char = text.charAt(at);
-      if (char === "{" && this.#hasOpened && (at === first || this.isWhole)) {
-        this.#restarts = [...this.#restarts.slice(1 - MAX_RESTARTS), this.text.length + at];
+    let at = this.text.length + text.length - text.trimStart().length;
+    for (const [index, part] of text
+      .trimStart()
+      .split(/(?=\{)/)
+      .entries()) {
+      if (part.startsWith("{") && this.#hasOpened && (index === 0 || this.isWhole)) {
+        this.#restarts = [...this.#restarts.slice(1 - MAX_RESTARTS), at];
       }
-      if (this.#nesting.step(char) && char === "{") this.#hasOpened = true;
+      this.#hasOpened ||= part.startsWith("{") && !this.#nesting.inString;
+      this.#nesting.take(part, Number.NEGATIVE_INFINITY);
+      at += part.length;
     }
     this.text += text;
     this.unsent += text;

@@ -1,11 +1,7 @@
 import { compact, parseJson } from "../../json/json-text.ts";
+import type { Path } from "../../json/literal.ts";
 import { declaresMember, memberTypes, typedValue } from "../../schema/value-types.ts";
 import type { JsonObject } from "../../turn/turn.ts";
-
-export type Path = readonly (string | number)[];
-
-/** Deeper values are not read. */
-export const MAX_DEPTH = 64;
 
 /** Builds the JSON of arguments that are written in some other syntax, and previews it as it grows. */
 export class ArgumentsBuilder {

@@ -1,10 +1,12 @@
 import type { ElementArguments } from "../../families/description.ts";
+import { textOfToken, tokensOf } from "../../json/lexer.ts";
+import type { Path } from "../../json/literal.ts";
+import { MAX_DEPTH } from "../../json/literal.ts";
 import { memberTypes, typedValue } from "../../schema/value-types.ts";
 import type { Input, Reading } from "../../text/input.ts";
 import { Markers } from "../../text/markers.ts";
 import type { JsonObject } from "../../turn/turn.ts";
-import { ArgumentsBuilder, MAX_DEPTH, type Path } from "./arguments-builder.ts";
-import { jsonTokens } from "./json-tokens.ts";
+import { ArgumentsBuilder } from "./arguments-builder.ts";
 import type { ArgumentSyntax } from "./syntax.ts";
 
 export function elementArguments({ prefix, item }: ElementArguments): ArgumentSyntax {
@@ -82,7 +84,9 @@ export function elementArguments({ prefix, item }: ElementArguments): ArgumentSy
     write(json) {
       const names: string[] = [];
       let written = "";
-      for (const { kind, text, isWhole, depth } of jsonTokens(json)) {
+      for (const token of tokensOf(json)) {
+        const { kind, isWhole, depth } = token;
+        const text = textOfToken(token);
         if (depth === 0 || kind === "," || kind === ":") continue;
         const isEnd = kind === "}" || kind === "]";
         const isStart = kind === "{" || kind === "[";

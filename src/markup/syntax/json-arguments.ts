@@ -1,28 +1,28 @@
+import { JsonNesting } from "../../json/nesting.ts";
 import type { Input, Reading } from "../../text/input.ts";
 import { Markers } from "../../text/markers.ts";
 import type { ArgumentSyntax } from "./syntax.ts";
 
-const IN_STRING = new Markers(['"', "\\"]);
 export const FENCE = new Markers(["```", "```json"]);
 
-/** Finds where JSON ends without parsing it, since it may need mending. A marker inside a string is part of it. */
+/** The JSON of a call, up to its last bracket or a marker. A marker inside a string is part of it. */
 export class JsonSpan {
   readonly #markers: Markers;
 
   /** @param ends The markers that end a call even if its brackets are open. */
   constructor(ends: readonly string[]) {
-    this.#markers = new Markers(['"', "{", "}", "[", "]", ...ends]);
+    this.#markers = new Markers(["}", "]", ...ends]);
   }
 
   /** Reads until `depth` open brackets, and any that it opens, are closed. Says whether they were. */
   *read(input: Input, depth: number, onText: (text: string) => void): Reading<boolean> {
-    for (let open = depth; ; ) {
-      const marker = yield* input.until(this.#markers, onText);
-      if (marker?.length !== 1) return false;
-      onText(input.take(1));
-      if (marker === '"') yield* readString(input, onText);
-      else if (marker === "{" || marker === "[") open++;
-      else if (--open <= 0) return true;
+    const nesting = new JsonNesting(depth);
+    const take = (text: string): void => onText(nesting.take(text));
+    for (;;) {
+      const marker = yield* input.until(this.#markers, take);
+      if (marker === undefined || (marker.length > 1 && !nesting.inString)) return false;
+      take(input.take(1));
+      if (nesting.depth <= 0 && !nesting.inString) return true;
     }
   }
 
@@ -32,14 +32,6 @@ export class JsonSpan {
       if (!(yield* this.read(input, 1, onText))) return;
     }
   }
-}
-
-function* readString(input: Input, onText: (text: string) => void): Reading<void> {
-  while ((yield* input.until(IN_STRING, onText)) === "\\") {
-    onText(input.take(1));
-    if (yield* input.nextCharacter()) onText(input.take(1));
-  }
-  onText(input.take(1));
 }
 
 function* overflows(input: Input): Reading<boolean> {

@@ -1,4 +1,6 @@
 import { filled, type TaggedArguments } from "../../families/description.ts";
+import type { Token } from "../../json/lexer.ts";
+import { textOfToken, tokensOf } from "../../json/lexer.ts";
 import type { JsonType } from "../../schema/json-type.ts";
 import { declaresMember } from "../../schema/value-types.ts";
 import type { Input, Reading } from "../../text/input.ts";
@@ -6,7 +8,6 @@ import { isOrdinary, Markers } from "../../text/markers.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { ArgumentsBuilder, isAlwaysString, mayBeString, parameterValue, unquotedValue } from "./arguments-builder.ts";
 import { trimmed } from "./frame.ts";
-import { type JsonToken, jsonTokens } from "./json-tokens.ts";
 import type { ArgumentSyntax, ArgumentsContext } from "./syntax.ts";
 import { CDATA, EntityDecoder, escapeAttribute, splitAttributes } from "./xml.ts";
 
@@ -180,7 +181,10 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
         return built.end();
       };
     },
-    write: (json) => [...jsonTokens(json)].map((token) => writeToken(shape, token)).join(""),
+    write: (json) =>
+      tokensOf(json)
+        .map((token) => writeToken(shape, token))
+        .join(""),
   };
 }
 
@@ -230,23 +234,24 @@ function attributeFor({ typeAttribute = "" }: TaggedArguments, type: JsonType): 
   return filled(typeAttribute, { type, isString: type === "string" });
 }
 
-function typeOf({ kind, text }: JsonToken): JsonType {
+function typeOf({ kind, source }: Token): JsonType {
   if (kind === "{") return "object";
   if (kind === "[") return "array";
   if (kind === "string") return "string";
-  if (text.startsWith("n")) return "null";
-  return /^[tf]/.test(text) ? "boolean" : "number";
+  if (source.startsWith("n")) return "null";
+  return /^[tf]/.test(source) ? "boolean" : "number";
 }
 
-function writeToken(shape: TaggedArguments, token: JsonToken): string {
-  const { kind, text, source, isWhole, depth } = token;
-  if (depth > 1) return source;
+function writeToken(shape: TaggedArguments, token: Token): string {
+  const { kind, gap, source, isWhole, depth } = token;
+  if (depth > 1) return gap + source;
+  const text = textOfToken(token);
   if (depth === 0 || kind === "," || kind === ":") return "";
   if (kind === "key") {
     return shape.open + (shape.isQuoted ? `"${escapeAttribute(text)}${isWhole ? '"' : ""}` : text);
   }
   const padding = shape.isPadded ? "\n" : "";
-  if (kind === "}" || kind === "]") return source + padding + shape.close;
+  if (kind === "}" || kind === "]") return gap + source + padding + shape.close;
   const opening = attributeFor(shape, typeOf(token)) + shape.end + (shape.valueOpen ?? "") + padding;
   if (shape.isXml && kind === "string" && /[<&\n]/.test(text)) {
     return opening + CDATA.open + text + (isWhole ? CDATA.close + shape.close : "");

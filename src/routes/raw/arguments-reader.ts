@@ -1,5 +1,5 @@
 import { PieceWriter } from "../../calls/piece-writer.ts";
-import { JsonNesting } from "../../json/json-text.ts";
+import { JsonNesting } from "../../json/nesting.ts";
 import type { ChatDelta, Delta, Piece } from "../../turn/piece.ts";
 import type { CallOpening } from "../../turn/plan.ts";
 import type { ReadDeltas } from "../route.ts";
@@ -41,7 +41,7 @@ class ArgumentsReader {
     this.#opening = opening;
     this.#out = new PieceWriter([tool.name], { kind: "call", name: tool.name, text: begun });
     this.#text = begun;
-    for (let at = 0; at < begun.length; at++) this.#nesting.step(begun.charAt(at));
+    this.#nesting.take(begun);
     this.#outerDepth = Math.max(0, this.#nesting.depth - 1);
   }
 
@@ -69,13 +69,11 @@ class ArgumentsReader {
   }
 
   #take(text: string): void {
-    let end = 0;
-    while (end < text.length && this.#state !== "after") {
-      this.#nesting.step(text.charAt(end++));
-      if (this.#nesting.depth <= this.#outerDepth) this.#state = "after";
-    }
-    this.#text += text.slice(0, end);
-    this.#out.calls.preview(text.slice(0, end));
+    if (!text) return;
+    const json = this.#nesting.take(text, this.#outerDepth);
+    if (this.#nesting.depth <= this.#outerDepth) this.#state = "after";
+    this.#text += json;
+    this.#out.calls.preview(json);
     if (this.#state === "after" && this.#outerDepth === 0) this.#endCall();
   }
 
