@@ -1,4 +1,4 @@
-import { resolveRef } from "../schema/pointer.ts";
+import { resolveRef } from "../schema/normalize.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 
 /** Thrown when a type grows past the size that it was given. */

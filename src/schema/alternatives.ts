@@ -1,9 +1,9 @@
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import { optionsOf } from "./assertions.ts";
 import type { Budget } from "./budget.ts";
-import { branchesOf, elementSchema } from "./evaluator.ts";
+import { elementSchema } from "./evaluator.ts";
 import { type JsonType, typesNamed } from "./json-type.ts";
-import { resolveRef } from "./pointer.ts";
+import { normalize, targetOf } from "./normalize.ts";
 
 /** One way to satisfy a schema, with `$ref`, `allOf` and unions resolved: a value must fit all of the nodes. */
 export interface Alternative {
@@ -14,7 +14,6 @@ export interface Alternative {
 
 /** Where the schema says nothing. */
 export const ANY: Alternative = { nodes: [], types: undefined };
-const NULL = { type: "null" };
 
 /** Unions inside `allOf` multiply. A part that would pass this count is left out. */
 const MAX_ALTERNATIVES = 1024;
@@ -29,7 +28,7 @@ export function hasOptions({ nodes }: Alternative): boolean {
 }
 
 export function requiredKeys({ nodes }: Alternative): string[] {
-  return nodes.flatMap(({ required }) => branchesOf(required)).filter((key) => typeof key === "string");
+  return nodes.flatMap(({ required }) => listOf(required)).filter((key) => typeof key === "string");
 }
 
 /** The subschemas that apply to a member. Where `patternProperties` might cover it, none is known to. */
@@ -54,7 +53,7 @@ export class Alternatives {
   readonly #byNodeIds = new Map<string, Alternative>();
 
   constructor(root: JsonObject, budget: Budget) {
-    this.#root = root;
+    this.#root = normalize(root);
     this.#budget = budget;
   }
 
@@ -83,15 +82,15 @@ export class Alternatives {
 
   #resolve(schema: JsonObject): readonly Alternative[] {
     // The `unevaluated` keywords mean something else once they are apart from the branches beside them.
-    const { $ref, allOf, anyOf, oneOf, nullable, unevaluatedProperties: _, unevaluatedItems: __, ...own } = schema;
-    const parts = [typeof $ref === "string" ? resolveRef(this.#root, $ref) : true, ...branchesOf(allOf)];
-    const unions = [anyOf, oneOf].map(branchesOf).filter((branches) => branches.length);
-    const alternatives = this.#intersect([
-      this.#ofNode(own),
+    const { $ref, allOf, anyOf, oneOf, unevaluatedProperties: _, unevaluatedItems: __, ...own } = schema;
+    const parts = [typeof $ref === "string" ? targetOf(schema) : true, ...listOf(allOf)];
+    const unions = [anyOf, oneOf].map(listOf).filter((branches) => branches.length);
+    return this.#intersect([
+      // A bare reference adds no node, or a union of two that are alike would double the alternatives.
+      $ref !== undefined && !Object.keys(own).length ? [ANY] : this.#ofNode(own),
       ...parts.map((part) => this.#of(part)),
       ...unions.map((branches) => this.#unite(branches.map((branch) => this.#of(branch)))),
     ]);
-    return nullable === true ? this.#unite([alternatives, this.#of(NULL)]) : alternatives;
   }
 
   #ofNode(node: JsonObject): readonly Alternative[] {

@@ -4,6 +4,7 @@ import { Input } from "../text/input.ts";
 import type { MissingMembers } from "../turn/plan.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { ArgumentMender, type ArgumentRepair, type MendOptions } from "./argument-mender.ts";
+import { normalize } from "./normalize.ts";
 import { remainderOf } from "./remainder.ts";
 import { declaresMember } from "./value-types.ts";
 
@@ -29,7 +30,7 @@ export class ArgumentStream {
   #stop: { output: string; remainder: MissingMembers | undefined } | undefined;
 
   constructor(schema: JsonObject | undefined, options: MendOptions) {
-    this.#schema = schema ?? {};
+    this.#schema = normalize(schema ?? {});
     this.#mender = new ArgumentMender(this.#schema, options, {
       fault: (problem) => this.#stopAt({ problem }),
       unreadable: () => this.#stopAt(undefined),

@@ -128,9 +128,7 @@ export class Assertions {
   }
 
   #checkLimit(value: unknown, keyword: string, node: JsonObject): Verdict {
-    // Draft 4 and OpenAPI 3.0 write `{"minimum": 0, "exclusiveMinimum": true}`.
-    const bound = keyword === "exclusiveMinimum" ? node.minimum : keyword === "exclusiveMaximum" && node.maximum;
-    const limit = rounded(node[keyword] === true ? bound : node[keyword]);
+    const limit = rounded(node[keyword]);
     if (typeof limit !== "number") return unchecked(`The schema's ${keyword} is not a number.`);
     if (isObject(value)) this.#budget.spend(Object.keys(value).length);
     return this.#askLibrary(value, { [keyword]: limit });

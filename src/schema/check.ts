@@ -2,6 +2,7 @@ import { parseJson } from "../json/json-text.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import { Budget, withinBudget } from "./budget.ts";
 import { Evaluator } from "./evaluator.ts";
+import { normalize } from "./normalize.ts";
 import { describe } from "./verdict.ts";
 
 export type SchemaResult =
@@ -18,7 +19,7 @@ export function checkSchema(json: string, schema: JsonObject | undefined, strict
   const budget = new Budget();
   budget.allow(json.length);
   const result = withinBudget((): SchemaResult => {
-    const finding = new Evaluator(schema, strict, budget).check(value, schema);
+    const finding = new Evaluator(strict, budget).check(value, normalize(schema));
     if (!finding) return { status: "valid" };
     const text = describe(finding);
     return finding.status === "invalid" ? { status: "invalid", problem: text } : { status: "unchecked", reason: text };

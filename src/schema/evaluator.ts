@@ -1,7 +1,7 @@
-import { isObject, type JsonObject } from "../turn/turn.ts";
+import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import { Assertions } from "./assertions.ts";
 import type { Budget } from "./budget.ts";
-import { resolveRef } from "./pointer.ts";
+import { targetOf } from "./normalize.ts";
 import { both, invalid, isInvalid, NOT_ALLOWED, unchecked, under, type Verdict } from "./verdict.ts";
 
 /** The members that some keyword has covered. Gathered only for `unevaluatedProperties` and `unevaluatedItems`. */
@@ -11,20 +11,12 @@ const UNSURE = Symbol("unsure");
 
 const CIRCULAR = unchecked("A reference leads back to itself.");
 
-/** The subschema for an array's element, in the tuple forms of both draft 7 and 2020-12. */
-export function elementSchema({ prefixItems, items, additionalItems }: JsonObject, index: number): unknown {
-  if (Array.isArray(prefixItems) && index < prefixItems.length) return prefixItems[index];
-  if (!Array.isArray(items)) return items;
-  return index < items.length ? items[index] : additionalItems;
-}
-
-/** The subschemas in `allOf`, `anyOf` or `oneOf`. */
-export function branchesOf(keyword: unknown): unknown[] {
-  return Array.isArray(keyword) ? keyword : [];
+export function elementSchema({ prefixItems, items }: JsonObject, index: number): unknown {
+  return listOf(prefixItems)[index] ?? items;
 }
 
 /**
- * Applies subschemas to a value and its members. The walk is not left to a validator library, because it must count
+ * Applies normalized subschemas to a value and its members. The walk is not left to a validator library, because it must count
  * its work, keep a client's patterns off a backtracking engine, and carry a third result: `{not: {format: "email"}}`
  * is neither valid nor invalid when the format is not checked.
  *
@@ -32,15 +24,13 @@ export function branchesOf(keyword: unknown): unknown[] {
  * types, options, required and unknown properties, and `oneOf` read as `anyOf`.
  */
 export class Evaluator {
-  readonly #root: JsonObject;
   readonly #strict: boolean;
   readonly #budget: Budget;
   readonly #assertions: Assertions;
-  /** Each reference's target, and its verdicts by value, so that references which double at each level cost nothing. */
-  readonly #refs = new Map<string, { target: unknown; verdicts: Map<unknown, Verdict> }>();
+  /** The verdicts of each reference's target by value, so that references which double at each level cost nothing. */
+  readonly #verdicts = new Map<unknown, Map<unknown, Verdict>>();
 
-  constructor(root: JsonObject, strict: boolean, budget: Budget) {
-    this.#root = root;
+  constructor(strict: boolean, budget: Budget) {
     this.#strict = strict;
     this.#budget = budget;
     this.#assertions = new Assertions(budget);
@@ -49,7 +39,6 @@ export class Evaluator {
   check(value: unknown, schema: unknown, outer?: Covered): Verdict {
     this.#budget.spend(1);
     if (!isObject(schema)) return schema === false ? NOT_ALLOWED : undefined;
-    if (value === null && schema.nullable === true) return undefined;
     const rest = this.#strict ? unevaluatedSchema(value, schema) : undefined;
     const covered: Covered | undefined = rest === undefined ? outer : new Set();
 
@@ -102,22 +91,22 @@ export class Evaluator {
     return isAdditional ? this.#checkMember(key, member, additionalProperties, covered) : verdict;
   }
 
-  #checkParts(value: unknown, { $ref, allOf, anyOf, oneOf }: JsonObject, covered?: Covered): Verdict {
-    let verdict = typeof $ref === "string" ? this.#checkRef(value, $ref, covered) : undefined;
+  #checkParts(value: unknown, node: JsonObject, covered?: Covered): Verdict {
+    const { $ref, allOf, anyOf, oneOf } = node;
+    let verdict = typeof $ref === "string" ? this.#checkRef(value, targetOf(node), covered) : undefined;
     if (allOf) {
-      const ofParts = this.#all(branchesOf(allOf), (part) => this.check(value, part, covered));
+      const ofParts = this.#all(listOf(allOf), (part) => this.check(value, part, covered));
       verdict = both(verdict, ofParts);
     }
-    if (anyOf) verdict = both(verdict, this.#checkUnion(value, branchesOf(anyOf), false, covered));
-    if (oneOf) verdict = both(verdict, this.#checkUnion(value, branchesOf(oneOf), this.#strict, covered));
+    if (anyOf) verdict = both(verdict, this.#checkUnion(value, listOf(anyOf), false, covered));
+    if (oneOf) verdict = both(verdict, this.#checkUnion(value, listOf(oneOf), this.#strict, covered));
     return verdict;
   }
 
-  #checkRef(value: unknown, ref: string, covered?: Covered): Verdict {
-    const known = this.#refs.get(ref) ?? { target: resolveRef(this.#root, ref), verdicts: new Map() };
-    this.#refs.set(ref, known);
-    const { target, verdicts } = known;
+  #checkRef(value: unknown, target: unknown, covered?: Covered): Verdict {
     if (target === undefined) return unchecked("A reference leads nowhere.");
+    const verdicts = this.#verdicts.get(target) ?? new Map<unknown, Verdict>();
+    this.#verdicts.set(target, verdicts);
     if (verdicts.has(value) && (!covered || verdicts.get(value) === CIRCULAR)) return verdicts.get(value);
     verdicts.set(value, CIRCULAR);
     const verdict = this.check(value, target, covered);

@@ -1,14 +1,15 @@
 // A grammar that fails to compile can end a vLLM server, and one that is stricter than its schema forbids good
 // answers. So only what is known to be harmless is sent, and the proxy checks the rest on the result.
+
 import { isObject, type JsonObject } from "../turn/turn.ts";
 import { typesNamed } from "./json-type.ts";
-import { mapSchema, withNullable, without } from "./map-schema.ts";
+import { mapSchema } from "./map-schema.ts";
+import { normalize, targetOf } from "./normalize.ts";
 import { compilePattern } from "./pattern.ts";
-import { resolveRef } from "./pointer.ts";
 
 const ALWAYS_SAFE = new Set([
   ...["title", "description", "default", "examples", "$schema", "$defs", "definitions"],
-  ...["const", "nullable", "anyOf", "oneOf", "allOf", "prefixItems", "minItems", "maxItems"],
+  ...["const", "anyOf", "oneOf", "allOf", "prefixItems", "minItems", "maxItems"],
 ]);
 const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
 const LENGTHS = new Set(["minLength", "maxLength"]);
@@ -29,10 +30,10 @@ const PLAIN_PATTERN =
  */
 export function grammarFor(schema: JsonObject = {}, keepsLengths = false): JsonObject {
   const patterns = new Map<string, boolean>();
-  const safe = mapSchema(schema, (node) => {
-    const isKept = (keyword: string): boolean =>
-      LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(node[keyword]) : isSafe(keyword, node, schema, patterns);
-    return withNullable(without(node, (keyword) => !isKept(keyword)));
+  const safe = mapSchema(normalize(schema), (node) => {
+    const isKept = ([keyword, value]: [string, unknown]): boolean =>
+      LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(value) : isSafe(keyword, node, patterns);
+    return Object.fromEntries(Object.entries(node).filter(isKept));
   });
   return isObject(safe) && Object.keys(safe).length ? safe : { type: "object" };
 }
@@ -41,7 +42,7 @@ function isSmallInteger(value: unknown): boolean {
   return Number.isInteger(value) && Math.abs(Number(value)) <= MAX_BOUND;
 }
 
-function isSafe(keyword: string, node: JsonObject, root: JsonObject, patterns: Map<string, boolean>): boolean {
+function isSafe(keyword: string, node: JsonObject, patterns: Map<string, boolean>): boolean {
   const value = node[keyword];
   if (BOUNDS.has(keyword)) return isSmallInteger(value);
   switch (keyword) {
@@ -52,7 +53,7 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject, patterns: M
     case "items":
       return isObject(value);
     case "$ref":
-      return PLAIN_REF.test(String(value)) && resolveRef(root, String(value)) !== undefined;
+      return PLAIN_REF.test(String(value)) && targetOf(node) !== undefined;
     case "pattern":
       return isSafePattern(value, patterns);
     case "properties":
@@ -60,7 +61,8 @@ function isSafe(keyword: string, node: JsonObject, root: JsonObject, patterns: M
     case "required":
       return Array.isArray(value) && hasSafeProperties(node);
     case "additionalProperties":
-      return value !== false || hasSafeProperties(node);
+      // Extra properties may have been allowed by a pattern, which is not sent.
+      return !node.patternProperties && (value !== false || hasSafeProperties(node));
     default:
       return ALWAYS_SAFE.has(keyword);
   }

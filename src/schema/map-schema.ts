@@ -17,18 +17,5 @@ export function mapSchema(schema: unknown, rewrite: (node: JsonObject) => JsonOb
     if (!NAMED.has(keyword) || !isObject(value)) return [keyword, value];
     return [keyword, Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapSchema(item, rewrite)]))];
   });
-  return rewrite(Object.fromEntries(entries));
-}
-
-/** A node without some keywords. Extra properties may have been allowed by a pattern, so that ban goes with it. */
-export function without(node: JsonObject, isDropped: (keyword: string) => boolean): JsonObject {
-  const keeps = (keyword: string): boolean =>
-    !isDropped(keyword) && !(keyword === "additionalProperties" && node.patternProperties);
-  return Object.fromEntries(Object.entries(node).filter(([keyword]) => keeps(keyword)));
-}
-
-/** OpenAPI's `nullable`, said in JSON Schema. */
-export function withNullable({ nullable, $defs, definitions, ...node }: JsonObject): JsonObject {
-  const shared = { ...($defs !== undefined && { $defs }), ...(definitions !== undefined && { definitions }) };
-  return nullable === true ? { anyOf: [node, { type: "null" }], ...shared } : { ...node, ...shared };
+  return rewrite({ ...schema, ...Object.fromEntries(entries) });
 }

@@ -35,7 +35,7 @@ export class SchemaCursor {
   constructor(schema: JsonObject, strict: boolean) {
     this.#strict = strict;
     this.#alternatives = new Alternatives(schema, this.#budget);
-    this.#evaluator = new Evaluator(schema, strict, this.#budget);
+    this.#evaluator = new Evaluator(strict, this.#budget);
     const roots = this.#attempt(() => this.#alternatives.ofRoot()) ?? [];
     this.#container = opened("object", roots);
   }

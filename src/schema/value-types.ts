@@ -8,16 +8,11 @@ import { isObject, type JsonObject } from "../turn/turn.ts";
 import { type Alternative, Alternatives, ANY, allowsType } from "./alternatives.ts";
 import { Assertions } from "./assertions.ts";
 import { Budget, withinBudget } from "./budget.ts";
-import { JSON_TYPES, type JsonType, typeOf, typesNamed } from "./json-type.ts";
-import { mapSchema } from "./map-schema.ts";
+import { type JsonType, typeOf } from "./json-type.ts";
 import { isInvalid } from "./verdict.ts";
 
 export type { JsonType };
 
-/** Schemas that were written by hand often name Python's types. */
-const PYTHON_TYPES = new Map(
-  Object.entries({ str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object" }),
-);
 /** About the least markup that one tagged parameter takes. Each look-up is allowed the work for that much text. */
 const CHARACTERS_PER_LOOKUP = 32;
 
@@ -98,22 +93,7 @@ function declarationsAt(schema: JsonObject | undefined, path: Path): (readonly A
 
 function startLookups(schema: JsonObject): { alternatives: Alternatives; budget: Budget } {
   const budget = new Budget();
-  const root = mapSchema(schema, withPlainTypes);
-  const started = { alternatives: new Alternatives(root as JsonObject, budget), budget };
+  const started = { alternatives: new Alternatives(schema, budget), budget };
   lookups.set(schema, started);
   return started;
-}
-
-/** Says in `type` what a node says in Python's words, or by `{"not": {"type": …}}`. */
-function withPlainTypes(node: JsonObject): JsonObject {
-  const { type: denied, ...others } = isObject(node.not) ? node.not : ({} as JsonObject);
-  const forbidden = Object.keys(others).length ? undefined : typesNamed(denied);
-  if (!node.type && !forbidden) return node;
-  const named = node.type ? [node.type].flat().map(typeName) : JSON_TYPES;
-  return { ...node, type: named.filter((name) => !forbidden?.has(name as JsonType)) };
-}
-
-function typeName(written: unknown): unknown {
-  if (typeof written !== "string") return written;
-  return PYTHON_TYPES.get(written.toLowerCase()) ?? written.toLowerCase();
 }

@@ -50,7 +50,7 @@ test.each([
 });
 
 test.each([
-  [{ type: "str" }, 1],
+  [{ type: "tuple" }, 1],
   [{ $ref: "#/nowhere" }, 1],
   [{ $ref: "#/properties/x" }, 1],
   [{ maximum: "9" }, 10],
@@ -101,4 +101,17 @@ test.each(["allOf", "anyOf"])("references that double under %s are checked", (ke
 test("work out of all proportion to the value is not done", () => {
   const items = { allOf: Array.from({ length: 2000 }, () => ({ type: "integer" })) };
   expect(check({ items }, Array(2000).fill(1), true).status).toBe("unchecked");
+});
+
+test.each([
+  [{ type: "OBJECT", properties: { x: { type: "int" } } }, '{"x":1}', '{"x":"one"}'],
+  [
+    { properties: { x: { $ref: "#/x-types/n" } }, "x-types": { n: { type: "STRING", nullable: true } } },
+    '{"x":null}',
+    '{"x":1}',
+  ],
+  [{ nullable: true, properties: { x: { type: "integer" }, y: { $ref: "#/properties/x" } } }, '{"y":1}', '{"y":[]}'],
+])("every dialect of %j is checked", (schema, good, bad) => {
+  expect(checkSchema(good, schema, true).status).toBe("valid");
+  expect(checkSchema(bad, schema, true).status).toBe("invalid");
 });

@@ -43,10 +43,13 @@ test.each([
   [{ type: "string", minLength: 1, maxLength: 9 }, { type: "string" }],
   [{ type: "object", properties: {}, required: ["a"] }, { type: "object" }],
   [{ type: "object", properties: { 'a"b': {} }, additionalProperties: false }, { type: "object" }],
-  [{ type: "array", items: [{ type: "string" }] }, { type: "array" }],
+  [
+    { type: "array", items: [{ type: "string" }] },
+    { type: "array", prefixItems: [{ type: "string" }] },
+  ],
   [
     { type: "integer", minimum: 1, maximum: 2 ** 63, exclusiveMinimum: true },
-    { type: "integer", minimum: 1 },
+    { type: "integer", minimum: 1, exclusiveMinimum: 1 },
   ],
   [
     { type: "number", minimum: 0, maximum: 0.5 },
@@ -54,7 +57,8 @@ test.each([
   ],
   [{ $ref: "#/properties/a/anyOf/0" }, {}],
   [{ $ref: "#/$defs/gone" }, {}],
-  [{ type: "str", enum: [] }, {}],
+  [{ type: "tuple", enum: [] }, {}],
+  [{ type: "str" }, { type: "string" }],
 ])("%j, which an engine would die on or misread, becomes %j", (schema, safe) => {
   expect(grammarFor({ properties: { x: schema } }).properties.x).toEqual(safe);
 });

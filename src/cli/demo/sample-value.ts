@@ -1,4 +1,4 @@
-import { resolveRef } from "../../schema/pointer.ts";
+import { resolveRef } from "../../schema/normalize.ts";
 import { isObject, type JsonObject } from "../../turn/turn.ts";
 
 const MAX_DEPTH = 8;
