@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { SETTING_NAMES } from "../src/config/names.ts";
+import { SETTING_NAMES } from "../src/config/settings.ts";
 import { ENGINES } from "../src/engines/index.ts";
 import { FORMATS } from "../src/families/index.ts";
 import { REPAIRS, RESCUES } from "../src/turn/repairs.ts";

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
-import { SETTING_NAMES, type SettingName } from "../config/names.ts";
+import type { SettingName } from "../config/settings.ts";
+import { SETTING_NAMES } from "../config/settings.ts";
 import { UsageError } from "./usage-error.ts";
 
 export type LocalSettings = Partial<Record<SettingName, string>>;

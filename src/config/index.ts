@@ -1,11 +1,8 @@
 import type { ModelSetting, Origin, Timeouts } from "../origin/origin.ts";
-import { LIMITS } from "../turn/limits.ts";
-import { OPTIONAL_REPAIRS, RESCUES, type RescuePolicy } from "../turn/repairs.ts";
-import { type ClientKey, readKeys } from "./keys.ts";
-import { readModels } from "./models.ts";
-import type { SettingName, Settings } from "./names.ts";
-import { readOrigins } from "./origins.ts";
-import { readFlag, readList, readNumber, readText, wrongSetting } from "./values.ts";
+import type { RescuePolicy } from "../turn/repairs.ts";
+import type { ClientKey } from "./keys.ts";
+import type { SettingName, Settings } from "./settings.ts";
+import { readSetting, wrongSetting } from "./settings.ts";
 
 export interface Config {
   origins: Origin[];
@@ -32,50 +29,50 @@ const ISOLATE_BUDGET_MIB = 80;
 
 /** Reads every setting. A wrong one throws a `TurnError` that names it. */
 export function readConfig(settings: Settings): Config {
-  const ttlSeconds = readNumber(settings, "STORAGE_TTL_SECONDS", DAY_SECONDS, [1, 365 * DAY_SECONDS]);
+  const read = <Name extends SettingName>(name: Name): ReturnType<typeof readSetting<Name>> =>
+    readSetting(settings, name);
+  const [firstEvent, stall] = [read("FIRST_EVENT_TIMEOUT_SECONDS"), read("STALL_TIMEOUT_SECONDS")];
+  const ttlSeconds = read("STORAGE_TTL_SECONDS") ?? DAY_SECONDS;
   return {
     origins: readOrigins(settings),
-    keys: readKeys(settings, "API_KEYS"),
-    operatorKeys: readKeys(settings, "OPERATOR_KEYS"),
-    allowAnonymous: readFlag(settings, "ALLOW_ANONYMOUS", false),
-    models: readModels(settings),
+    keys: read("API_KEYS"),
+    operatorKeys: read("OPERATOR_KEYS"),
+    allowAnonymous: read("ALLOW_ANONYMOUS") ?? false,
+    models: read("MODELS"),
     rescues: {
-      off: new Set([
-        ...readNames(settings, "RESCUES_OFF", RESCUES),
-        ...readNames(settings, "REPAIRS_OFF", OPTIONAL_REPAIRS),
-      ]),
-      followUps: Math.floor(readNumber(settings, "MAX_FOLLOW_UPS", 3, [0, LIMITS.followUps])),
-      repeatedTurns: Math.ceil(readNumber(settings, "MAX_REPEATED_TURNS", 0, [0, LIMITS.messages])) || undefined,
+      off: new Set([...read("RESCUES_OFF"), ...read("REPAIRS_OFF")]),
+      followUps: Math.floor(read("MAX_FOLLOW_UPS") ?? 3),
+      repeatedTurns: Math.ceil(read("MAX_REPEATED_TURNS") ?? 0) || undefined,
     },
     timeouts: {
-      firstEventMs: 1000 * readNumber(settings, "FIRST_EVENT_TIMEOUT_SECONDS", 120, [0.1, 3600]),
-      stallMs: 1000 * readNumber(settings, "STALL_TIMEOUT_SECONDS", 60, [0.1, 3600]),
-      isDefault: {
-        firstEvent: !readText(settings, "FIRST_EVENT_TIMEOUT_SECONDS"),
-        stall: !readText(settings, "STALL_TIMEOUT_SECONDS"),
-      },
+      firstEventMs: 1000 * (firstEvent ?? 120),
+      stallMs: 1000 * (stall ?? 60),
+      isDefault: { firstEvent: !firstEvent, stall: !stall },
     },
-    storage: readFlag(settings, "STORAGE", true) ? { ttlSeconds } : undefined,
-    corsOrigins: readCorsOrigins(settings),
-    requestsPerMinute: Math.ceil(readNumber(settings, "RATE_LIMIT_PER_MINUTE", 0, [0, 1_000_000])),
-    memoryBudget: 2 ** 20 * readNumber(settings, "MEMORY_BUDGET_MIB", ISOLATE_BUDGET_MIB, [1, 65_536]),
+    storage: read("STORAGE") === false ? undefined : { ttlSeconds },
+    corsOrigins: read("CORS_ORIGINS"),
+    requestsPerMinute: Math.ceil(read("RATE_LIMIT_PER_MINUTE") ?? 0),
+    memoryBudget: 2 ** 20 * (read("MEMORY_BUDGET_MIB") ?? ISOLATE_BUDGET_MIB),
   };
 }
 
-function readNames<Name extends string>(settings: Settings, setting: SettingName, known: readonly Name[]): Name[] {
-  return readList(settings, setting).flatMap((entry) => {
-    const spelling = entry.toLowerCase().replaceAll("-", "_");
-    const matches = known.filter((name) => name === spelling || spelling === "all");
-    if (matches.length) return matches;
-    throw wrongSetting(setting, `names ${entry}, which is not one of: all, ${known.join(", ")}.`);
+/** Reads `ORIGINS`, `ORIGIN_API_KEY` and `STREAM_INTERVAL`. */
+export function readOrigins(settings: Settings): Origin[] {
+  const allowsInterval = readSetting(settings, "STREAM_INTERVAL") ?? true;
+  const origins = readSetting(settings, "ORIGINS").map(({ apiKey, headers, ...entry }, index): Origin => {
+    const sent = originHeaders(apiKey ?? readSetting(settings, "ORIGIN_API_KEY"), headers);
+    return { ...entry, name: `origin-${index + 1}`, headers: sent, allowsInterval };
   });
+  return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
 }
 
-function readCorsOrigins(settings: Settings): string[] {
-  return readList(settings, "CORS_ORIGINS").map((entry) => {
-    if (entry === "*") return entry;
-    const url = URL.canParse(entry) ? new URL(entry) : undefined;
-    if (url?.host) return `${url.protocol}//${url.host}`;
-    throw wrongSetting("CORS_ORIGINS", `has ${entry}, which is neither * nor a URL such as https://app.example.com.`);
-  });
+function originHeaders(apiKey: string, extra: Record<string, string> = {}): Record<string, string> {
+  try {
+    const headers = new Headers(extra);
+    if (apiKey && !headers.has("authorization"))
+      headers.set("authorization", `Bearer ${apiKey.replace(/^Bearer\s+/i, "")}`);
+    return Object.fromEntries(headers);
+  } catch {
+    throw wrongSetting("ORIGINS", "or ORIGIN_API_KEY has a key or header with a character that HTTP does not allow.");
+  }
 }

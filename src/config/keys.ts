@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { Settings } from "./names.ts";
-import { readJson, readList, readText, wrongSetting } from "./values.ts";
+import { entriesOf, fromJson, refuse, text } from "./values.ts";
 
 export interface ClientKey {
   /** What the log calls this key. */
@@ -15,18 +14,18 @@ const SYNTAX = /[[\]{}"']|^[#=]|:$|^(?:API|OPERATOR)_KEYS/;
 const REMARK = /^(?:\/[/*]|--|[;(<]).{0,15}$|^[^\p{L}\p{N}]+$/u;
 const WORD = /^\p{L}{1,15}[.!?)]?$/u;
 
-type KeySetting = "API_KEYS" | "OPERATOR_KEYS";
-
-/** Reads a setting that holds keys. A stray word of a label or a remark must not become a key that anyone can guess. */
-export function readKeys(settings: Settings, name: KeySetting): ClientKey[] {
-  if (readText(settings, name).startsWith("{")) return readLabelled(settings, name);
-  const entries = readList(settings, name).filter((entry) => entry.toLowerCase() !== "bearer");
-  const stray = entries.findIndex((entry, index) => isStray(entry, entries[index + 1] ?? ""));
-  if (stray >= 0) throw wrongSetting(name, `has something other than a key as entry ${stray + 1}. ${FORM}`);
-  // As in `alice 3f9a…`. A word that stands alone, or under a label, is plainly meant as a key.
-  const word = entries.length > 1 ? entries.findIndex((entry) => WORD.test(entry)) : -1;
-  if (word >= 0) throw wrongSetting(name, `has a plain word as entry ${word + 1}, which may be a name. ${FORM}`);
-  return entries.map((key, index) => ({ label: `${name === "API_KEYS" ? "key" : "operator"}-${index + 1}`, key }));
+/** A setting that holds keys. A stray word of a label or a remark must not become a key that anyone can guess. */
+export function clientKeys(kind: string): z.ZodType<ClientKey[]> {
+  return text.transform((value, context) => {
+    if (value.startsWith("{")) return labelledKeys(value, context);
+    const entries = entriesOf(value).filter((entry) => entry.toLowerCase() !== "bearer");
+    const stray = entries.findIndex((entry, index) => isStray(entry, entries[index + 1] ?? ""));
+    if (stray >= 0) return refuse(context, `has something other than a key as entry ${stray + 1}. ${FORM}`);
+    // As in `alice 3f9a…`. A word that stands alone, or under a label, is plainly meant as a key.
+    const word = entries.length > 1 ? entries.findIndex((entry) => WORD.test(entry)) : -1;
+    if (word >= 0) return refuse(context, `has a plain word as entry ${word + 1}, which may be a name. ${FORM}`);
+    return entries.map((key, index) => ({ label: `${kind}-${index + 1}`, key }));
+  });
 }
 
 function isStray(entry: string, next: string): boolean {
@@ -35,11 +34,11 @@ function isStray(entry: string, next: string): boolean {
   return SYNTAX.test(entry) || REMARK.test(entry) || endsInRemark;
 }
 
-function readLabelled(settings: Settings, name: KeySetting): ClientKey[] {
+function labelledKeys(json: string, context: z.RefinementCtx): ClientKey[] {
   // Zod's own message would name the entry, and so show a key that was typed where its label belongs.
-  const labelled = Object.entries(readJson(settings, name, z.record(z.string(), z.unknown())));
+  const labelled = Object.entries(fromJson(json, z.record(z.string(), z.unknown()), context));
   return labelled.map(([label, key]) => {
     if (typeof key === "string" && key.trim()) return { label, key: key.trim().replace(/^Bearer\s+/i, "") };
-    throw wrongSetting(name, `has a label with no key. ${FORM}`);
+    return refuse(context, `has a label with no key. ${FORM}`);
   });
 }

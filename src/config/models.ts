@@ -5,8 +5,7 @@ import type { ModelSetting } from "../origin/origin.ts";
 import { EFFORT_LEVELS, levelNamed } from "../turn/effort.ts";
 import { RESCUES } from "../turn/repairs.ts";
 import { isObject } from "../turn/turn.ts";
-import type { Settings } from "./names.ts";
-import { flag, readJson } from "./values.ts";
+import { flag, fromJson, text } from "./values.ts";
 
 /** What is left of a word when letter case and separators are set aside: `Max_Tokens` and `maxTokens` are the same. */
 const bare = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "");
@@ -94,8 +93,8 @@ function tidy(value: unknown): unknown {
 
 const entry = z.preprocess(tidy, z.strictObject(FIELDS).partial());
 
-/** Reads `MODELS`, by name or pattern in lower case. */
-export function readModels(settings: Settings): Map<string, ModelSetting> {
-  const entries = Object.entries(readJson(settings, "MODELS", z.record(z.string(), entry)));
+/** `MODELS`, by name or pattern in lower case. */
+export const models = text.transform((json, context): Map<string, ModelSetting> => {
+  const entries = Object.entries(fromJson(json, z.record(z.string(), entry), context));
   return new Map(entries.map(([name, setting]) => [name.trim().toLowerCase(), setting]));
-}
+});

@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { modelName, numeric } from "../api/field-types.ts";
-import type { Origin } from "../origin/origin.ts";
-import type { Settings } from "./names.ts";
-import { readFlag, readJson, readList, readText, wrongSetting } from "./values.ts";
+import { entriesOf, fromJson, refuse, text } from "./values.ts";
 
 const entry = z.strictObject({
   url: z.string().optional(),
@@ -20,23 +18,19 @@ const entries = z.preprocess(
   z.array(entry),
 );
 
-/** Reads `ORIGINS`, `ORIGIN_API_KEY` and `STREAM_INTERVAL`. */
-export function readOrigins(settings: Settings): Origin[] {
-  const listed: z.output<typeof entries> = readText(settings, "ORIGINS").includes("{")
-    ? readJson(settings, "ORIGINS", entries)
-    : readList(settings, "ORIGINS").map((url) => ({ url }));
-  const allowsInterval = readFlag(settings, "STREAM_INTERVAL", true);
-  const origins = listed.map(({ url, apiKey, headers, binding, models, weight }, index): Origin => {
-    const base = baseUrl(url ?? (binding ? "http://localhost" : ""));
-    if (!base) {
-      const form = "an http:// or https:// URL with no password or query, such as https://gpu.example.com";
-      throw wrongSetting("ORIGINS", `has a wrong entry, number ${index + 1}. Each needs ${form}.`);
-    }
-    const sent = originHeaders(apiKey ?? readText(settings, "ORIGIN_API_KEY"), headers);
-    return { name: `origin-${index + 1}`, url: base, headers: sent, binding, models, weight, allowsInterval };
-  });
-  return [...new Map(origins.map((origin) => [`${origin.binding} ${origin.url}`, origin])).values()];
-}
+/** `ORIGINS`: a list of URLs, or JSON. */
+export const originEntries = text.transform((value, context) => {
+  const listed: z.output<typeof entries> = value.includes("{")
+    ? fromJson(value, entries, context)
+    : entriesOf(value).map((url) => ({ url }));
+  const form = "an http:// or https:// URL with no password or query, such as https://gpu.example.com";
+  return Array.from(listed, (one, index) => ({
+    ...one,
+    url:
+      baseUrl(one.url ?? (one.binding ? "http://localhost" : "")) ??
+      refuse(context, `has a wrong entry, number ${index + 1}. Each needs ${form}.`),
+  }));
+});
 
 /** The root of a server, from its URL as people paste it: with a trailing slash, `/v1` or a whole route. */
 export function baseUrl(text: string): string | undefined {
@@ -47,15 +41,4 @@ export function baseUrl(text: string): string | undefined {
   const url = new URL(absolute);
   if (!/^https?:$/.test(url.protocol) || url.username || url.password || url.search) return undefined;
   return url.origin + url.pathname.replace(/(\/+v1(\/(chat\/completions|completions|models))?)?\/*$/i, "");
-}
-
-function originHeaders(apiKey: string, extra: Record<string, string> = {}): Record<string, string> {
-  try {
-    const headers = new Headers(extra);
-    if (apiKey && !headers.has("authorization"))
-      headers.set("authorization", `Bearer ${apiKey.replace(/^Bearer\s+/i, "")}`);
-    return Object.fromEntries(headers);
-  } catch {
-    throw wrongSetting("ORIGINS", "or ORIGIN_API_KEY has a key or header with a character that HTTP does not allow.");
-  }
 }

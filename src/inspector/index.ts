@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { every } from "hono/combine";
-import { readFlag, readText } from "../config/values.ts";
+import { readSetting } from "../config/settings.ts";
+import { text } from "../config/values.ts";
 import type { AppContext, AppEnv } from "../server/env.ts";
 import { GUARDS, KEY_GUARDS } from "../server/guards.ts";
 import { EXAMPLES } from "./examples.ts";
@@ -26,10 +27,10 @@ function serveFile(c: AppContext, name: string): Response | Promise<Response> {
 
 /** Reads this one setting, so that the page still loads, and can show the error, when another is wrong. */
 function isOn(c: AppContext): boolean {
-  return readFlag(c.env, "INSPECTOR", true);
+  return readSetting(c.env, "INSPECTOR") ?? true;
 }
 
 /** A replay reaches no origin, so it works even on a Worker that has yet to be given any setting. */
 function needsNoKey(c: AppContext): boolean {
-  return !readText(c.env, "API_KEYS") && !c.env.SERVE_HOST;
+  return !text.parse(c.env.API_KEYS) && !c.env.SERVE_HOST;
 }

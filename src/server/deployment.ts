@@ -1,6 +1,5 @@
 import { readConfig } from "../config/index.ts";
-import { SETTING_NAMES } from "../config/names.ts";
-import { wrongSetting } from "../config/values.ts";
+import { SETTING_NAMES, wrongSetting } from "../config/settings.ts";
 import { type Fetch, OriginClient } from "../origin/client.ts";
 import type { Origin } from "../origin/origin.ts";
 import { Pool } from "../origin/pool.ts";

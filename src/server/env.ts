@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { ReasoningTokens } from "../api/reasoning-token.ts";
 import type { Config } from "../config/index.ts";
-import type { Settings } from "../config/names.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Pool } from "../origin/pool.ts";
 import type { Exchange } from "./exchange.ts";
 

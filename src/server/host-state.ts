@@ -1,4 +1,4 @@
-import type { SettingName } from "../config/names.ts";
+import type { SettingName } from "../config/settings.ts";
 
 /** What `serve` tells its Worker. */
 export interface HostState {

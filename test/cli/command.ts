@@ -1,4 +1,5 @@
 // Runs the built command as a user does, in an empty folder and with none of the developer's settings.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -6,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { SETTING_NAMES } from "../../src/config/names.ts";
+import { SETTING_NAMES } from "../../src/config/settings.ts";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const UNSET = Object.fromEntries(SETTING_NAMES.map((name) => [name, undefined]));

@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import { readKeys } from "../../src/config/keys.ts";
+import { readSetting } from "../../src/config/settings.ts";
 
 const KEY = "sk-4f9a1c7e2b8d6035aa";
 
 test.each(["// for the ci", "//ci", "/* ci */", "-- the ci", "; the ci", "(the ci)", "- ci", "<- ci", "→ ci"])(
   "a remark such as %j is refused",
   (remark) => {
-    expect(() => readKeys({ API_KEYS: `${KEY} ${remark}` }, "API_KEYS")).toThrow("entry 2");
+    expect(() => readSetting({ API_KEYS: `${KEY} ${remark}` }, "API_KEYS")).toThrow("entry 2");
   },
 );
 
 test.each(["// for the ci", "#for the ci"])("so is one that touches its key: %j", (remark) => {
-  expect(() => readKeys({ API_KEYS: KEY + remark }, "API_KEYS")).toThrow("entry 1");
+  expect(() => readSetting({ API_KEYS: KEY + remark }, "API_KEYS")).toThrow("entry 1");
 });
 
 test.each([
@@ -19,7 +19,7 @@ test.each([
   [`${KEY}, bob`, 2],
   ["alice bob", 1],
 ])("a plain word among several keys is refused, and not shown: %j", (API_KEYS, entry) => {
-  const read = () => readKeys({ API_KEYS }, "API_KEYS");
+  const read = () => readSetting({ API_KEYS }, "API_KEYS");
   expect(read).toThrow(`plain word as entry ${entry}`);
   expect(read).not.toThrow(/alice|bob|sk-/);
 });
@@ -30,17 +30,17 @@ test.each([
   ["k1 sk-a 42", ["k1", "sk-a", "42"]],
   ['{"alice": "red", "bob": "blue"}', ["red", "blue"]],
 ])("short keys work: %j", (API_KEYS, keys) => {
-  expect(readKeys({ API_KEYS }, "API_KEYS").map(({ key }) => key)).toEqual(keys);
+  expect(readSetting({ API_KEYS }, "API_KEYS").map(({ key }) => key)).toEqual(keys);
 });
 
 test("base64 keys may open or end with slashes", () => {
   const keys = ["//8Qm1x0Zr4TnV7cKp2YwE9a", "Qm1x0Zr4TnV7cKp2YwE9a5//", KEY];
-  expect(readKeys({ API_KEYS: keys.join(" ") }, "API_KEYS").map(({ key }) => key)).toEqual(keys);
+  expect(readSetting({ API_KEYS: keys.join(" ") }, "API_KEYS").map(({ key }) => key)).toEqual(keys);
 });
 
 test("an operator's key does not share its label with a client's", () => {
   const settings = { API_KEYS: "k1", OPERATOR_KEYS: "k2" };
-  expect([...readKeys(settings, "API_KEYS"), ...readKeys(settings, "OPERATOR_KEYS")]).toEqual([
+  expect([...readSetting(settings, "API_KEYS"), ...readSetting(settings, "OPERATOR_KEYS")]).toEqual([
     { label: "key-1", key: "k1" },
     { label: "operator-1", key: "k2" },
   ]);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { readModels } from "../../src/config/models.ts";
+import { readSetting } from "../../src/config/settings.ts";
 import { RESCUES } from "../../src/turn/repairs.ts";
 
-const read = (entry) => readModels({ MODELS: { " Name ": entry } }).get("name");
+const read = (entry) => readSetting({ MODELS: { " Name ": entry } }, "MODELS").get("name");
 
 test.each([
   ["qwen", { model: "qwen" }],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readOrigins } from "../../src/config/origins.ts";
+import { readOrigins } from "../../src/config/index.ts";
 
 test.each([
   ["Off", false],

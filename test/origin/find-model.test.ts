@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readModels } from "../../src/config/models.ts";
+import { readSetting } from "../../src/config/settings.ts";
 import { findModel } from "../../src/origin/find-model.ts";
 import { readModelList } from "../../src/origin/model-list.ts";
 
@@ -9,7 +9,7 @@ const LISTED = [
   { id: "a/twin" },
   { id: "b/twin" },
 ];
-const find = (name, MODELS) => findModel(name, LISTED, readModels({ MODELS }));
+const find = (name, MODELS) => findModel(name, LISTED, readSetting({ MODELS }, "MODELS"));
 
 test("a model has the shortest context that any origin gives it", () => {
   expect(find("GPT-OSS-20B")).toMatchObject({

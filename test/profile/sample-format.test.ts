@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { refusal } from "../../src/cli/scripted/vllm.ts";
-import { readModels } from "../../src/config/models.ts";
+import { readSetting } from "../../src/config/settings.ts";
 import { WORDS } from "../../src/markup/learn/sample-turns.ts";
 import { Profiles } from "../../src/profile/profiles.ts";
 import { WEATHER } from "../support/harmony.ts";
@@ -98,7 +98,7 @@ function isolateOn({ template = unknownTemplate, root, settings = {}, store, rep
     return template(body);
   });
   const models = origin.models.map((model) => ({ ...model, root: root ?? model.root }));
-  const pool = poolOf({ ...origin, models, script: () => reply }, readModels(settings));
+  const pool = poolOf({ ...origin, models, script: () => reply }, readSetting(settings, "MODELS"));
   const background = [];
   const real = new Profiles((work) => background.push(work), store);
   const profileOf = async (member, model) => {

@@ -1,10 +1,11 @@
 // The real turn loop in this process, on the scripted vLLM with no sockets between them. A test thus controls exactly
 // how the origin's text is split into reads, and can afford thousands of turns. No other test names the loop's classes.
+
 import { readChatRequest } from "../../src/api/chat/request.ts";
 import { readMessagesRequest } from "../../src/api/messages/request.ts";
 import { GPT_OSS, QWEN, refusal, ScriptedVllm } from "../../src/cli/scripted/vllm.ts";
 import { readConfig } from "../../src/config/index.ts";
-import { readModels } from "../../src/config/models.ts";
+import { readSetting } from "../../src/config/settings.ts";
 import { generate } from "../../src/generate/index.ts";
 import { OriginClient } from "../../src/origin/client.ts";
 import { Pool } from "../../src/origin/pool.ts";
@@ -132,7 +133,10 @@ export async function playTurn(request, plays, { origin: { refuses, ...origin } 
     const body = { tokens: ask.tokens.map(({ id }) => id), token_strs: ask.tokens.map(({ text }) => text) };
     return refusalOf(ask) ?? { status: 200, body };
   };
-  const pool = poolOf({ sample, routes: { "/tokenize": tokenize }, ...origin, script }, readModels(settings));
+  const pool = poolOf(
+    { sample, routes: { "/tokenize": tokenize }, ...origin, script },
+    readSetting(settings, "MODELS"),
+  );
   return { ...(await runTurn(request, undefined, { pool, read, rescues: readConfig(settings).rescues })), asks };
 }
 

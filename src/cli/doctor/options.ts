@@ -1,6 +1,5 @@
-import { type Config, readConfig } from "../../config/index.ts";
-import { readOrigins } from "../../config/origins.ts";
-import { readText } from "../../config/values.ts";
+import { type Config, readConfig, readOrigins } from "../../config/index.ts";
+import { readSetting } from "../../config/settings.ts";
 import { readFlags, readInteger, readOriginUrl } from "../flags.ts";
 import { type LocalSettings, readLocalSettings } from "../local-settings.ts";
 import { UsageError } from "../usage-error.ts";
@@ -57,7 +56,7 @@ export function readDoctorOptions(args: string[]): DoctorOptions {
   const local = readLocalSettings();
   // The operator's own entry for this server has the key and headers that it needs, unless flags give others.
   const known = readOrigins(local).find((candidate) => candidate.url === url);
-  const apiKey = readText({ ORIGIN_API_KEY: flags["api-key"] }, "ORIGIN_API_KEY") || undefined;
+  const apiKey = readSetting({ ORIGIN_API_KEY: flags["api-key"] }, "ORIGIN_API_KEY") || undefined;
   const inherited = Object.entries(known?.headers ?? {}).filter(([name]) => !apiKey || name !== "authorization");
   const headers = Object.fromEntries([...inherited, ...(flags.header ?? []).map(readHeader)]);
   const settings = { ...local, ORIGINS: JSON.stringify([{ url, apiKey, headers }]) };

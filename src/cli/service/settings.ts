@@ -1,5 +1,5 @@
 import { type Config, readConfig } from "../../config/index.ts";
-import { readFlag, readText } from "../../config/values.ts";
+import { readSetting } from "../../config/settings.ts";
 import { readOriginUrl } from "../flags.ts";
 import { type LocalSettings, readLocalSettings } from "../local-settings.ts";
 import { UsageError } from "../usage-error.ts";
@@ -30,8 +30,8 @@ export function readServeSettings({ file, origins, isLoopback }: Sources): Serve
   const listed = origins?.flatMap((text) => text.match(/[^\s,]+/g) ?? [text]);
   if (listed) settings.ORIGINS = listed.map(readOriginUrl).join(" ");
   const config = readConfig(settings);
-  const hasInspector = readFlag(settings, "INSPECTOR", true);
-  const isOpenToLocal = isLoopback && !config.keys.length && !readText(settings, "ALLOW_ANONYMOUS");
+  const hasInspector = readSetting(settings, "INSPECTOR") ?? true;
+  const isOpenToLocal = isLoopback && !config.keys.length && readSetting(settings, "ALLOW_ANONYMOUS") === undefined;
   if (!config.keys.length && !config.allowAnonymous && !isOpenToLocal) {
     throw new UsageError("Set API_KEYS to the keys that clients must send, or ALLOW_ANONYMOUS=true to let anyone in.");
   }

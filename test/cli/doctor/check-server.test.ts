@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { checkOpenRoute, checkServer } from "../../../src/cli/doctor/check-server.ts";
 import { Endpoint } from "../../../src/cli/doctor/endpoint.ts";
-import { readModels } from "../../../src/config/models.ts";
+import { readSetting } from "../../../src/config/settings.ts";
 import { forThisTest, QWEN, startOrigin } from "../../support/edge.ts";
 
 test.each([
@@ -29,7 +29,10 @@ test.each([
 
 test("the model keeps its settings, but for those that would change one side's request", async () => {
   const kept = { route: "raw", format: "hermes", reasoningBudget: "75%" };
-  const settings = readModels({ MODELS: JSON.stringify({ "*": { ...kept, temperature: 0, maxTokens: 9 } }) });
+  const settings = readSetting(
+    { MODELS: JSON.stringify({ "*": { ...kept, temperature: 0, maxTokens: 9 } }) },
+    "MODELS",
+  );
   const { url } = await forThisTest(startOrigin());
   const { model } = await checkServer(new Endpoint(url, {}, 10_000, []), { name: QWEN, settings });
   expect(model).toEqual({ id: QWEN, isHarmony: false, ...kept });

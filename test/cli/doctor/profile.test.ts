@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { formatProfile } from "../../../src/cli/doctor/profile.ts";
-import { readModels } from "../../../src/config/models.ts";
+import { readSetting } from "../../../src/config/settings.ts";
 import { chat } from "../../support/chat.ts";
 import { forThisTest, startOrigin, startProxy } from "../../support/edge.ts";
 import { WEATHER } from "../../support/harmony.ts";
@@ -15,7 +15,10 @@ test("a format that was learned is printed as an entry of MODELS, by which a Wor
   origin.play({ text: "Hello.", content: "Hello." });
   const { stdout } = await runCommand(["doctor", "--origin", origin.url, "--model", "m", "--runs", "0"]);
   const MODELS = entryIn(stdout);
-  expect(readModels({ MODELS }).get("m").format).toMatchObject({ think: { open: "<ponder>" }, stopTokens: [STOP] });
+  expect(readSetting({ MODELS }).get("m").format).toMatchObject(
+    { think: { open: "<ponder>" }, stopTokens: [STOP] },
+    "MODELS",
+  );
 
   const proxy = await forThisTest(startProxy({ ORIGINS: origin.url, MODELS }));
   origin.play({ text: pondered("Hm.") + deed("get_weather", { city: "Oslo" }) + STOP });
@@ -30,7 +33,7 @@ test("the entry is whole, and holds nothing that a shell or a terminal would act
   const format = { stopTokens: ["<it's>", "\u001b[0m", "\u009b", "\u202e", "\u{e0001}", `<${"long".repeat(45)}>`] };
   const MODELS = entryIn(formatProfile({ format }, "Bob's", ORIGIN));
   expect(MODELS).toMatch(/^[ -~]+$/);
-  expect(readModels({ MODELS }).get("bob's")).toEqual({ format });
+  expect(readSetting({ MODELS }).get("bob's")).toEqual({ format }, "MODELS");
 });
 
 test("a built-in format is printed by its name alone", () => {
