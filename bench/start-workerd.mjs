@@ -6,7 +6,7 @@ import { childIds } from "./process-stats.mjs";
 
 export const BUNDLE = new URL("../dist/worker.js", import.meta.url);
 
-const { durableObjects, ...runtime } = (await importSource("src/cli/start-worker.ts")).RUNTIME;
+const { durableObjects, ...runtime } = (await importSource("src/cli/service/workerd.ts")).RUNTIME;
 
 /** Runs one Worker in a workerd process of its own. `url` is its own socket, as under `serve`, not Miniflare's router. */
 export async function startWorkerd({ script, settings, hasStorage, inspectorPort, log = () => {} }) {

@@ -15,7 +15,7 @@ const common = {
 };
 
 const targets = [
-  // What workerd runs, for `doctor` and for `serve`: each is one module with all that it needs.
+  // What workerd runs, under Miniflare and under `serve`: each is one module with all that it needs.
   {
     entryPoints: { worker: "src/index.ts", served: "src/server/served.ts" },
     conditions: ["workerd", "worker", "browser"],

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { importSource } from "../../scripts/import-source.mjs";
 
 const { GPT_OSS, QWEN, startScriptedOrigin } = await importSource("src/cli/scripted/origin.ts");
-const { startWorker } = await importSource("src/cli/start-worker.ts");
+const { startWorker } = await importSource("test/support/start-worker.ts");
 
 const parameters = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
 const tools = [{ type: "function", function: { name: "weather", parameters } }];

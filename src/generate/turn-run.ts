@@ -221,9 +221,9 @@ export class TurnRun {
     { hadTokens, hadGrammar }: { hadTokens: boolean; hadGrammar: boolean },
   ): Promise<Ending> {
     const { candidates, signal } = this.#setup;
-    const hasOrigin = await candidates.failed(member, error, hadTokens, signal);
-    // A kept connection that was closed just as it was used again is no failure of the origin's.
-    if (error.isUnreached && hasOrigin && candidates.best() === member) return { type: "paused" };
+    const next = await candidates.failed(member, error, hadTokens, signal);
+    if (next === "reconnect") return { type: "paused" };
+    const hasOrigin = next === "failover";
     // A grammar can crash an engine, and must not be given the chance to crash the next one too.
     const mayBeCause = error.kind === "broken" || error.kind === "silent" || this.#outbox.hasStarted;
     return { type: "failed", error, hadTokens, hasOrigin, blamesGrammar: hadGrammar && !hadTokens && mayBeCause };

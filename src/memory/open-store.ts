@@ -59,7 +59,9 @@ export function openStore({ namespace, owner, ttlSeconds, waitUntil, reserve, on
     const work = persist(call);
     waitUntil(work.catch(() => {}));
     try {
-      return await withinTime(work, WAIT_MS, () => new DOMException(undefined, "TimeoutError"));
+      return await withinTime(work, WAIT_MS, () => {
+        throw new DOMException(undefined, "TimeoutError");
+      });
     } catch (thrown) {
       const error = thrown as ObjectError;
       const cause = causeOf(error);

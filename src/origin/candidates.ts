@@ -12,6 +12,12 @@ const OPEN_MS = 10 * 60_000;
 /** How long a turn waits for the list of an origin that has just failed it. */
 const CHECK_MS = 1000;
 
+/**
+ * What is left to do after a failure. `reconnect` is no failover: a kept connection was closed just as it was used
+ * again, which is no failure of the origin's.
+ */
+export type NextTry = "reconnect" | "failover" | "none";
+
 /** The origins that one request may use, and what its failures say of them. */
 export class Candidates {
   readonly #members: readonly PoolMember[];
@@ -53,10 +59,20 @@ export class Candidates {
   }
 
   /**
-   * An attempt failed. Marks the origin as it deserves, and says whether any origin is still worth asking, after
-   * waiting if the only one is to be tried again. Throws if the model proves to be served no more.
+   * An attempt failed. Marks the origin as it deserves, and waits if the only one is to be tried again. Throws if the
+   * model proves to be served no more.
    */
-  async failed(member: PoolMember, failure: OriginFailure, hadTokens: boolean, signal: AbortSignal): Promise<boolean> {
+  async failed(member: PoolMember, failure: OriginFailure, hadTokens: boolean, signal: AbortSignal): Promise<NextTry> {
+    if (!(await this.#isAnyLeftAfter(member, failure, hadTokens, signal))) return "none";
+    return failure.isUnreached && this.best() === member ? "reconnect" : "failover";
+  }
+
+  async #isAnyLeftAfter(
+    member: PoolMember,
+    failure: OriginFailure,
+    hadTokens: boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     // Either may be news of a server that has stopped, or has been started with another model.
     const checksList = failure.originStatus === 404 || failure.isUnreached;
     if (checksList) await member.refresh(CHECK_MS);

@@ -1,13 +1,13 @@
-import { createParser, type EventSourceParser } from "eventsource-parser";
 import type { FinishReason } from "../engines/engine.ts";
 import { idsIn, logprobsOf } from "../engines/wire.ts";
-import { parseJson } from "../json/json-text.ts";
 import type { TurnError } from "../turn/error.ts";
 import type { SampledToken } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { ChatDelta } from "../turn/piece.ts";
 import { isObject, type JsonObject, listOf } from "../turn/turn.ts";
 import { type ErrorSource, errorForEvent, OriginFailure } from "./failure.ts";
+import type { TokenCounts } from "./stream-events.ts";
+import { readUsage, StreamEvents } from "./stream-events.ts";
 
 /** One event of an origin's stream, on either route. */
 export interface Chunk extends ChatDelta {
@@ -17,12 +17,6 @@ export interface Chunk extends ChatDelta {
 
 function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
-}
-
-export interface TokenCounts {
-  input: number;
-  cached: number;
-  output: number;
 }
 
 export interface OutputLimits {
@@ -38,7 +32,6 @@ export interface OutputLimits {
 
 /** A token's id with its comma and a space. */
 const ID_CHARACTERS = 8;
-const ECHO = '"prompt_token_ids":[';
 
 /** Turns a generation's stream into chunks, and keeps count. It does no I/O. */
 export class EventReader {
@@ -46,14 +39,12 @@ export class EventReader {
   readonly chunks: Chunk[] = [];
   finish: FinishReason | "paused" | undefined;
   error: TurnError | undefined;
-  /** The stream has said `[DONE]`. */
-  isDone = false;
   /** The origin's own parser has begun a call, if only with its name. */
   hasBegunCall = false;
   readonly #usage: TokenCounts;
   readonly #limits: OutputLimits;
   readonly #source: ErrorSource;
-  readonly #parser: EventSourceParser;
+  readonly #events: StreamEvents;
   readonly #decoder = new TextDecoder();
   #hasNewText = false;
 
@@ -61,33 +52,27 @@ export class EventReader {
     this.#usage = usage;
     this.#limits = limits;
     this.#source = source;
-    const maxBufferSize = LIMITS.originLine + ID_CHARACTERS * (limits.echoedIds ?? 0);
-    this.#parser = createParser({
-      maxBufferSize,
-      onEvent: ({ data }) => this.#onEvent(data),
-      onError: ({ type }) => {
-        if (type !== "max-buffer-size-exceeded") return;
-        this.error ??= new OriginFailure("broken", `sent an event of more than ${maxBufferSize} characters.`);
+    this.#events = new StreamEvents(LIMITS.originLine + ID_CHARACTERS * (limits.echoedIds ?? 0), {
+      event: (event) => this.error ?? this.#onChunk(event),
+      error: (event) => {
+        this.error ??= errorForEvent(event, usage.output > 0, source);
+      },
+      unreadable: (problem) => {
+        this.error ??= new OriginFailure("broken", problem);
       },
     });
+  }
+
+  get isDone(): boolean {
+    return this.#events.isDone;
   }
 
   /** Says whether the bytes brought progress. A stuck server can send empty events for ever. */
   feed(bytes: Uint8Array): boolean {
     const before = this.#usage.output;
     this.#hasNewText = false;
-    this.#parser.feed(this.#decoder.decode(bytes, { stream: true }));
+    this.#events.feed(this.#decoder.decode(bytes, { stream: true }));
     return this.#hasNewText || this.#usage.output > before;
-  }
-
-  #onEvent(data: string): void {
-    this.isDone ||= data === "[DONE]";
-    if (this.error || this.isDone || !data) return;
-    const event = parseJson(this.#usage.output ? data : withoutEcho(data));
-    if (!isObject(event)) this.error = new OriginFailure("broken", "sent an event that is not a JSON object.");
-    else if (event.error || event.object === "error") {
-      this.error = errorForEvent(event, this.#usage.output > 0, this.#source);
-    } else this.#onChunk(event);
   }
 
   #onChunk(event: JsonObject): void {
@@ -97,7 +82,7 @@ export class EventReader {
     engine.normalizeEvent?.(event, before);
     const { choices, usage } = event;
     const choice: unknown = Array.isArray(choices) ? choices[0] : undefined;
-    if (isObject(usage)) this.#onUsage(usage);
+    if (isObject(usage)) readUsage(usage, counts);
     if (!isObject(choice) || this.finish) return;
     const delta: JsonObject = isObject(choice.delta) ? choice.delta : { content: choice.text };
     const text = stringOf(delta.content);
@@ -126,21 +111,8 @@ export class EventReader {
       this.error = new OriginFailure("broken", `gave up on the reply (${named}).`);
     }
   }
-
-  #onUsage({ prompt_tokens, completion_tokens, prompt_tokens_details: details }: JsonObject): void {
-    if (typeof prompt_tokens === "number") this.#usage.input = prompt_tokens;
-    if (typeof completion_tokens === "number") this.#usage.output = completion_tokens;
-    if (isObject(details) && typeof details.cached_tokens === "number") this.#usage.cached = details.cached_tokens;
-  }
 }
 
 function addsToCall(call: unknown): boolean {
   return isObject(call) && isObject(call.function) && Boolean(call.function.name || call.function.arguments);
-}
-
-/** A server that gives a reply's token ids first gives all the prompt's, which are of no use and dear to parse. */
-function withoutEcho(data: string): string {
-  const start = data.indexOf(ECHO);
-  const end = start < 0 ? -1 : data.indexOf("]", start);
-  return end < 0 ? data : data.slice(0, start + ECHO.length) + data.slice(end);
 }

@@ -1,3 +1,4 @@
+import { withinTime } from "../turn/within-time.ts";
 import { BUFFER_BYTES, dropStack, ReadAhead } from "./read-ahead.ts";
 
 /** The longest that a byte waits to be read. */
@@ -22,9 +23,9 @@ export class GatheredReader {
   #quickReads = 0;
   #lastRead = Number.NEGATIVE_INFINITY;
 
-  constructor(body: ReadableStream) {
-    this.#body = body;
-    this.#reader = body.getReader({ mode: "byob" });
+  constructor({ body }: Response) {
+    this.#body = body ?? new Blob([]).stream();
+    this.#reader = this.#body.getReader({ mode: "byob" });
   }
 
   /** The next bytes, which the next read overwrites, or undefined at the end of the body. */
@@ -48,17 +49,8 @@ export class GatheredReader {
   /** Whether the body ends here. Only a body that was read to its end leaves its connection fit to use again. */
   endsSoon(): Promise<boolean> {
     this.stopGathering();
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, END_MS, false);
-      const settle = (hasEnded: boolean): void => {
-        clearTimeout(timer);
-        resolve(hasEnded);
-      };
-      this.read().then(
-        (bytes) => settle(bytes === undefined),
-        () => settle(false),
-      );
-    });
+    const ending = this.read().then((bytes) => bytes === undefined);
+    return withinTime(ending, END_MS, () => false).catch(() => false);
   }
 
   #readAhead(): ReadAhead {

@@ -1,11 +1,11 @@
-import { TurnError } from "../turn/error.ts";
 import type { JsonObject } from "../turn/turn.ts";
 import type { OriginClient, TraceIds } from "./client.ts";
-import { type Chunk, EventReader, type OutputLimits, type TokenCounts } from "./event-reader.ts";
+import { type Chunk, EventReader, type OutputLimits } from "./event-reader.ts";
 import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
-import { Watchdog } from "./watchdog.ts";
+import type { TokenCounts } from "./stream-events.ts";
+import { Transfer } from "./transfer.ts";
 
 /** Its functions live as long as the generation, so they must not close over the body. */
 export interface GenerationRequest extends OutputLimits, TraceIds {
@@ -29,7 +29,6 @@ export class Generation {
   /** Exact at every chunk, and so even after hanging up, if the origin reports usage as it goes. */
   readonly usage: TokenCounts = { input: 0, cached: 0, output: 0 };
   readonly #request: Omit<GenerationRequest, "body">;
-  readonly #abort = new AbortController();
   readonly #model: unknown;
   /** Let go once it is sent, since it can hold a whole context. */
   #body: JsonObject | undefined;
@@ -55,22 +54,19 @@ export class Generation {
 
   /** Yields the chunks of each gathered read. Leaving early closes the connection, which stops the origin. */
   async *read(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal): AsyncGenerator<Chunk[]> {
-    signal.throwIfAborted();
-    const leave = (): void => this.#abort.abort(signal.reason);
-    signal.addEventListener("abort", leave);
     const events = new EventReader(this.usage, this.#request, origin);
     this.#events = events;
     const isInCall = (): boolean => !events.finish && (events.hasBegunCall || this.#request.isInCall?.() === true);
-    const watchdog = new Watchdog(timeouts, {
-      isAlive: () => origin.isAlive(),
-      onSilence: (failure) => this.#onSilence(failure, origin, timeouts),
+    const transfer = new Transfer(origin, timeouts, signal, {
+      onSilence: () => this.#onSilence(origin, timeouts),
       isInCall,
       mayHoldTokens: this.#request.isInCall !== undefined,
     });
+    const { watchdog } = transfer;
     let isDrained = false;
     try {
-      const response = await this.#send(origin, timeouts);
-      const reader = new GatheredReader(response.body ?? new Blob([]).stream());
+      const response = await this.#send(transfer, origin, timeouts);
+      const reader = new GatheredReader(response);
       if (origin.isInMemory) reader.stopGathering();
       while (!events.isDone) {
         const bytes = await reader.read();
@@ -93,18 +89,13 @@ export class Generation {
       if (!events.finish) throw endedEarly(response, origin);
     } catch (thrown) {
       if (events.finish && !signal.aborted) return;
-      const cause: unknown = this.#abort.signal.reason ?? thrown;
-      throw cause instanceof TurnError
-        ? cause
-        : new OriginFailure("broken", "dropped the connection while generating.");
+      throw transfer.causeOf(thrown);
     } finally {
-      watchdog.stop();
-      signal.removeEventListener("abort", leave);
-      if (!isDrained) this.#abort.abort();
+      transfer.end(isDrained);
     }
   }
 
-  #send(origin: OriginClient, { stallMs }: Timeouts): Promise<Response> {
+  #send(transfer: Transfer, origin: OriginClient, { stallMs }: Timeouts): Promise<Response> {
     const { engine, pace, allowsInterval } = origin;
     const { path, interval } = this.#request;
     if (interval && allowsInterval && engine.streamInterval) {
@@ -116,13 +107,12 @@ export class Generation {
       ...(this.#interval > 1 && engine.streamInterval?.(this.#interval)),
     };
     this.#body = undefined;
-    return origin.post(path, body, this.#abort.signal, this.#request);
+    return transfer.post(path, body, this.#request);
   }
 
   /** The silence may be the doing of the interval, so the next generation has none. */
-  #onSilence(failure: OriginFailure, origin: OriginClient, { stallMs }: Timeouts): void {
+  #onSilence(origin: OriginClient, { stallMs }: Timeouts): void {
     if (this.#interval > 1 && this.hasTokens && !this.finish) origin.pace.note(this.#model, stallMs);
-    this.#abort.abort(failure);
   }
 
   /** Gathering again would add a second delay to the origin's. A server that ignores the interval is still gathered. */

@@ -1,4 +1,3 @@
-import { TurnError } from "../turn/error.ts";
 import type { Usage } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { JsonObject } from "../turn/turn.ts";
@@ -7,7 +6,7 @@ import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
 import { ReplyEnds, StreamProgress } from "./relayed-reply.ts";
-import { Watchdog } from "./watchdog.ts";
+import { Transfer } from "./transfer.ts";
 
 type Writer = WritableStreamDefaultWriter<Uint8Array>;
 
@@ -16,26 +15,20 @@ const encoder = new TextEncoder();
 /** One request whose reply goes to the client as the origin wrote it, within the time limits. */
 export class Relay {
   readonly #origin: OriginClient;
-  readonly #abort = new AbortController();
-  readonly #signal: AbortSignal;
-  readonly #watchdog: Watchdog;
+  readonly #transfer: Transfer;
   readonly #progress = new StreamProgress();
   readonly #ends = new ReplyEnds();
 
   /** The clock starts here. */
   constructor(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal) {
     this.#origin = origin;
-    this.#signal = AbortSignal.any([signal, this.#abort.signal]);
-    this.#watchdog = new Watchdog(timeouts, {
-      isAlive: () => origin.isAlive(),
-      onSilence: (failure) => this.#abort.abort(failure),
-    });
+    this.#transfer = new Transfer(origin, timeouts, signal);
   }
 
   /** Any answer but a success throws. */
   send(path: string, body: JsonObject, labels: TraceIds): Promise<Response> {
-    return this.#origin.post(path, body, this.#signal, labels).catch((error: unknown) => {
-      this.#watchdog.stop();
+    return this.#transfer.post(path, body, labels).catch((error: unknown) => {
+      this.#transfer.end(false);
       throw error;
     });
   }
@@ -52,22 +45,22 @@ export class Relay {
 
   /** Copies the reply's body, and leaves `to` open. Throws a `TurnError` if the body stalls, breaks or ends early. */
   async copy(response: Response, to: Writer): Promise<void> {
-    const reader = new GatheredReader(response.body ?? new Blob([]).stream());
+    const reader = new GatheredReader(response);
+    let isDrained = false;
     try {
       await (isEventStream(response) ? this.#copyEvents(reader, to) : this.#copyBytes(reader, to));
+      isDrained = !this.#progress.events.isDone || (await reader.endsSoon());
     } catch (thrown) {
-      const cause: unknown = this.#signal.reason ?? thrown;
-      this.#abort.abort();
-      throw cause instanceof TurnError ? cause : new OriginFailure("broken", "dropped the connection while replying.");
+      throw this.#transfer.causeOf(thrown);
     } finally {
-      this.#watchdog.stop();
+      this.#transfer.end(isDrained);
     }
   }
 
   async #copyBytes(reader: GatheredReader, to: Writer): Promise<void> {
     reader.stopGathering();
     for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
-      this.#watchdog.heard();
+      this.#transfer.watchdog.heard();
       this.#ends.push(bytes);
       await this.#write(to, bytes.slice());
     }
@@ -78,12 +71,9 @@ export class Relay {
     const progress = this.#progress;
     for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
       const text = lines.push(bytes);
-      if (progress.feed(text)) this.#watchdog.heard();
+      if (progress.feed(text)) this.#transfer.watchdog.heard();
       await this.#write(to, this.#print(text));
-      if (progress.isDone) {
-        if (!(await reader.endsSoon())) this.#abort.abort();
-        return;
-      }
+      if (progress.events.isDone) return;
     }
     // The last event may lack its blank line.
     progress.feed(`${lines.unfinished}\n\n`);
@@ -92,9 +82,9 @@ export class Relay {
   }
 
   async #write(to: Writer, bytes: Uint8Array): Promise<void> {
-    this.#watchdog.pause();
+    this.#transfer.watchdog.pause();
     await to.write(bytes);
-    this.#watchdog.resume();
+    this.#transfer.watchdog.resume();
   }
 
   /** An error event must not show the origin's key. */

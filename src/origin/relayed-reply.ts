@@ -1,9 +1,10 @@
 // What is learnt of a reply as it passes through: whether it is getting anywhere, whether it is whole, and its tokens.
-import { createParser } from "eventsource-parser";
+
 import { parseJson } from "../json/json-text.ts";
 import type { Usage } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
+import { readUsage, StreamEvents } from "./stream-events.ts";
 
 /** How much of each end of a reply is searched for its usage. */
 const END_BYTES = 4096;
@@ -24,51 +25,43 @@ export class ReplyEnds {
 
   get usage(): Usage | undefined {
     const find = (bytes: Uint8Array): string | undefined => USAGE.exec(new TextDecoder().decode(bytes))?.[1];
-    return readUsage(parseJson(find(this.#tail) ?? find(this.#head) ?? ""));
+    return usageOf(parseJson(find(this.#tail) ?? find(this.#head) ?? ""));
   }
 }
 
 /** Follows a stream of completions. */
 export class StreamProgress {
   usage: Usage | undefined;
-  /** The stream has said `[DONE]`. */
-  isDone = false;
   /** The origin has sent an error event of its own. */
   hasFailed = false;
   readonly #unfinished = new Set<number>();
   #hasFinish = false;
   #hasProgress = false;
-  #isOverfull = false;
-  readonly #parser = createParser({
-    maxBufferSize: LIMITS.originLine,
-    onEvent: ({ data }) => this.#onEvent(data),
-    onError: ({ type }) => {
-      this.#isOverfull ||= type === "max-buffer-size-exceeded";
+  readonly events = new StreamEvents(LIMITS.originLine, {
+    event: (event) => this.#onEvent(event),
+    error: () => {
+      this.hasFailed = true;
+    },
+    // An event too large to read, such as a long prompt's logprobs, still goes to the client.
+    unreadable: (_, isTooLong) => {
+      this.#hasProgress ||= isTooLong;
     },
   });
 
   /** Whether the client has been told how the reply ended. */
   get hasEnded(): boolean {
-    return this.isDone || this.hasFailed || (this.#hasFinish && !this.#unfinished.size);
+    return this.events.isDone || this.hasFailed || (this.#hasFinish && !this.#unfinished.size);
   }
 
   /** Says whether the text brought progress. A stuck server can send comments and empty events for ever. */
   feed(text: string): boolean {
     this.#hasProgress = false;
-    this.#parser.feed(text);
-    if (!this.#isOverfull) return this.#hasProgress;
-    // An event too large to read, such as a long prompt's logprobs, still goes to the client.
-    this.#isOverfull = false;
-    this.#parser.reset();
-    return true;
+    this.events.feed(text);
+    return this.#hasProgress;
   }
 
-  #onEvent(data: string): void {
-    this.isDone ||= data === "[DONE]";
-    const event = this.isDone ? undefined : parseJson(data);
-    if (!isObject(event)) return;
-    this.hasFailed ||= Boolean(event.error) || event.object === "error";
-    const usage = readUsage(event.usage);
+  #onEvent(event: JsonObject): void {
+    const usage = usageOf(event.usage);
     this.#hasProgress ||= (usage?.output ?? 0) > (this.usage?.output ?? 0);
     this.usage = usage ?? this.usage;
     if (Array.isArray(event.choices)) for (const choice of event.choices.filter(isObject)) this.#onChoice(choice);
@@ -85,17 +78,10 @@ export class StreamProgress {
   }
 }
 
-/** A reranker may give only a total, all of which is input. */
-function readUsage(usage: unknown): Usage | undefined {
-  if (!isObject(usage)) return undefined;
-  const { prompt_tokens, completion_tokens, total_tokens, prompt_tokens_details: details } = usage;
-  const count = (value: unknown): number => (typeof value === "number" ? value : 0);
-  return {
-    input: count(prompt_tokens ?? total_tokens),
-    cached: count(isObject(details) && details.cached_tokens),
-    output: count(completion_tokens),
-    reasoning: 0,
-  };
+function usageOf(usage: unknown): Usage | undefined {
+  const counts = { input: 0, cached: 0, output: 0, reasoning: 0 };
+  if (isObject(usage)) readUsage(usage, counts);
+  return isObject(usage) ? counts : undefined;
 }
 
 function join(first: Uint8Array, second: Uint8Array): Uint8Array<ArrayBuffer> {

@@ -63,13 +63,10 @@ export class Profiles implements ProfileSource {
     if (isValid && (made.isComplete || slot.isSlow)) return made.profile;
     const leftMs = making.since + WAIT_MS - Date.now();
     // The timer also keeps the runtime from taking a request that waits on another request's fetch for hung.
-    const isDone =
-      leftMs > 0 &&
-      (await withinTime(making.done, leftMs, () => new Error()).then(
-        () => true,
-        () => false,
-      ));
-    return isDone && slot.made ? slot.made.profile : { ...made?.profile, ...structuredClone(making.draft) };
+    if (leftMs > 0) await withinTime(making.done, leftMs, () => {}).catch(() => {});
+    return slot.making !== making && slot.made
+      ? slot.made.profile
+      : { ...made?.profile, ...structuredClone(making.draft) };
   }
 
   doubt(member: PoolMember, model: Model): void {

@@ -104,9 +104,8 @@ async function send(
         if (candidates.ruleOut(member)) continue;
         throw new TurnError("not_found", `No origin serves ${path} for the model ${model}.`);
       }
-      if (!(await candidates.failed(member, error, false, signal))) throw error;
-      // With failover off, a kept connection that had been closed is still opened again.
-      if (rescues.off.has("failover") && !(error.isUnreached && candidates.best() === member)) throw error;
+      const next = await candidates.failed(member, error, false, signal);
+      if (next === "none" || (next === "failover" && rescues.off.has("failover"))) throw error;
     }
   }
 }

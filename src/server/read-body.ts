@@ -75,8 +75,9 @@ async function receive(c: AppContext, maxBytes: number): Promise<ArrayBuffer> {
     exchange.reservation.add(bytes * COST.textByte, deployment.config.memoryBudget);
     exchange.bodyBytes = total;
   };
-  const late = (): TurnError =>
-    new TurnError("limit_exceeded", `The request body did not arrive within ${UPLOAD_SECONDS} s.`);
+  const late = (): never => {
+    throw new TurnError("limit_exceeded", `The request body did not arrive within ${UPLOAD_SECONDS} s.`);
+  };
   try {
     return await withinTime(readBytes(c.req.raw, admit), UPLOAD_SECONDS * 1000, late);
   } catch (thrown) {

@@ -1,11 +1,11 @@
-/** What `work` gives, or `late()` thrown once it has taken `ms`. The work itself is not stopped. */
-export async function withinTime<Result>(work: Promise<Result>, ms: number, late: () => Error): Promise<Result> {
+/** What `work` gives or, once it has taken `ms`, what `late` gives or throws. The work itself is not stopped. */
+export async function withinTime<Result>(work: Promise<Result>, ms: number, late: () => Result): Promise<Result> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(late()), ms);
+  const timeout = new Promise((resolve) => {
+    timer = setTimeout(resolve, ms, undefined);
   });
   try {
-    return await Promise.race([work, timeout]);
+    return await Promise.race([work, timeout.then(late)]);
   } finally {
     if (timer !== undefined) clearTimeout(timer);
   }

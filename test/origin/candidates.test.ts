@@ -33,7 +33,7 @@ async function poolOf(...weights) {
         () => undefined,
         (error) => error,
       );
-      if (!failure || !(await candidates.failed(member, failure, false, signal))) return { asked, failure };
+      if (!failure || (await candidates.failed(member, failure, false, signal)) === "none") return { asked, failure };
     }
   }
   const skipped = () => pool.members.map(({ isSkipped }) => isSkipped);

@@ -43,5 +43,5 @@ test("llama.cpp's timings count tokens, and its ids are given only where none is
   });
   const { reader, usage } = read([event("a", 7, 1), event("🌧", 8, 4), event("b", 9, 5)], LLAMA_CPP);
   expect(usage).toEqual({ input: 40, cached: 30, output: 5 });
-  expect(reader.chunks.map(({ choice }) => LLAMA_CPP.idsOf(choice))).toEqual([[7], undefined, [9]]);
+  expect(reader.chunks.map(({ ids }) => ids)).toEqual([[7], undefined, [9]]);
 });

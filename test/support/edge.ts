@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { startScriptedOrigin } from "../../src/cli/scripted/origin.ts";
-import { startWorker } from "../../src/cli/start-worker.ts";
+import { startWorker } from "./start-worker.ts";
 
 export { GPT_OSS, QWEN } from "../../src/cli/scripted/origin.ts";
 

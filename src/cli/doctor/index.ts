@@ -1,6 +1,10 @@
+import { once } from "node:events";
 import { newId } from "../../turn/id.ts";
-import { BUNDLE } from "../bundle.ts";
-import { startWorker } from "../start-worker.ts";
+import { startHost } from "../service/host.ts";
+import { heapMiB } from "../service/memory-limits.ts";
+import { Metrics } from "../service/metrics.ts";
+import { spawnWorkerd } from "../service/workerd.ts";
+import { UsageError } from "../usage-error.ts";
 import { checkModel } from "./check-model.ts";
 import { checkAddress, checkOpenRoute, checkServer, type Model } from "./check-server.ts";
 import { compare } from "./compare.ts";
@@ -49,7 +53,7 @@ function endpointAt(url: string, headers: Record<string, string>, options: Docto
   return new Endpoint(url, headers, options.timeoutMs, secrets);
 }
 
-/** Runs the real Worker in workerd, in front of the origin, for as long as it is used. */
+/** Runs the Worker as `serve` does, in front of the origin, for as long as it is used. */
 async function withProxy(
   { id, isHarmony: _, ...setting }: Model,
   options: DoctorOptions,
@@ -62,10 +66,14 @@ async function withProxy(
     API_KEYS: key,
     MODELS: JSON.stringify({ [id]: setting }),
   };
-  const worker = await startWorker({ bundle: BUNDLE, settings, log: () => {} });
+  const host = await startHost({ settings, isOpenToLocal: false, isDemo: false }, new Metrics(), async () => []);
+  const setup = { host, dataDirectory: undefined, heapMiB: heapMiB(options.config.memoryBudget), log: () => {} };
+  const workerd = await spawnWorkerd({ ...setup, listen: { host: "127.0.0.1", port: 0 } });
   try {
-    await use(endpointAt(worker.url, { authorization: `Bearer ${key}` }, options));
+    const [port] = await Promise.race([once(workerd, "listening"), once(workerd, "exit").then(() => [])]);
+    if (!port) throw new UsageError("workerd could not start. `harmony-edge serve` shows why.");
+    await use(endpointAt(`http://127.0.0.1:${port}`, { authorization: `Bearer ${key}` }, options));
   } finally {
-    await worker.close();
+    workerd.kill("SIGKILL");
   }
 }

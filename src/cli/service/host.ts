@@ -48,7 +48,7 @@ export async function startHost(
   }
 
   // workerd does not send a request again if a kept connection closes under it.
-  const server = createServer({ keepAliveTimeout: 0 }, answer).listen(0, "127.0.0.1");
+  const server = createServer({ keepAliveTimeout: 0 }, answer).listen(0, "127.0.0.1").unref();
   await once(server, "listening");
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,

@@ -6,9 +6,17 @@ import { isIPv6 } from "node:net";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { Config } from "miniflare";
-import { SERVED_BUNDLE } from "../bundle.ts";
-import { RUNTIME } from "../start-worker.ts";
 import type { Host } from "./host.ts";
+
+/** What wrangler.toml says of the runtime. An installed package has no wrangler to read it with. */
+export const RUNTIME = {
+  compatibilityDate: "2026-04-26",
+  compatibilityFlags: ["enable_request_signal"],
+  durableObjects: { MEMORY: { className: "Memory", useSQLite: true } },
+};
+
+/** The built Worker, with what `serve` adds. It lies beside the built command, of which this module is a part. */
+const SERVED_BUNDLE = new URL("served.js", import.meta.url);
 
 export interface WorkerdSetup {
   listen: { host: string; port: number };
@@ -24,7 +32,7 @@ const WATCHDOG = `
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
   process.stdin.resume().on("close", () => process.kill(Number(process.argv[1]), "SIGKILL"));`;
 
-/** Starts workerd on the clients' own port. It emits `listening` once it is. */
+/** Starts workerd on the clients' own port. It emits `listening`, with that port, once it is. */
 export async function spawnWorkerd(setup: WorkerdSetup): Promise<ChildProcess> {
   // It is slow to load, and --help or a wrong flag should not wait for it.
   const { serializeConfig } = await import("miniflare");
@@ -41,7 +49,7 @@ export async function spawnWorkerd(setup: WorkerdSetup): Promise<ChildProcess> {
   // If it dies before it has read this, its exit says more than the broken pipe.
   child.stdin.on("error", () => {}).end(config);
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", setup.log);
-  (child.stdio[3] as Readable).once("data", () => child.emit("listening"));
+  (child.stdio[3] as Readable).once("data", (report) => child.emit("listening", JSON.parse(report).port));
   return child;
 }
 

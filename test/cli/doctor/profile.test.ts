@@ -15,10 +15,10 @@ test("a format that was learned is printed as an entry of MODELS, by which a Wor
   origin.play({ text: "Hello.", content: "Hello." });
   const { stdout } = await runCommand(["doctor", "--origin", origin.url, "--model", "m", "--runs", "0"]);
   const MODELS = entryIn(stdout);
-  expect(readSetting({ MODELS }).get("m").format).toMatchObject(
-    { think: { open: "<ponder>" }, stopTokens: [STOP] },
-    "MODELS",
-  );
+  expect(readSetting({ MODELS }, "MODELS").get("m").format).toMatchObject({
+    think: { open: "<ponder>" },
+    stopTokens: [STOP],
+  });
 
   const proxy = await forThisTest(startProxy({ ORIGINS: origin.url, MODELS }));
   origin.play({ text: pondered("Hm.") + deed("get_weather", { city: "Oslo" }) + STOP });
@@ -33,7 +33,7 @@ test("the entry is whole, and holds nothing that a shell or a terminal would act
   const format = { stopTokens: ["<it's>", "\u001b[0m", "\u009b", "\u202e", "\u{e0001}", `<${"long".repeat(45)}>`] };
   const MODELS = entryIn(formatProfile({ format }, "Bob's", ORIGIN));
   expect(MODELS).toMatch(/^[ -~]+$/);
-  expect(readSetting({ MODELS }).get("bob's")).toEqual({ format }, "MODELS");
+  expect(readSetting({ MODELS }, "MODELS").get("bob's")).toEqual({ format });
 });
 
 test("a built-in format is printed by its name alone", () => {

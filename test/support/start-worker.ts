@@ -1,14 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import type { WorkerOptions } from "miniflare";
+import { Miniflare, type WorkerOptions } from "miniflare";
 
-/** What wrangler.toml says of the runtime. An installed package has no wrangler to read it with. */
-export const RUNTIME = {
-  compatibilityDate: "2026-04-26",
-  compatibilityFlags: ["enable_request_signal"],
-  durableObjects: { MEMORY: { className: "Memory", useSQLite: true } },
-};
+import { RUNTIME } from "../../src/cli/service/workerd.ts";
 
 export interface WorkerSetup {
   /** The Worker, built as one module. */
@@ -28,10 +23,8 @@ export interface RunningWorker {
   close(): Promise<void>;
 }
 
-/** Runs the Worker in workerd, with no account and no call to Cloudflare. */
+/** Runs the Worker in Miniflare, as `wrangler dev` does, with no account and no call to Cloudflare. */
 export async function startWorker(setup: WorkerSetup): Promise<RunningWorker> {
-  // It is slow to load, and --help or a wrong flag should not wait for it.
-  const { Miniflare } = await import("miniflare");
   const miniflare = new Miniflare({
     ...RUNTIME,
     ...setup.bindings,

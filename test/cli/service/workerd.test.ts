@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { unstable_readConfig } from "wrangler";
-import { RUNTIME } from "../../src/cli/start-worker.ts";
+import { RUNTIME } from "../../../src/cli/service/workerd.ts";
 
 test("the local runtime is the one that wrangler.toml deploys", () => {
   const config = unstable_readConfig({ config: "wrangler.toml" });
