@@ -3,8 +3,8 @@
 import { Lexer } from "../json/lexer.ts";
 import type { Reading } from "../text/input.ts";
 import { Input } from "../text/input.ts";
+import type { CallStep } from "../turn/events.ts";
 import type { Tool, ToolCall } from "../turn/turn.ts";
-import type { CallStep } from "./wire-events.ts";
 
 const PARAMETERS = {
   type: "object",

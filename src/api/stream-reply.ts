@@ -3,7 +3,6 @@ import type { TurnEvent } from "../turn/events.ts";
 import { EventStream } from "./event-stream.ts";
 import type { Services } from "./services.ts";
 import { streamError } from "./stream-error.ts";
-import { type WireEvent, wireEvents } from "./wire-events.ts";
 
 /** Clients and the proxies in between give up on a silent stream, and a client that left is noticed only at a write. */
 const HEARTBEAT_MS = 5000;
@@ -16,7 +15,7 @@ export interface StreamEncoder {
   /** What opens the stream. Called once, before the other methods. */
   open(): string;
   /** May be asynchronous, to store something before the last event goes out. */
-  encode(events: WireEvent[], choice: number): string | Promise<string>;
+  encode(events: TurnEvent[], choice: number): string | Promise<string>;
   /** An event that changes nothing. A comment would not do: LangChain for Python and Codex do not count one. */
   heartbeat(): string;
   fail(error: TurnError): string;
@@ -68,7 +67,7 @@ export function streamReply(
     function take(events: TurnEvent[], choice = 0): void | Promise<void> {
       if (!client && !events.some(({ type }) => type === "start")) return;
       open();
-      const text = encoder.encode(wireEvents(events), choice);
+      const text = encoder.encode(events, choice);
       return typeof text === "string" ? send(text) : text.then(send);
     }
 

@@ -6,7 +6,6 @@ import type { CheckedCall } from "./review-call.ts";
 export class CallSender {
   /** The arguments that have gone out. */
   sent = "";
-  isClosed = false;
   readonly #id = newId("call_");
   readonly #outbox: Outbox;
 
@@ -18,7 +17,7 @@ export class CallSender {
   send(text: string): void {
     if (!text) return;
     this.sent += text;
-    this.#outbox.writeCall(this.#id, text);
+    this.#outbox.writeCall(text);
   }
 
   /** Whether a whole call goes on from what has been sent. */
@@ -30,6 +29,5 @@ export class CallSender {
     this.send(json.slice(this.sent.length));
     for (const repair of repairs) this.#outbox.repair(repair);
     this.#outbox.closeCall({ id: this.#id, name, arguments: json });
-    this.isClosed = true;
   }
 }

@@ -5,6 +5,8 @@ import type { WrittenCall } from "../turn/piece.ts";
 import type { FollowOn } from "../turn/plan.ts";
 import { allowedTools, mustCall, namesOf, type Tool } from "../turn/turn.ts";
 import { CallSender } from "./call-sender.ts";
+import type { CallState, Faulty } from "./call-state.ts";
+import { faultyOf, hasGoneOut, validOf } from "./call-state.ts";
 import { decayed } from "./decayed-call.ts";
 import { argumentsFault, type Fault } from "./fault.ts";
 import { beginsMisread, betterOf, doubted, type Parser } from "./misread-call.ts";
@@ -15,32 +17,6 @@ import { type CallRules, type CheckedCall, type Review, reviewCall } from "./rev
 
 /** A shorter call comes whole even to a client that asked for streaming, so that it can still be written again. */
 const MIN_STREAMED_CHARACTERS = 1024;
-
-/** How one of the turn's calls stands. A call that is asked for again keeps its id, and its place among the others. */
-export interface CallState {
-  id: number;
-  tool: Tool | undefined;
-  /** Set once the call is valid. Until then it has a fault. */
-  call?: CheckedCall;
-  fault?: Fault;
-  /** The model's own JSON, which the client may get if nothing better comes. */
-  fallback?: CheckedCall;
-  /** The arguments as they stood when the proxy hung up on them, from which the model can finish them. */
-  stoppedAt?: string;
-  good?: GoodText;
-  /** The model wrote its header and no more. */
-  isEmpty?: boolean;
-  /** A server's parser reported it with none of the arguments that it needs, as some do when a call is only mentioned. */
-  mayBeMention?: boolean;
-  /** The model ends its turn at a call that it means, so it takes this one back by writing it again. */
-  isRetractable?: boolean;
-  /** As the model first wrote it, it had a fault or needed a repair. */
-  isBotched?: boolean;
-  /** Some of it has gone to the client, so it can only be finished: never dropped, and never written anew. */
-  isStreaming?: boolean;
-  /** All of it has gone to the client. */
-  isSent?: boolean;
-}
 
 interface Entry extends CallState {
   sender?: CallSender;
@@ -101,19 +77,20 @@ export class Calls {
   /** @param mayRecur Whether the generation may write a given call again, which is then not delivered twice. */
   beginGeneration(followOn: FollowOn, mending: Mending | undefined, mayRecur: (call: CallState) => boolean): void {
     // The model is put where it wrote the faulty call, so it may write the later ones again too.
-    const isAskedFor = ({ id, call }: Entry): boolean => !call && id >= (mending?.id ?? Number.POSITIVE_INFINITY);
-    this.#replaceable = this.#entries.filter((entry) => entry.isStreaming || isAskedFor(entry));
+    const isAskedFor = ({ id, standing }: Entry): boolean =>
+      standing.is === "faulty" && id >= (mending?.id ?? Number.POSITIVE_INFINITY);
+    this.#replaceable = this.#entries.filter((entry) => entry.standing.is === "streaming" || isAskedFor(entry));
     this.#followOn = followOn;
     this.#mending = mending;
     this.#repeated = new RepeatedCalls();
     this.#hasValidCallNow = false;
     this.#writing = undefined;
-    this.#mayRecur = this.#entries.filter((entry) => entry.call && mayRecur(entry));
+    this.#mayRecur = this.#entries.filter((entry) => validOf(entry) && mayRecur(entry));
   }
 
   /** Forgets some calls, but none of which the client has anything. */
   forget(isForgotten: (call: CallState) => boolean): void {
-    this.#entries = this.#entries.filter((entry) => entry.sender || !isForgotten(entry));
+    this.#entries = this.#entries.filter((entry) => hasGoneOut(entry) || !isForgotten(entry));
   }
 
   open(writtenName: string): void {
@@ -122,7 +99,7 @@ export class Calls {
     const tool = allowedTools(turn).find((allowed) => allowed.name === name);
     const entry = this.#toReplace(tool);
     this.#repeated.addOther("", name ?? writtenName);
-    const last = this.#entries.at(-1)?.call;
+    const [last] = this.#entries.slice(-1).map(validOf);
     const known = entry?.sender?.sent ?? (last?.name === name ? last?.arguments : undefined) ?? "";
     this.#writing = tool && { call: new OpenCall(tool, policy), entry, echo: new Echo(known) };
   }
@@ -151,8 +128,8 @@ export class Calls {
     const parser = this.#followOn?.serverParser;
     // A parser is doubted once. What comes back the same, or has gone out, stays.
     const doubt = "call" in checked && parser && !earlier ? doubted(checked.call, parser) : undefined;
-    const first = earlier?.misread;
-    const cleared = "call" in checked && first && { call: betterOf(first.call, checked.call, first.parser) };
+    const misread = earlier?.misread;
+    const cleared = "call" in checked && misread && { call: betterOf(misread.call, checked.call, misread.parser) };
     const decay =
       "call" in checked && !earlier && !doubt && this.#looksForDecay
         ? decayed(checked.call, this.#rules.turn)
@@ -163,13 +140,14 @@ export class Calls {
 
     const entry = earlier ?? this.#add(tool);
     this.#replaceable = this.#replaceable.filter((other) => other !== entry);
-    entry.isEmpty ??= writing !== undefined && !writing.call.written.trim();
+    const { first } = entry;
+    first.isEmpty ??= writing !== undefined && !writing.call.written.trim();
     if (doubt && parser && "call" in checked) entry.misread = { call: checked.call, parser };
     if (!earlier) {
-      entry.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
-      entry.isRetractable = this.#followOn?.makesOneCall;
+      first.isBotched = wasRepaired || "fault" in review || review.call.repairs.length > 0;
+      first.isRetractable = this.#followOn?.makesOneCall;
       const hasNoArguments = written.arguments === "{}" || writing?.call.written.trim() === "null";
-      entry.mayBeMention = parser && "fault" in review && hasNoArguments && !mustCall(this.#rules.turn);
+      first.mayBeMention = parser && "fault" in review && hasNoArguments && !mustCall(this.#rules.turn);
     }
     // A fault that only the whole call shows may lie anywhere in it, so then none of its text is known to be good.
     const hasGoodText = writing?.call.hasStopped || written.arguments === undefined;
@@ -184,7 +162,7 @@ export class Calls {
     this.#writing = undefined;
     if (!call) return;
     this.#repeated.addOther(call.written, call.tool.name);
-    if (entry?.sender) entry.good = goodAfter(entry.sender, call.good);
+    if (entry?.sender) this.#markFaulty(entry, { good: call.good });
   }
 
   /** Takes note of text or reasoning between calls. */
@@ -205,11 +183,10 @@ export class Calls {
       return false;
     const { call } = writing;
     const entry = writing.entry ?? this.#add(call.tool);
-    const isOwn = entry.sender ? !writing.echo.hasDiverged : !entry.fallback && entry.stoppedAt === undefined;
-    if (isOwn) entry.stoppedAt = call.written;
+    const { fallback, stoppedAt } = faultyOf(entry) ?? {};
+    const isOwn = entry.sender ? !writing.echo.hasDiverged : !fallback && stoppedAt === undefined;
     this.#writing = undefined;
-    Object.assign(entry, { fault, good: goodAfter(entry.sender, call.good) });
-    this.#dropStaleFallback(entry);
+    this.#markFaulty(entry, { fault, good: call.good, stoppedAt: isOwn ? call.written : stoppedAt });
     return true;
   }
 
@@ -240,13 +217,14 @@ export class Calls {
   }
 
   #send(entry: Entry, call: CheckedCall): void {
+    if (entry.standing.is === "sent") return;
     entry.sender ??= new CallSender(call.name, this.#outbox);
-    if (!entry.sender.isClosed) entry.sender.close(call);
-    Object.assign(entry, { isStreaming: false, isSent: true });
+    entry.sender.close(call);
+    entry.standing = { is: "sent", call };
   }
 
   #add(tool: Tool | undefined): Entry {
-    const entry = { id: this.#nextId++, tool };
+    const entry: Entry = { id: this.#nextId++, tool, first: {}, standing: { is: "faulty", fault: unfinished(tool) } };
     this.#entries.push(entry);
     return entry;
   }
@@ -254,38 +232,38 @@ export class Calls {
   /** The call that a new one to this tool replaces. One that the client is in the middle of comes first. */
   #toReplace(tool: Tool | undefined): Entry | undefined {
     const faulty = this.#replaceable.filter((entry) => tool && entry.tool === tool);
-    return faulty.find(({ isStreaming }) => isStreaming) ?? faulty[0];
+    return faulty.find(({ standing }) => standing.is === "streaming") ?? faulty[0];
   }
 
   #takeRecurring(call: CheckedCall): Entry | undefined {
     const identity = this.#mayRecur.length ? identityOf(call) : "";
-    const at = this.#mayRecur.findIndex((entry) => entry.call && identityOf(entry.call) === identity);
+    const at = this.#mayRecur.findIndex(({ standing }) => "call" in standing && identityOf(standing.call) === identity);
     return at < 0 ? undefined : this.#mayRecur.splice(at, 1)[0];
   }
 
   #record(entry: Entry, review: Review, good: GoodText | undefined): void {
     const { sender } = entry;
     if ("call" in review && (!sender || sender.fits(review.call))) {
-      Object.assign(entry, { call: review.call, fault: undefined, fallback: undefined, stoppedAt: undefined });
+      entry.standing = { is: "valid", call: review.call };
       this.#hasValidCallNow = true;
       if (sender) this.#send(entry, review.call);
       return;
     }
     const mismatch = argumentsFault(entry.tool?.name ?? "", "do not go on from what the client already has of them.");
-    entry.fault = "fault" in review ? review.fault : mismatch;
-    entry.good = goodAfter(sender, good);
-    const fallback = "fault" in review ? review.fallback : undefined;
+    const { fault, fallback } = "fault" in review ? review : { fault: mismatch, fallback: undefined };
     const isOwnEnding = this.#mending?.isFinishing && this.#mending.id === entry.id;
     // The model's first JSON is what the client would have had with no proxy. Of a streamed call only the last can fit.
-    if (fallback && (sender ? sender.fits(fallback) : !entry.fallback || isOwnEnding)) {
-      entry.fallback = fallback;
-      if (sender) entry.stoppedAt = undefined;
-    }
-    this.#dropStaleFallback(entry);
+    const isBetter = fallback && (sender ? sender.fits(fallback) : !faultyOf(entry)?.fallback || isOwnEnding);
+    this.#markFaulty(entry, { fault, good, ...(isBetter && { fallback, ...(sender && { stoppedAt: undefined }) }) });
   }
 
-  #dropStaleFallback(entry: Entry): void {
-    if (entry.fallback && entry.sender?.fits(entry.fallback) === false) entry.fallback = undefined;
+  /** Of a call that is being streamed, only what goes on from the client's text is of any use. */
+  #markFaulty(entry: Entry, news: Partial<Faulty>): void {
+    const { sender } = entry;
+    const faulty: Faulty = { is: "faulty", fault: unfinished(entry.tool), ...faultyOf(entry), ...news };
+    if (sender && faulty.good?.text !== sender.sent) faulty.good = { text: sender.sent };
+    if (faulty.fallback && sender?.fits(faulty.fallback) === false) faulty.fallback = undefined;
+    entry.standing = faulty;
   }
 
   /** Calls go out in their order, one at a time, and only if nothing in them so far is to be asked about. */
@@ -293,25 +271,23 @@ export class Calls {
     const parser = this.#followOn?.serverParser;
     if (!this.#streams(call.tool) || (!entry && parser && beginsMisread(call.checked, parser))) return false;
     const others = this.#entries.filter((other) => other !== entry);
-    return this.#rules.turn.parallelCalls ? others.every((other) => other.call) : !others.length;
+    return this.#rules.turn.parallelCalls ? others.every(validOf) : !others.length;
   }
 
   #startStreaming(writing: Writing): void {
     const { tool, checked } = writing.call;
     const entry = writing.entry ?? this.#add(tool);
     for (const before of this.#entries.slice(0, this.#entries.indexOf(entry))) {
-      if (before.call) this.#send(before, before.call);
+      if (before.standing.is === "valid") this.#send(before, before.standing.call);
     }
     entry.sender = new CallSender(tool.name, this.#outbox);
     entry.sender.send(checked);
-    const fault = argumentsFault(tool.name, "were never finished.");
-    Object.assign(entry, { fault, isStreaming: true, stoppedAt: undefined });
+    this.#markFaulty(entry, { is: "streaming", fault: unfinished(tool), stoppedAt: undefined });
     writing.entry = entry;
     writing.echo = new Echo("");
   }
 }
 
-/** Of a call that is being streamed, the good text is what the client has, whatever the last generation wrote. */
-function goodAfter(sender: CallSender | undefined, good: GoodText | undefined): GoodText | undefined {
-  return !sender || good?.text === sender.sent ? good : { text: sender.sent };
+function unfinished(tool: Tool | undefined): Fault {
+  return argumentsFault(tool?.name ?? "", "were never finished.");
 }

@@ -8,7 +8,8 @@ import type { Finish } from "../turn/events.ts";
 import type { Opening } from "../turn/plan.ts";
 import type { RepairName } from "../turn/repairs.ts";
 import { allowedTools, mustCall, type Turn } from "../turn/turn.ts";
-import type { CallState } from "./calls.ts";
+import type { CallState } from "./call-state.ts";
+import { faultyOf, hasGoneOut, validOf } from "./call-state.ts";
 import { checkAnswer } from "./check-answer.ts";
 import { type Fault, isInArguments, type TurnFaultName, turnFault } from "./fault.ts";
 import {
@@ -129,16 +130,18 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
   const { turn, progress } = state;
   const faulty = callsToMend(state);
   for (const call of faulty) {
-    const mending = call.mayBeMention
+    const mending = call.first.mayBeMention
       ? chooseAgain(state, call)
       : (mend(state, call) ?? finishStoppedCall(state, call));
     if (mending) return mending;
   }
   if (deliverable(state).length) return finish(state, "tool_calls");
-  if (faulty[0]?.fault) return giveUp(state, faulty[0].fault);
+  const unmended = faultyOf(faulty[0]);
+  if (unmended) return giveUp(state, unmended.fault);
 
   // Even after an answer, the model meant to go on with a call.
-  const unaddressed = progress.calls.find(({ fault }) => fault?.rescue === "missing_recipient")?.fault;
+  const faults = progress.calls.map((call) => faultyOf(call)?.fault);
+  const unaddressed = faults.find((fault) => fault?.rescue === "missing_recipient");
   const asking = unaddressed && rescue(state, unaddressed);
   if (asking) return asking;
   if (cause === "filler" && progress.isInMessage) {
@@ -147,7 +150,7 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
   }
   if (progress.hasStopString && !mustCall(turn)) return finish(state, "stop");
   if (mustCall(turn) || !(turn.format ? progress.json : progress.hasAnswer)) {
-    const fault = progress.calls[0]?.fault ?? turnFault(whyUnanswered(state, cause));
+    const fault = faults[0] ?? turnFault(whyUnanswered(state, cause));
     return rescue(state, fault) ?? giveUp(state, fault);
   }
   const goingOn = cause === "complete" && progress.hasAnnounced ? letGoOn(state) : undefined;
@@ -182,25 +185,28 @@ function rescue(state: TurnState, fault: Fault): Retrying | undefined {
 /** The calls with faulty arguments that the client is still owed. One that it is in the middle of comes first. */
 function callsToMend({ turn, progress }: TurnState): CallState[] {
   const calls = meantCalls(progress);
-  const faulty = calls.filter(({ fault }) => isInArguments(fault));
-  const streaming = faulty.filter(({ isStreaming }) => isStreaming);
+  const faulty = calls.filter((call) => isInArguments(faultyOf(call)?.fault));
+  const streaming = faulty.filter(({ standing }) => standing.is === "streaming");
   if (turn.parallelCalls) return [...new Set([...streaming, ...faulty])];
-  return streaming.length || calls.some(({ call }) => call) ? streaming : faulty.slice(0, 1);
+  return streaming.length || calls.some(validOf) ? streaming : faulty.slice(0, 1);
 }
 
 /** The calls, less the false starts: those that the model gave up on, and wrote again. */
 function meantCalls({ calls }: Progress): CallState[] {
-  const isWrittenAgain = (state: CallState): boolean =>
-    ((state.isEmpty && !state.call) || state.isRetractable === true) &&
-    calls.some(({ id, tool, call }) => {
-      if (!call || tool !== state.tool) return false;
-      if (!state.call) return state.isEmpty || id > state.id;
-      return id > state.id && repeats(call, state.call, state.isBotched ?? false);
+  function isWrittenAgain(state: CallState): boolean {
+    const { isEmpty, isRetractable, isBotched = false } = state.first;
+    const written = validOf(state);
+    if (!isRetractable && (written || !isEmpty)) return false;
+    return calls.some((other) => {
+      const again = other.tool === state.tool ? validOf(other) : undefined;
+      if (!again || !written) return again && (isEmpty || other.id > state.id);
+      return other.id > state.id && repeats(again, written, isBotched);
     });
+  }
   // Beside a call that the model did make, one that it may only have mentioned is not worth the risk of running it.
-  const hasValidCall = calls.some(({ call }) => call);
-  const isMeant = (call: CallState): boolean => !isWrittenAgain(call) && !(call.mayBeMention && hasValidCall);
-  return calls.filter((call) => call.isStreaming || call.isSent || isMeant(call));
+  const hasValidCall = calls.some(validOf);
+  const isMeant = (call: CallState): boolean => !isWrittenAgain(call) && !(call.first.mayBeMention && hasValidCall);
+  return calls.filter((call) => hasGoneOut(call) || isMeant(call));
 }
 
 /** Whether a call is an earlier one again. One that needed a repair need only begin alike, as with the same path. */
@@ -211,25 +217,31 @@ function repeats(later: CheckedCall, earlier: CheckedCall, isBotched: boolean): 
 }
 
 /** Forcing the arguments of such a call would run a tool that the model only named. So it is asked once, and freely. */
-function chooseAgain(state: TurnState, { fault }: CallState): Retrying | undefined {
+function chooseAgain(state: TurnState, call: CallState): Retrying | undefined {
   const { retries, progress } = state;
-  const isAlone = progress.calls.every(({ mayBeMention }) => mayBeMention);
+  const isAlone = progress.calls.every(({ first }) => first.mayBeMention);
   if (!isAlone || retries.some(({ choosesAgain }) => choosesAgain) || !nextStep(state, "invalid_arguments"))
     return undefined;
   const opening: Opening = { at: progress.hasProse ? "resume" : "message" };
-  return { type: "retry", fault, retry: { rescue: "invalid_arguments", opening, choosesAgain: true } };
+  return {
+    type: "retry",
+    fault: faultyOf(call)?.fault,
+    retry: { rescue: "invalid_arguments", opening, choosesAgain: true },
+  };
 }
 
 function mend(state: TurnState, call: CallState): Retrying | undefined {
-  const { rescue = "invalid_arguments" } = call.fault ?? {};
-  const step = nextStep(state, rescue, call.id);
+  const faulty = faultyOf(call);
+  const step = faulty && nextStep(state, faulty.fault.rescue, call.id);
   if (!step || !call.tool) return undefined;
-  const opening = openingToMend(step, call.tool, call, state);
-  return { type: "retry", fault: call.fault, retry: { rescue, call: call.id, opening } };
+  const opening = openingToMend(step, call.tool, faulty, state);
+  return { type: "retry", fault: faulty.fault, retry: { rescue: faulty.fault.rescue, call: call.id, opening } };
 }
 
 /** With no proxy, a tool that is not strict would have had the call that the proxy stopped. So the model finishes it. */
-function finishStoppedCall(state: TurnState, { id, tool, stoppedAt }: CallState): Retrying | undefined {
+function finishStoppedCall(state: TurnState, call: CallState): Retrying | undefined {
+  const { id, tool } = call;
+  const stoppedAt = faultyOf(call)?.stoppedAt;
   if (!tool || tool.strict || stoppedAt === undefined || isFinishing(state, id)) return undefined;
   return { type: "retry", retry: { call: id, opening: { at: "call", tool, begun: stoppedAt, hadArguments: true } } };
 }
@@ -289,11 +301,11 @@ function finishAtLimit(state: TurnState, hadEnded: boolean): Decision {
 
 /** The calls that the client can get: the valid ones, and the model's own JSON for those that were not mended. */
 function deliverable({ turn, progress }: TurnState): Finishing["calls"] {
-  const usable = meantCalls(progress).filter(({ call, fallback }) => call ?? fallback);
-  const best =
-    usable.find(({ isStreaming, isSent }) => isStreaming || isSent) ?? usable.find(({ call }) => call) ?? usable[0];
+  const callOf = (state: CallState): CheckedCall | undefined => validOf(state) ?? faultyOf(state)?.fallback;
+  const usable = meantCalls(progress).filter(callOf);
+  const best = usable.find(hasGoneOut) ?? usable.find(validOf) ?? usable[0];
   return usable.flatMap((state) => {
-    const call = state.call ?? state.fallback;
+    const call = callOf(state);
     return call && (turn.parallelCalls || state === best) ? [{ id: state.id, call }] : [];
   });
 }
@@ -302,7 +314,7 @@ function finish(state: TurnState, reason: Finish["reason"], repairs: RepairName[
   const calls = deliverable(state);
   const { calls: written } = state.progress;
   // Clients complete partial JSON and run it, so a call that has begun to go out must never be left open in silence.
-  const cut = written.find(({ id, isStreaming }) => isStreaming && !calls.some((call) => call.id === id));
+  const cut = written.find(({ id, standing }) => standing.is === "streaming" && !calls.some((call) => call.id === id));
   if (!cut) {
     return {
       type: "finish",
@@ -311,7 +323,7 @@ function finish(state: TurnState, reason: Finish["reason"], repairs: RepairName[
       repairs: calls.length < written.length ? [...repairs, "call_dropped"] : repairs,
     };
   }
-  const cause = reason === "length" ? "The token limit was reached." : cut.fault?.problem;
+  const cause = reason === "length" ? "The token limit was reached." : faultyOf(cut)?.fault.problem;
   return giveUp(state, { problem: `The call to ${cut.tool?.name} was sent in part, and must not be run. ${cause}` });
 }
 

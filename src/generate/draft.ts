@@ -10,7 +10,9 @@ import type { MessageKind, Piece, WrittenCall } from "../turn/piece.ts";
 import type { FollowOn, TurnMessage } from "../turn/plan.ts";
 import { mustCall, namesOf, type Turn } from "../turn/turn.ts";
 import { Answer } from "./answer.ts";
-import type { CallState, Calls, Mending } from "./calls.ts";
+import type { CallState } from "./call-state.ts";
+import { faultyOf, validOf } from "./call-state.ts";
+import type { Calls, Mending } from "./calls.ts";
 import type { Interruption, Progress } from "./decide.ts";
 import { isInArguments } from "./fault.ts";
 import type { Outbox } from "./outbox.ts";
@@ -89,9 +91,9 @@ export class Draft {
   messagesUpTo(callId = Number.POSITIVE_INFINITY): TurnMessage[] {
     // Prose in place of JSON never went out, and the JSON is to stand where it stood.
     const hasUnsentProse = this.answer.json?.text === "";
-    for (const message of this.#messages) message.isSent = message.call?.isSent;
+    for (const message of this.#messages) message.isSent = message.call?.standing.is === "sent";
     return this.#messages.filter(({ kind, isOpen, call, rejection }) => {
-      if (call) return rejection || (!call.fault && call.id <= callId);
+      if (call) return rejection || (!faultyOf(call) && call.id <= callId);
       return isOpen || kind === "reasoning" || !hasUnsentProse;
     });
   }
@@ -122,11 +124,11 @@ export class Draft {
   begin(followOn: FollowOn, mending: Mending | undefined): void {
     const { within, startsOver, mendsCall } = followOn;
     // A prompt leaves faulty calls out, so the model writes anew those with which the last generation broke off.
-    const lastKept = this.#messages.findLastIndex(({ call }) => !call?.fault);
+    const lastKept = this.#messages.findLastIndex(({ call }) => !faultyOf(call));
     const isRewritten = (message: DraftMessage, index: number): boolean => {
       if (message.kind !== "call" || message.rejection) return false;
       if (message === within || message.isOpen) return true;
-      return startsOver ? !message.call?.isSent : !mending && index > lastKept;
+      return startsOver ? message.call?.standing.is !== "sent" : !mending && index > lastKept;
     };
     const rewritten = this.#messages.filter(isRewritten);
     const calls = new Set(rewritten.map(({ call }) => call));
@@ -192,10 +194,9 @@ export class Draft {
     // Claude Code names its deferred tools only in a message, and declares one placeholder for them all.
     const missing = this.#turn.tools.some(({ isDeferred }) => isDeferred) ? "unloaded" : "unknown";
     for (const message of this.#messages) {
-      const rescue = message.call?.fault?.rescue;
-      if (message.rejection || !rescue || isInArguments(message.call?.fault) || rescue === "missing_recipient")
-        continue;
-      message.rejection = rescue === "unknown_tool" ? missing : "forbidden";
+      const fault = faultyOf(message.call)?.fault;
+      if (message.rejection || !fault || isInArguments(fault) || fault.rescue === "missing_recipient") continue;
+      message.rejection = fault.rescue === "unknown_tool" ? missing : "forbidden";
       this.hasThought = false;
     }
     this.#calls.forget(({ tool }) => !tool);
@@ -327,7 +328,8 @@ export class Draft {
     // A follow-up is shown each call once, as the client will get it.
     this.#forgetEarlier(state);
     message.call = state;
-    if (state.call) Object.assign(message, { name: state.call.name, text: state.call.arguments });
+    const call = validOf(state);
+    if (call) Object.assign(message, { name: call.name, text: call.arguments });
     else this.#wastedCharacters += message.text.length;
     if (!this.#calls.cutLoop(false)) return undefined;
     this.#outbox.repair("repeated_calls");

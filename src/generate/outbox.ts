@@ -1,4 +1,4 @@
-import type { Sink, TurnEvent } from "../turn/events.ts";
+import type { CallStep, Sink, TurnEvent } from "../turn/events.ts";
 import type { RepairName } from "../turn/repairs.ts";
 import type { ToolCall } from "../turn/turn.ts";
 import type { AnswerLogprobs } from "./answer-logprobs.ts";
@@ -14,6 +14,8 @@ export class Outbox {
   readonly #sink: Sink;
   #events: TurnEvent[] = [];
   #isInCall = false;
+  /** What is waiting of the open call. */
+  #step: CallStep | undefined;
 
   constructor(sink: Sink) {
     this.#sink = sink;
@@ -32,26 +34,25 @@ export class Outbox {
   write(type: "reasoning" | "text", text: string): void {
     if (this.#isInCall || !text) return;
     const last = this.#events.at(-1);
-    if (last?.type === type) last.text += text;
-    else this.#events.push({ type, text });
     const tokens = type === "text" ? this.logprobs?.take(text) : undefined;
-    if (tokens?.length) this.#events.push({ type: "logprobs", tokens });
+    if (tokens?.length) this.#events.push({ type: "text", text, tokens });
+    else if (last?.type === type) last.text += text;
+    else this.#events.push({ type, text });
   }
 
   openCall(id: string, name: string): void {
     this.#isInCall = true;
-    this.#events.push({ type: "call-open", id, name });
+    this.#openStep().opening = { id, name };
   }
 
-  writeCall(id: string, text: string): void {
-    const last = this.#events.at(-1);
-    if (last?.type === "call-delta") last.text += text;
-    else this.#events.push({ type: "call-delta", id, text });
+  writeCall(text: string): void {
+    this.#openStep().text += text;
   }
 
   closeCall(call: ToolCall): void {
+    this.#openStep().closed = call;
     this.#isInCall = false;
-    this.#events.push({ type: "call", call });
+    this.#step = undefined;
   }
 
   /** @param problem What was wrong. It may quote the model, so it is for a trace and never for a log. */
@@ -63,6 +64,15 @@ export class Outbox {
   send(): void | Promise<void> {
     const events = this.#events;
     this.#events = [];
+    this.#step = undefined;
     return this.#sink(events);
+  }
+
+  #openStep(): CallStep {
+    if (!this.#step) {
+      this.#step = { type: "call", text: "" };
+      this.#events.push(this.#step);
+    }
+    return this.#step;
   }
 }

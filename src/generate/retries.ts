@@ -1,7 +1,7 @@
 import type { CallOpening, Opening } from "../turn/plan.ts";
 import type { RescueName, RescuePolicy } from "../turn/repairs.ts";
 import { allowedTools, mustCall, type Tool, type Turn } from "../turn/turn.ts";
-import type { CallState } from "./calls.ts";
+import type { Faulty } from "./call-state.ts";
 
 /** One time that a turn was asked to go on. */
 export interface Retry {
@@ -93,16 +93,13 @@ export function openingFor(step: Step, turn: Pick<Turn, "tools" | "toolChoice" |
 }
 
 /** Has the model write a faulty call again: from its last good text if that is long, or if the client has it. */
-export function openingToMend(
-  step: Step,
-  tool: Tool,
-  { good, fault, isStreaming }: CallState,
-  history: History,
-): CallOpening {
+export function openingToMend(step: Step, tool: Tool, { is, good, fault }: Faulty, history: History): CallOpening {
   const opening = { ...callTo(tool, step === "gated" ? "gated" : "plain", history), hadArguments: true };
-  const canGoOn = good?.missing || fault?.rescue === "argument_decay";
+  const canGoOn = good?.missing || fault.rescue === "argument_decay";
   const isWorthKeeping = step === "plain" && good && canGoOn && good.text.length >= MIN_KEPT_ARGUMENTS;
-  return good && (isStreaming || isWorthKeeping) ? { ...opening, begun: good.text, missing: good.missing } : opening;
+  return good && (is === "streaming" || isWorthKeeping)
+    ? { ...opening, begun: good.text, missing: good.missing }
+    : opening;
 }
 
 function callTo(tool: Tool, grammar: CallOpening["grammar"], { retries }: History): CallOpening {

@@ -53,7 +53,7 @@ export class Recorder {
         trace[event.type] += event.text;
         break;
       case "call":
-        trace.calls.push(event.call);
+        if (event.closed) trace.calls.push(event.closed);
         break;
       case "finish":
         trace.finish = event;

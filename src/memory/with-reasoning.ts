@@ -40,7 +40,7 @@ export function withReasoning(requested: Turn, recall: Recall, run: (turn: Turn)
       let callId: string | undefined;
       for (const event of batch) {
         if (event.type === "reasoning") reasoning += event.text;
-        else if (event.type === "call") callId ??= event.call.id;
+        else if (event.type === "call") callId ??= event.closed?.id;
         else if (event.type === "text" && keepsAnswer) answer += event.text;
         else if (event.type === "generation") keepsAnswer ||= Boolean(event.keepsThoughts) && !turn.carriesReasoning;
       }

@@ -1,11 +1,8 @@
-import type { Finish, SampledToken, TurnStream } from "./events.ts";
+import type { Finish, TextEvent, TurnStream } from "./events.ts";
 import type { ToolCall } from "./turn.ts";
 
 /** An unbroken run of reasoning or of text, or one call. */
-export type ReplyPart =
-  | { type: "reasoning"; text: string }
-  | { type: "text"; text: string; tokens?: SampledToken[] }
-  | { type: "call"; call: ToolCall };
+export type ReplyPart = { type: "reasoning"; text: string } | TextEvent | { type: "call"; call: ToolCall };
 
 export interface Reply {
   /** In the order in which they would have been streamed. */
@@ -23,10 +20,11 @@ export async function collect(stream: TurnStream): Promise<Reply> {
       if (event.type === "reasoning" || event.type === "text") {
         if (last?.type === event.type) last.text += event.text;
         else parts.push({ type: event.type, text: event.text });
-      } else if (event.type === "logprobs" && last?.type === "text") {
-        last.tokens ??= [];
-        for (const token of event.tokens) last.tokens.push(token);
-      } else if (event.type === "call") parts.push(event);
+        const run = parts.at(-1);
+        if (event.type !== "text" || !event.tokens || run?.type !== "text") continue;
+        run.tokens ??= [];
+        for (const token of event.tokens) run.tokens.push(token);
+      } else if (event.type === "call" && event.closed) parts.push({ type: "call", call: event.closed });
       else if (event.type === "finish") finish = event;
     }
   });

@@ -58,9 +58,27 @@ export interface GenerationEvent {
   appendedAt?: number;
 }
 
+/** An unbroken run of the answer, with the tokens that it completes if the turn asks for them. */
+export interface TextEvent {
+  type: "text";
+  text: string;
+  tokens?: SampledToken[];
+}
+
+/** All that one batch holds of one call. Unless the call is streamed, that is the whole of it. */
+export interface CallStep {
+  type: "call";
+  /** Set if the call opens in this batch. */
+  opening?: { id: string; name: string };
+  /** More of its arguments. */
+  text: string;
+  /** Set if the call closes in this batch. It is then whole and checked, and its arguments are its steps' texts, joined. */
+  closed?: ToolCall;
+}
+
 /**
  * What happens in a turn. Reasoning, text and calls may come in any order, but nothing that the client sees comes
- * between a `call-open` and its `call`. `finish` is last. A turn that fails throws a `TurnError` instead of finishing,
+ * between the steps of a call. `finish` is last. A turn that fails throws a `TurnError` instead of finishing,
  * and may leave a call open, which must then never be shown as complete.
  */
 export type TurnEvent =
@@ -72,14 +90,8 @@ export type TurnEvent =
   /** What the model wrote, before any repair. Only in a trace. */
   | { type: "raw"; text: string }
   | { type: "reasoning"; text: string }
-  | { type: "text"; text: string }
-  /** The tokens of text that has just gone out. Only if the turn asks for them. */
-  | { type: "logprobs"; tokens: SampledToken[] }
-  /** Every call opens, grows and closes. Unless it is streamed, all three come in one batch. */
-  | { type: "call-open"; id: string; name: string }
-  | { type: "call-delta"; id: string; text: string }
-  /** Closes a call, which is now whole and checked. Its arguments are its deltas, joined. */
-  | { type: "call"; call: ToolCall }
+  | TextEvent
+  | CallStep
   /** `problem` says what was wrong. It may quote the model, so it is never logged. */
   | { type: "repair"; name: RepairName; problem?: string }
   | Finish;

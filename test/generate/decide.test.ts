@@ -5,9 +5,15 @@ import { TurnError } from "../../src/turn/error.ts";
 
 const TOOL = { name: "f", strict: false };
 const CALL = { name: "f", arguments: "{}", repairs: [] };
-const VALID = { id: 0, tool: TOOL, call: CALL };
-const FAULTY = { id: 1, tool: TOOL, fault: { rescue: "invalid_arguments", problem: "Wrong." } };
-const UNKNOWN = { id: 2, tool: undefined, fault: { rescue: "unknown_tool", problem: "Unknown." } };
+const VALID = { id: 0, tool: TOOL, first: {}, standing: { is: "valid", call: CALL } };
+const faultyWith = (more) => ({
+  id: 1,
+  tool: TOOL,
+  first: {},
+  standing: { is: "faulty", fault: { rescue: "invalid_arguments", problem: "Wrong." }, ...more },
+});
+const FAULTY = faultyWith({});
+const UNKNOWN = { ...faultyWith({ fault: { rescue: "unknown_tool", problem: "Unknown." } }), id: 2, tool: undefined };
 const STOP = { type: "stop" };
 const LENGTH = { type: "length" };
 const BROKEN = { type: "failed", error: new TurnError("origin_error", "Broken."), hadTokens: true, hasOrigin: true };
@@ -62,7 +68,7 @@ test.each([
   ["a faulty call beside a valid one", { calls: [VALID, FAULTY] }, STOP, "retry invalid_arguments call plain"],
   [
     "a false start beside a valid call to its tool",
-    { calls: [VALID, { ...FAULTY, isEmpty: true }] },
+    { calls: [VALID, { ...FAULTY, first: { isEmpty: true } }] },
     STOP,
     "finish tool_calls #0 call_dropped",
   ],
@@ -75,27 +81,27 @@ test.each([
   ["a call that stays faulty", { calls: [FAULTY], retries: MENDED_TWICE }, STOP, "fail broken_turn"],
   [
     "one with its own JSON",
-    { calls: [{ ...FAULTY, fallback: CALL }], retries: MENDED_TWICE },
+    { calls: [faultyWith({ fallback: CALL })], retries: MENDED_TWICE },
     STOP,
     "finish tool_calls #1",
   ],
   [
     "one that was stopped",
-    { calls: [{ ...FAULTY, stoppedAt: "{" }], retries: MENDED_TWICE },
+    { calls: [faultyWith({ stoppedAt: "{" })], retries: MENDED_TWICE },
     STOP,
     "retry uncounted call begun",
   ],
   [
     "a streamed call's fault",
-    { calls: [{ ...FAULTY, isStreaming: true, good: { text: "{" } }] },
+    { calls: [faultyWith({ is: "streaming", good: { text: "{" } })] },
     STOP,
     "retry invalid_arguments call plain begun",
   ],
   ["the limit, after a valid call", { calls: [VALID] }, LENGTH, "finish length #0"],
-  ["the limit, in a streamed call", { calls: [VALID, { ...FAULTY, isStreaming: true }] }, LENGTH, "fail broken_turn"],
+  ["the limit, in a streamed call", { calls: [VALID, faultyWith({ is: "streaming" })] }, LENGTH, "fail broken_turn"],
   [
     "the limit, in a follow-up",
-    { calls: [{ ...FAULTY, fallback: CALL }], retries: [mending("plain")] },
+    { calls: [faultyWith({ fallback: CALL })], retries: [mending("plain")] },
     LENGTH,
     "finish tool_calls #1",
   ],

@@ -70,7 +70,7 @@ function summaryOf(events) {
   return {
     content: joined("text"),
     reasoning: joined("reasoning"),
-    calls: ofType("call").map(({ call }) => ({ name: call.name, arguments: call.arguments })),
+    calls: ofType("call").flatMap(({ closed }) => (closed ? { name: closed.name, arguments: closed.arguments } : [])),
     finish: ofType("finish")[0]?.reason,
     repairs: [...new Set(ofType("repair").map(({ name }) => name))].sort(),
   };

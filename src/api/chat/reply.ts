@@ -1,12 +1,11 @@
 import type { Reply } from "../../turn/collect.ts";
 import type { TurnError } from "../../turn/error.ts";
-import type { Finish, Report, SampledToken } from "../../turn/events.ts";
+import type { CallStep, Finish, Report, SampledToken, TurnEvent } from "../../turn/events.ts";
 import { newId } from "../../turn/id.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
 import { FreeTextReader, freeTextOf } from "../free-text.ts";
 import { openAiError } from "../openai-error.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
-import type { CallStep, WireEvent } from "../wire-events.ts";
 import type { ReplyOptions } from "./request.ts";
 
 /** A whole `chat.completion`. */
@@ -52,14 +51,15 @@ export class ChunkEncoder implements StreamEncoder {
     return this.#choices.map((choice) => this.#delta(choice, { role: "assistant", content: "" })).join("");
   }
 
-  encode(events: WireEvent[], index: number): string {
+  encode(events: TurnEvent[], index: number): string {
     const choice = this.#choices[index] as Choice;
     let out = "";
     for (const event of events) {
       if (event.type === "text") out += this.#delta(choice, { content: event.text }, event.tokens);
-      else if (event.type === "call-step") out += this.#call(choice, event);
+      else if (event.type === "call") out += this.#call(choice, event);
       else if (event.type === "finish") out += this.#finish(choice, event);
-      else if (this.#options.includeReasoning) out += this.#delta(choice, reasoningFields(event.text));
+      else if (event.type === "reasoning" && this.#options.includeReasoning)
+        out += this.#delta(choice, reasoningFields(event.text));
     }
     return out;
   }

@@ -1,11 +1,10 @@
 import type { Reply } from "../../turn/collect.ts";
 import type { TurnError } from "../../turn/error.ts";
-import type { Finish, Usage } from "../../turn/events.ts";
+import type { CallStep, Finish, TurnEvent, Usage } from "../../turn/events.ts";
 import { newId } from "../../turn/id.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
 import { withToolsLeftOut } from "../tools-left-out.ts";
-import type { CallStep, WireEvent } from "../wire-events.ts";
 import { anthropicError } from "./error.ts";
 import type { ReplyOptions } from "./request.ts";
 
@@ -69,13 +68,13 @@ export class BlockEncoder implements StreamEncoder {
     return print({ type: "message_start", message: { ...envelope(this.#options), ...unfinished } });
   }
 
-  encode(events: WireEvent[]): string {
+  encode(events: TurnEvent[]): string {
     let out = "";
     for (const event of events) {
       if (event.type === "reasoning") out += this.#think(event.text);
       else if (event.type === "text") out += this.#say(event.text);
-      else if (event.type === "call-step") out += this.#call(event);
-      else out += this.#finish(event);
+      else if (event.type === "call") out += this.#call(event);
+      else if (event.type === "finish") out += this.#finish(event);
     }
     return out;
   }

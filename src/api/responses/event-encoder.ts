@@ -1,10 +1,9 @@
 import type { TurnError } from "../../turn/error.ts";
-import type { Finish, SampledToken } from "../../turn/events.ts";
+import type { CallStep, Finish, SampledToken, TurnEvent } from "../../turn/events.ts";
 import type { JsonObject, ToolCall } from "../../turn/turn.ts";
 import { FreeTextReader } from "../free-text.ts";
 import { openAiError } from "../openai-error.ts";
 import type { StreamEncoder } from "../stream-reply.ts";
-import type { CallStep, WireEvent } from "../wire-events.ts";
 import {
   contentPart,
   endingAt,
@@ -58,11 +57,11 @@ export class EventEncoder implements StreamEncoder {
     return this.#flush();
   }
 
-  encode(events: WireEvent[]): string | Promise<string> {
+  encode(events: TurnEvent[]): string | Promise<string> {
     for (const event of events) {
       if (event.type === "finish") return this.#finish(event);
-      if (event.type === "call-step") this.#call(event);
-      else this.#write(event);
+      if (event.type === "call") this.#call(event);
+      else if (event.type === "text" || event.type === "reasoning") this.#write(event);
     }
     return this.#flush();
   }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { createChatCompletion } from "../../src/api/chat/index.ts";
 import { createMessage } from "../../src/api/messages/index.ts";
 import { createResponse } from "../../src/api/responses/index.ts";
+import { Outbox } from "../../src/generate/outbox.ts";
 import { TurnError } from "../../src/turn/error.ts";
 import { eventsOf, HELLO } from "../support/chat.ts";
 
@@ -16,9 +17,15 @@ const finish = (reason, more) => ({
   report: { repairs: [], generations: 1 },
   ...more,
 });
-const open = (id, name = "write") => ({ type: "call-open", id, name });
-const delta = (id, text) => ({ type: "call-delta", id, text });
-const close = (id, text, name = "write") => ({ type: "call", call: { id, name, arguments: text } });
+const open =
+  (id, name = "write") =>
+  (outbox) =>
+    outbox.openCall(id, name);
+const delta = (text) => (outbox) => outbox.writeCall(text);
+const close =
+  (id, text, name = "write") =>
+  (outbox) =>
+    outbox.closeCall({ id, name, arguments: text });
 const token = (text) => ({ token: text, logprob: -1, bytes: [...Buffer.from(text)], top_logprobs: [] });
 
 /** Runs a handler on these batches, of which an error is thrown. Gives the reply, the turn and what was stored. */
@@ -27,9 +34,11 @@ async function play(handler, body, batches, ...rest) {
   const services = {
     run: (turn) => async (sink) => {
       seen.turn = turn;
+      const outbox = new Outbox(sink);
       for (const batch of [[{ type: "start" }], ...batches]) {
         if (batch instanceof Error) throw batch;
-        await sink(batch);
+        for (const event of batch) typeof event === "function" ? event(outbox) : outbox.add(event);
+        await outbox.send();
       }
     },
     store: { write: async (records) => void seen.stored.push(...records) },
@@ -49,10 +58,10 @@ const callsIn = (chunks) => chunks.flatMap((chunk) => chunk.choices?.[0].delta.t
 
 describe("a streamed call, and then a whole one", () => {
   const batches = [
-    [open("a"), delta("a", '{"text":'), delta("a", '"One')],
-    [delta("a", ' two"')],
-    [delta("a", "}"), close("a", '{"text":"One two"}')],
-    [open("b"), delta("b", "{}"), close("b", "{}"), finish("tool_calls")],
+    [open("a"), delta('{"text":'), delta('"One')],
+    [delta(' two"')],
+    [delta("}"), close("a", '{"text":"One two"}')],
+    [open("b"), delta("{}"), close("b", "{}"), finish("tool_calls")],
   ];
 
   test("on Chat", async () => {
@@ -81,7 +90,7 @@ describe("a streamed call, and then a whole one", () => {
 });
 
 describe("a turn that fails with a call open", () => {
-  const batches = [[open("a"), delta("a", '{"text":"One')], new TurnError("broken_turn", "Cut.")];
+  const batches = [[open("a"), delta('{"text":"One')], new TurnError("broken_turn", "Cut.")];
 
   test("has no finish_reason on Chat", async () => {
     const { reply } = await chat(STREAM, batches);
@@ -112,11 +121,7 @@ describe("a turn that fails with a call open", () => {
 test("a custom call streams as its bare text, wherever its arguments are split", async () => {
   const input = 'a "b"\n\\é';
   const text = JSON.stringify({ input });
-  const batches = [
-    [open("a")],
-    ...[...text].map((char) => [delta("a", char)]),
-    [close("a", text), finish("tool_calls")],
-  ];
+  const batches = [[open("a")], ...[...text].map((char) => [delta(char)]), [close("a", text), finish("tool_calls")]];
   const parts = callsIn(
     (await chat({ ...STREAM, tools: [{ type: "custom", custom: { name: "write" } }] }, batches)).reply,
   );
@@ -129,12 +134,9 @@ test("a custom call streams as its bare text, wherever its arguments are split",
 describe("log probabilities", () => {
   const tokens = ["Yes", ",", " so"].map(token);
   const batches = [
-    [
-      { type: "text", text: "Yes," },
-      { type: "logprobs", tokens: tokens.slice(0, 2) },
-    ],
-    [{ type: "text", text: " so" }],
-    [{ type: "logprobs", tokens: tokens.slice(2) }, finish("stop")],
+    [{ type: "text", text: "Yes,", tokens: tokens.slice(0, 2) }],
+    [{ type: "text", text: " s" }],
+    [{ type: "text", text: "o", tokens: tokens.slice(2) }, finish("stop")],
   ];
 
   test.each([
