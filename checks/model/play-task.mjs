@@ -22,7 +22,7 @@ async function playTurn({ setUp, arm, fields, vocabulary }, task, request) {
 
   const streamed = { stream: true, stream_options: { include_usage: true } };
   const body = { model: MODEL, max_tokens: MAX_TOKENS, ...fields, ...request, seed, ...streamed };
-  const seen = await askChat(new Endpoint(urls[arm], {}, TURN_LIMIT_MS, []), body);
+  const seen = await askChat(new Endpoint(urls[arm], {}, TURN_LIMIT_MS, {}), body);
   if (seen.error) await setUp.checkHealth();
   while (generations.some(({ isRunning }) => isRunning)) await sleep(50);
   if (IMPATIENT.test(seen.error)) return playTurn({ setUp, arm, fields, vocabulary }, task, request);

@@ -1,7 +1,9 @@
 // Hosted tools, which only a vendor's own servers can run. They are left out, and must never look as if they had run.
+
 import * as z from "zod";
 import type { Report, TurnEvent, TurnStream } from "../turn/events.ts";
 import type { Message, Tool, ToolChoice, Turn } from "../turn/turn.ts";
+import { countInstructions } from "../turn/turn.ts";
 import type { Services } from "./services.ts";
 
 /** An entry of `tools` that `byType` has filed as hosted. It comes with no schema: only the vendor's models know it. */
@@ -38,8 +40,7 @@ export function withLeftOutNote(messages: Message[], types: string[]): Message[]
   const content =
     `These tools are not available to you here: ${names}.${search} ` +
     "If you are asked to use one, say that you cannot. Never make up its results.";
-  const firstSpoken = messages.findIndex(({ role }) => role !== "system");
-  return messages.toSpliced(firstSpoken < 0 ? messages.length : firstSpoken, 0, { role: "system", content });
+  return messages.toSpliced(countInstructions(messages), 0, { role: "system", content });
 }
 
 /**
@@ -49,7 +50,7 @@ export function withLeftOutNote(messages: Message[], types: string[]): Message[]
 export function runWithLeftOutNotice(turn: Turn, types: string[], services: Services): TurnStream {
   const stream = services.run(turn);
   const names = wordsFor(types);
-  if (!names || turn.tools.length || turn.toolChoice === "none" || turn.format || turn.prefill) return stream;
+  if (!names || turn.tools.length || turn.toolChoice === "none" || turn.answerFormat || turn.prefill) return stream;
   const nothing = names.includes("search") ? "No search ran" : "No tool ran";
   return withOpening(
     stream,

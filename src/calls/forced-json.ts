@@ -18,7 +18,7 @@ export interface Sorted {
   repair?: "forced_json" | "tool_choice";
 }
 
-type ForcingFields = Pick<Turn, "tools" | "toolChoice" | "format">;
+type ForcingFields = Pick<Turn, "tools" | "toolChoice" | "answerFormat">;
 
 /**
  * A grammar makes a thinking model write JSON from its first token, and an origin that is waiting for `</think>`

@@ -31,7 +31,9 @@ const share = z
 const effortLevel = z.preprocess((value) => levelNamed(String(value)) ?? value, z.enum(EFFORT_LEVELS));
 
 const formatName = oneOf(FORMATS.map(({ name }) => name));
-const described = amendment.extend({ extends: formatName.optional() });
+/** Where the proxy renders the prompt itself, it reads the reply in code, and would pass over a description. */
+const describedName = oneOf(FORMATS.flatMap(({ name, ownPrompt }) => (ownPrompt ? [] : name)));
+const described = amendment.extend({ extends: describedName.optional() });
 /** A union's error would say only that neither fits, and not what is wrong with the one that was meant. */
 const format = z.unknown().transform((value, context) => {
   const { data, error } = (isObject(value) ? described : formatName).safeParse(value);

@@ -191,6 +191,14 @@ export function filled(pattern: string, values: Record<string, string | number |
   return pattern.replace(/\{(\w+)\}/g, (place, key: string) => String(values[key] ?? place));
 }
 
+/**
+ * Whether prose or a file might hold this marker, as it might `</s>` or `<function name=` but hardly `<|im_end|>`. That
+ * is a matter of spelling alone: MiniCPM5's `<function` is a special token, and DeepSeek's `<｜tool▁sep｜>` is none.
+ */
+export function mayBeText(marker: string): boolean {
+  return !/[|｜:A-Z~]|^\]/.test(marker);
+}
+
 /** Every pair of markers in which a model writes its thought or its answer, the usual one first. */
 export function pairsOf(described: z.output<typeof block> | undefined): Tags[] {
   return described ? [described, ...(described.also ?? [])] : [];

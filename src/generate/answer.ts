@@ -12,15 +12,15 @@ export class Answer {
   readonly filler = new FillerFilter();
   readonly stops: StopStrings;
   readonly json: JsonAnswer | undefined;
-  readonly #format: AnswerFormat | undefined;
+  readonly #answerFormat: AnswerFormat | undefined;
   readonly #outbox: Outbox;
   #hasText = false;
 
   constructor(turn: Turn, outbox: Outbox) {
     this.stops = new StopStrings(turn.stop);
-    this.json = turn.format && new JsonAnswer();
+    this.json = turn.answerFormat && new JsonAnswer();
     this.json?.push(turn.prefill ?? "");
-    this.#format = turn.format;
+    this.#answerFormat = turn.answerFormat;
     this.#outbox = outbox;
   }
 
@@ -34,8 +34,8 @@ export class Answer {
   close(message: Written): void {
     const rest = this.filler.flush();
     if (message.text || !isBlank(rest)) this.#pass(message, rest);
-    if (!this.json || !this.#format) return;
-    const { schema, strict } = this.#format;
+    if (!this.json || !this.#answerFormat) return;
+    const { schema, strict } = this.#answerFormat;
     const isWanted = (json: string): boolean =>
       schema ? checkSchema(json, schema, strict).status !== "invalid" : isObject(parseJson(json));
     this.#send(this.json.release(isWanted));

@@ -55,7 +55,7 @@ export interface Progress {
 }
 
 export interface TurnState extends History {
-  turn: Pick<Turn, "tools" | "toolChoice" | "parallelCalls" | "format">;
+  turn: Pick<Turn, "tools" | "toolChoice" | "parallelCalls" | "answerFormat">;
   progress: Progress;
   /** Whether any origin has begun to answer. */
   hasStarted: boolean;
@@ -149,21 +149,21 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
     return rescue(state, fault) ?? giveUp(state, fault);
   }
   if (progress.hasStopString && !mustCall(turn)) return finish(state, "stop");
-  if (mustCall(turn) || !(turn.format ? progress.json : progress.hasAnswer)) {
+  if (mustCall(turn) || !(turn.answerFormat ? progress.json : progress.hasAnswer)) {
     const fault = faults[0] ?? turnFault(whyUnanswered(state, cause));
     return rescue(state, fault) ?? giveUp(state, fault);
   }
   const goingOn = cause === "complete" && progress.hasAnnounced ? letGoOn(state) : undefined;
   if (goingOn) return goingOn;
   // The client already has the answer, so asking again cannot help.
-  const { problem, repair } = turn.format ? checkAnswer(progress.json ?? "", turn.format) : {};
+  const { problem, repair } = turn.answerFormat ? checkAnswer(progress.json ?? "", turn.answerFormat) : {};
   return problem ? giveUp(state, { problem }) : finish(state, "stop", repair ? [repair] : []);
 }
 
 /** The turn is whole as it stands, so it is never cut or failed for this. */
 function letGoOn(state: TurnState): Retrying | undefined {
   const { turn, progress, tokensLeft } = state;
-  if (turn.format || !allowedTools(turn).length || progress.calls.length || tokensLeft === 0) return undefined;
+  if (turn.answerFormat || !allowedTools(turn).length || progress.calls.length || tokensLeft === 0) return undefined;
   if (!nextStep(state, "announced_call")) return undefined;
   const retry: Retry = { rescue: "announced_call", opening: { at: "message", followsText: true } };
   return { type: "retry", fault: turnFault("announced_call"), retry };
@@ -172,7 +172,7 @@ function letGoOn(state: TurnState): Retrying | undefined {
 function whyUnanswered({ turn, progress }: TurnState, cause: Interruption): TurnFaultName {
   if (cause !== "complete" && cause !== "filler" && cause !== "invalid_arguments") return cause;
   if (mustCall(turn)) return "tool_choice";
-  return turn.format && progress.hasProse ? "response_format" : "empty_turn";
+  return turn.answerFormat && progress.hasProse ? "response_format" : "empty_turn";
 }
 
 function rescue(state: TurnState, fault: Fault): Retrying | undefined {

@@ -81,7 +81,7 @@ export class Draft {
   /** Whether the model has nothing more to write: it ended its turn, or closed its answer. */
   get isWhole(): boolean {
     const last = this.#messages.at(-1);
-    return this.hasEnded || (last?.kind === "answer" && !last.isOpen && !this.#turn.format);
+    return this.hasEnded || (last?.kind === "answer" && !last.isOpen && !this.#turn.answerFormat);
   }
 
   /**
@@ -245,7 +245,7 @@ export class Draft {
     this.close();
     if (kind === "answer" && mustCall(this.#turn)) return "tool_choice";
     if (kind === "answer" && watch.constrainsAnswer) return "response_format";
-    if (kind === "commentary" && this.#turn.format) this.#outbox.repair("text_around_json");
+    if (kind === "commentary" && this.#turn.answerFormat) this.#outbox.repair("text_around_json");
     this.hasThought ||= kind === "reasoning";
     if (kind === "call") {
       this.#calls.open(name ?? "");
@@ -351,6 +351,6 @@ export class Draft {
 
   /** Where the answer must be JSON, a preamble has no place in it. */
   #isShown({ kind }: TurnMessage): boolean {
-    return !this.isAfterAnswer && (kind === "answer" || (kind === "commentary" && !this.#turn.format));
+    return !this.isAfterAnswer && (kind === "answer" || (kind === "commentary" && !this.#turn.answerFormat));
   }
 }

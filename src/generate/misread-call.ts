@@ -14,7 +14,8 @@ export function doubted(call: CheckedCall, parser: Parser): Review | undefined {
 
 /** Whether the start of some arguments has a value that `doubted` will find fault with. */
 export function beginsMisread(begun: string, parser: Parser): boolean {
-  // The added letter keeps a value's first characters from being taken for its last.
+  // Only each value's start is looked at. Were `{"a":"x<|"|> y"}` cut after its marker, that would seem to end the value,
+  // so a letter is put after the cut.
   return begun.split(/[:,[]"/).some((value) => parser.slipIn(`${value.slice(0, 64).replaceAll('\\"', '"')}x`));
 }
 

@@ -82,12 +82,16 @@ export function nextStep(history: History, rescue: RescueName, call?: number): S
 }
 
 /** Where a step has the model begin, for a fault of the turn as a whole. */
-export function openingFor(step: Step, turn: Pick<Turn, "tools" | "toolChoice" | "format">, history: History): Opening {
+export function openingFor(
+  step: Step,
+  turn: Pick<Turn, "tools" | "toolChoice" | "answerFormat">,
+  history: History,
+): Opening {
   if (step === "resume") return { at: "resume" };
   const [tool, ...others] = allowedTools(turn);
   if (tool && !mustCall(turn) && step === "free") return { at: "message" };
   // Where the answer is JSON too, that may be what the model meant.
-  if (tool && !mustCall(turn) && step === "call") return { at: turn.format ? "message" : "any-call" };
+  if (tool && !mustCall(turn) && step === "call") return { at: turn.answerFormat ? "message" : "any-call" };
   if (!tool || !mustCall(turn)) return { at: "answer", isLastTry: step === "last" };
   return others.length ? { at: "any-call" } : callTo(tool, "plain", history);
 }

@@ -1,6 +1,6 @@
 import { nearestEffort, type RequestedEffort, readEffort } from "../turn/effort.ts";
 import type { OwnPrompt } from "../turn/own-prompt.ts";
-import { allowedTools, listedTools, type Message, textOf } from "../turn/turn.ts";
+import { allowedTools, countInstructions, listedTools, type Message, textOf } from "../turn/turn.ts";
 import { continuationOf } from "./continuation.ts";
 import { openReader } from "./reader.ts";
 import { renderHistory } from "./render.ts";
@@ -21,7 +21,7 @@ export const HARMONY_PROMPT: OwnPrompt = {
     // gpt-oss has three levels, and cannot be told not to think.
     const effort = wanted === undefined ? undefined : nearestEffort(wanted, ["low", "medium", "high"]);
     const conversation = {
-      ...turn,
+      format: turn.answerFormat,
       effort,
       messages: withoutEffortLine(turn.messages),
       tools: listedTools(turn.tools),
@@ -33,8 +33,7 @@ export const HARMONY_PROMPT: OwnPrompt = {
 };
 
 function instructionsOf(messages: readonly Message[]): Message[] {
-  const firstSpoken = messages.findIndex(({ role }) => role !== "system");
-  return messages.slice(0, firstSpoken < 0 ? undefined : firstSpoken);
+  return messages.slice(0, countInstructions(messages));
 }
 
 function effortIn(messages: readonly Message[]): RequestedEffort | undefined {

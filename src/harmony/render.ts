@@ -1,8 +1,10 @@
 import { bareName } from "../calls/tool-name.ts";
 import { compact, parseJson } from "../json/json-text.ts";
 import type { Written } from "../turn/piece.ts";
+import type { AnswerFormat, Tool } from "../turn/turn.ts";
 import {
   type AssistantMessage,
+  countInstructions,
   type Effort,
   lastAnswerIndex,
   type Message,
@@ -20,7 +22,7 @@ export const ASSISTANT = `${START}assistant`;
 
 const CHANNELS = { reasoning: "analysis", commentary: "commentary", answer: "final" } as const;
 
-export type Conversation = Pick<Turn, "messages"> & Partial<Pick<Turn, "tools" | "format">> & { effort?: Effort };
+export type Conversation = Pick<Turn, "messages"> & { tools?: Tool[]; format?: AnswerFormat; effort?: Effort };
 
 /**
  * Renders a conversation as gpt-oss's prompt, up to the `<|start|>assistant` that the model writes on from.
@@ -33,8 +35,7 @@ export function renderPrompt(conversation: Conversation, today: Date = new Date(
 /** The prompt without the opening of the model's next message. */
 export function renderHistory(conversation: Conversation, today: Date): string {
   const { messages } = conversation;
-  const firstSpoken = messages.findIndex(({ role }) => role !== "system");
-  const leading = firstSpoken < 0 ? messages : messages.slice(0, firstSpoken);
+  const leading = messages.slice(0, countInstructions(messages));
   const developer = developerText(conversation, leading);
   return (
     message("system", systemText(conversation, today)) +

@@ -1,4 +1,5 @@
 import { FORMATS, type Format } from "../families/index.ts";
+import { anyOf } from "../text/any-of.ts";
 import { hasHarmonyTokens, SAMPLE_TOOL, sampleCall } from "./markers.ts";
 
 /** A turn of the user's or the system's, as in `<|start|>user`, `<|im_start|>system`, `<｜User｜>` or `[INST]`. */
@@ -38,9 +39,5 @@ function strippedCall(format: Format): RegExp[] {
   const [before = "", after = ""] = stripped.split(SAMPLE_TOOL);
   const name = String.raw`[\w.-]{1,200}`;
   // With nothing before it, only a name at the very start is a sign: `body{` may be CSS.
-  return [new RegExp(`${patternOf(before) || "^"}${name}${patternOf(after.slice(0, before ? 1 : 2))}`)];
-}
-
-function patternOf(text: string): string {
-  return text.trim().replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  return [new RegExp(`${anyOf([before.trim()]) || "^"}${name}${anyOf([after.slice(0, before ? 1 : 2).trim()])}`)];
 }

@@ -23,7 +23,8 @@ export function compact(json: string): string {
 /** The text of each whole element of an array, or of each key and each value of an object. */
 export function children(json: string): string[] {
   const found: string[] = [];
-  // The added letter is left over unless the text ends inside a child. Lists that stand side by side count as one.
+  // `[1, 2,` and `[1, 2` both end with a child taken. With a letter added, only a whole child leaves some text over.
+  // Lists that stand side by side, as in `[TOOL_CALLS][{…}]`, count as one.
   for (let rest = `${json.trimStart()}x`; /^[[{]/.test(rest); rest = rest.trimStart()) {
     rest = rest.slice(1);
     for (const nesting = new JsonNesting(1); nesting.depth > 0 && rest; ) {

@@ -1,7 +1,7 @@
 // Where values are bare text between tags, a server's parser can put a value's end in the wrong place.
 
+import { mayBeText } from "../families/description.ts";
 import type { Format } from "../families/format.ts";
-import { isOrdinary } from "../text/markers.ts";
 import type { ParserSlip } from "../turn/plan.ts";
 import { familiesOf } from "./spellings.ts";
 import { syntaxesOf } from "./syntax/compile.ts";
@@ -30,7 +30,7 @@ export function slipIn(text: string, { format, tools, isTrusted }: ParsedBy): Pa
 function hasStrayDelimiter(value: string, { delimiters }: CallSyntax, isTrusted: boolean): boolean {
   const text = value.trim();
   const atEdge = delimiters.find((delimiter) => text.startsWith(delimiter) || text.endsWith(delimiter));
-  if (!atEdge || (isTrusted && isOrdinary(atEdge))) return false;
+  if (!atEdge || (isTrusted && mayBeText(atEdge))) return false;
   const rest = text.startsWith(atEdge) ? text.slice(atEdge.length) : text.slice(0, -atEdge.length);
   return rest !== "" && rest === rest.trim() && !delimiters.some((delimiter) => rest.includes(delimiter));
 }

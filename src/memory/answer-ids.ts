@@ -10,11 +10,11 @@ const utf8 = new TextEncoder();
 
 /** The id of each answer among these messages. It does not depend on what follows that answer. */
 export async function answerIds(
-  { model, tools, format, extra }: Turn,
+  { model, tools, answerFormat, extra }: Turn,
   messages: readonly Message[],
 ): Promise<Map<Message, string>> {
   const ids = new Map<Message, string>();
-  let since: unknown[] = [model, listedTools(tools), format, ...OTHER_FIELDS.map((field) => extra[field])];
+  let since: unknown[] = [model, listedTools(tools), answerFormat, ...OTHER_FIELDS.map((field) => extra[field])];
   for (const message of messages) {
     since.push(whatCounts(message));
     if (!isAnswer(message)) continue;

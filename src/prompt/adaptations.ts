@@ -6,7 +6,16 @@ import { filled } from "../families/description.ts";
 import type { Format } from "../families/index.ts";
 import { writeCalls } from "../markup/write-calls.ts";
 import { formatOf, type Serving } from "../profile/profile.ts";
-import { type AssistantMessage, joinContent, type Message, type ToolCall, type Turn, textOf } from "../turn/turn.ts";
+import {
+  type AssistantMessage,
+  countInstructions,
+  joinContent,
+  type Message,
+  pairResults,
+  type ToolCall,
+  type Turn,
+  textOf,
+} from "../turn/turn.ts";
 import { printableCall } from "./history.ts";
 import { withNewestMedia } from "./media.ts";
 import { askedToKeepThoughts } from "./past-thoughts.ts";
@@ -64,30 +73,30 @@ function idsLike(pattern: string): CallId {
   return ({ id }, index) => (/^[a-z\d]{9}$/i.test(id) ? id : `call${index.toString(36).padStart(5, "0")}`);
 }
 
-/** Renames each call, and its result with it. Some clients use the same ids in every step, or none. */
+/** Renames each call, and its result with it. */
 function withCallIds(messages: Message[], callId: CallId): Message[] {
-  const waiting = new Map<string, string[]>();
+  const results = pairResults(messages);
+  const ids = new Map<Message | undefined, string>();
   let index = 0;
+  function renamed(call: ToolCall): ToolCall {
+    const id = callId(call, index++);
+    ids.set(results.get(call), id);
+    return { ...call, id };
+  }
   return messages.map((message) => {
-    if (message.role === "tool") {
-      const id = waiting.get(message.callId)?.pop() ?? callId({ id: message.callId, name: message.name ?? "" }, index);
-      return { ...message, callId: id };
-    }
-    if (message.role !== "assistant") return message;
-    const renamed = message.calls.map((call) => ({ was: call.id, call: { ...call, id: callId(call, index++) } }));
-    for (const { was } of renamed) waiting.set(was, []);
-    for (const { was, call } of renamed.toReversed()) waiting.get(was)?.push(call.id);
-    return { ...message, calls: renamed.map(({ call }) => call) };
+    if (message.role === "assistant") return { ...message, calls: message.calls.map(renamed) };
+    if (message.role !== "tool") return message;
+    return { ...message, callId: ids.get(message) ?? callId({ id: message.callId, name: message.name ?? "" }, index) };
   });
 }
 
 /** Makes user text of system messages. One that stands before a call's result waits for that. */
 function systemAsUser(messages: Message[], { keepsLeading }: { keepsLeading: boolean }): Message[] {
-  const start = keepsLeading ? messages.findIndex(({ role }) => role !== "system") : 0;
+  const start = keepsLeading ? countInstructions(messages) : 0;
   const adapted: Message[] = [];
   let moved: Message[] = [];
   for (const [index, message] of messages.entries()) {
-    if (message.role === "system" && start >= 0 && index >= start) moved.push({ ...message, role: "user" });
+    if (message.role === "system" && index >= start) moved.push({ ...message, role: "user" });
     else if (message.role === "tool") adapted.push(message);
     else {
       for (const waiting of [...moved, message]) adapted.push(waiting);

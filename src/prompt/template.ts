@@ -24,8 +24,8 @@ export class Template {
   readonly format: Format;
   /** What the turn's first request declared beside the conversation, which a template may print too. */
   declared: { tools?: unknown; response_format?: unknown };
-  /** The tools and the format as the origin is sent them. Those that it has refused are loosened. */
-  schemas: Pick<Turn, "tools" | "format">;
+  /** The tools and the answer's format as the origin is sent them. Those that it has refused are loosened. */
+  schemas: Pick<Turn, "tools" | "answerFormat">;
   readonly thoughts: PastThoughts;
   /** The request that `escaped` last made has an escape in it, which the model may copy. */
   hasEscapes = false;
@@ -45,7 +45,7 @@ export class Template {
     this.format = formatOf(serving.profile);
     this.#adaptations = adaptationsFor(turn, serving);
     this.thoughts = new PastThoughts(turn, serving);
-    this.schemas = { tools: turn.tools, format: turn.format };
+    this.schemas = { tools: turn.tools, answerFormat: turn.answerFormat };
     this.declared = wireSchemas(this.schemas);
   }
 
@@ -150,13 +150,13 @@ export class Template {
   }
 
   #loosenSchemas({ dropsAll }: { dropsAll: boolean }): void {
-    const { tools, format } = this.#turn;
+    const { tools, answerFormat } = this.#turn;
     const loosened = (tool: Tool): Tool => {
       const parameters = tool.parameters && loosen(tool.parameters, dropsAll);
       return parameters === tool.parameters ? tool : { ...tool, parameters };
     };
-    const schema = format?.schema && loosen(format.schema, dropsAll);
-    this.schemas = { tools: tools.map(loosened), format: format && { ...format, schema } };
+    const schema = answerFormat?.schema && loosen(answerFormat.schema, dropsAll);
+    this.schemas = { tools: tools.map(loosened), answerFormat: answerFormat && { ...answerFormat, schema } };
     this.declared = wireSchemas(this.schemas);
   }
 

@@ -20,9 +20,12 @@ export function wireMessages(messages: readonly Message[]): JsonObject[] {
 }
 
 /** What a request declares beside its conversation, where nothing is forced. */
-export function wireSchemas({ tools, format }: Pick<Turn, "tools" | "format">): JsonObject {
+export function wireSchemas({ tools, answerFormat }: Pick<Turn, "tools" | "answerFormat">): JsonObject {
   const listed = listedTools(tools);
-  return { tools: listed.length ? listed.map(wireTool) : undefined, response_format: format && wireFormat(format) };
+  return {
+    tools: listed.length ? listed.map(wireTool) : undefined,
+    response_format: answerFormat && wireFormat(answerFormat),
+  };
 }
 
 /** A tool with its whole schema. It is never `strict`, which would make a new vLLM compile that schema as it is. */

@@ -30,7 +30,8 @@ export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {
 /** Where a request asks for no thinking, a model that cannot be told so begins after its thought. */
 export function pastUnwantedThought(turn: Turn, serving: Serving, plan: Plan): Plan {
   const isUnwanted = wantsNoThought(turn);
-  if (!isUnwanted || plan.messages.length || plan.opening.at !== "resume" || turn.format || mustCall(turn)) return plan;
+  if (!isUnwanted || plan.messages.length || plan.opening.at !== "resume" || turn.answerFormat || mustCall(turn))
+    return plan;
   const { profile } = serving;
   const mayCall = allowedTools(turn).length > 0;
   // Such a family's header leaves no way to choose between a call and an answer that rules a thought out.
@@ -59,7 +60,7 @@ function chatFallsShort(turn: Turn, serving: Serving): boolean {
   if (lacksToolParser(turn, profile) || engine.parserFaults?.some((fault) => spoils(fault, turn, profile))) return true;
   if (!mayThink(turn, profile, thinkingModeFor(turn, serving))) return false;
   const { call, answer } = profile.thinksBefore ?? {};
-  const thinksFirst = mustCall(turn) ? call : !turn.format || answer;
+  const thinksFirst = mustCall(turn) ? call : !turn.answerFormat || answer;
   const isMissed = profile.missesLaterThoughts === true && turn.messages.some(({ role }) => role === "assistant");
   return profile.hasReasoningParser === false || thinksFirst === false || isMissed;
 }
@@ -72,7 +73,7 @@ function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): bool
 }
 
 function spoils({ from = "0", through, spoils, families }: ParserFault, turn: Turn, profile: Profile): boolean {
-  if (!allowedTools(turn).length || (spoils === "calls-beside-format" && !turn.format)) return false;
+  if (!allowedTools(turn).length || (spoils === "calls-beside-format" && !turn.answerFormat)) return false;
   const release = releaseOf(profile.version ?? "");
   // A build from source calls itself 0.1, whatever its age.
   const isAffected = release > releaseOf("0.1") && release >= releaseOf(from) && release <= releaseOf(through);

@@ -47,8 +47,3 @@ export class Markers {
     node.marker = marker;
   }
 }
-
-/** Whether ordinary text might hold this marker, as it might `</s>` or `<function name=` but hardly `<|im_end|>`. */
-export function isOrdinary(marker: string): boolean {
-  return !/[|｜:A-Z~]|minimax/.test(marker);
-}

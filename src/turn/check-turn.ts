@@ -14,7 +14,7 @@ export function checkTurn(turn: Turn): void {
   for (const stop of turn.stop) checkCount(stop.length, LIMITS.stopStringLength, "characters in a stop string", "stop");
   checkTools(turn.tools);
   checkToolChoice(turn);
-  checkDepth(turn.format?.schema, "The answer's schema", "response_format");
+  checkDepth(turn.answerFormat?.schema, "The answer's schema", "response_format");
   if (turn.prefill && mustCall(turn)) {
     throw new TurnError("invalid_request", "A turn cannot both continue an answer and force a call.", "tool_choice");
   }

@@ -96,7 +96,7 @@ export interface Turn {
   tools: Tool[];
   toolChoice: ToolChoice;
   parallelCalls: boolean;
-  format?: AnswerFormat;
+  answerFormat?: AnswerFormat;
   effort?: RequestedEffort;
   /** Whether the request asks for thinking or for none, apart from any effort. A template's own switch overrules it. */
   thinking?: boolean;
@@ -146,6 +146,12 @@ export function listedTools(tools: readonly Tool[]): Tool[] {
 /** Whether the request asks for no thinking, and no effort or template switch has overruled that. */
 export function wantsNoThought({ thinking, effort }: Pick<Turn, "thinking" | "effort">): boolean {
   return thinking === false && effort === "none";
+}
+
+/** How many system messages open a conversation. */
+export function countInstructions(messages: readonly Message[]): number {
+  const firstSpoken = messages.findIndex(({ role }) => role !== "system");
+  return firstSpoken < 0 ? messages.length : firstSpoken;
 }
 
 export function isAnswer(message: Message): boolean {

@@ -73,6 +73,7 @@ test("a description may extend a built-in format, however its name is typed", ()
 
 test.each([
   [{ extends: "klingon" }, /hermes.*format\.extends/s],
+  [{ extends: "harmony" }, /hermes.*format\.extends/s],
   [{ calls: [{ ...SHAPE, keys: { name: "verb" } }] }, /both name and arguments/],
   [{ template: { callId: "nine-chars" } }, /nine-characters.*callId/s],
   [{ stopToken: ["<over>"] }, /stopToken\b/],

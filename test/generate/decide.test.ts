@@ -114,7 +114,7 @@ test.each([
     "fail broken_turn",
   ],
   ["a loop", {}, { type: "interrupted", cause: "reasoning_loop" }, "retry reasoning_loop message"],
-  ["an answer that is not JSON", { turn: { format: {} }, json: "{" }, STOP, "fail broken_turn"],
+  ["an answer that is not JSON", { turn: { answerFormat: {} }, json: "{" }, STOP, "fail broken_turn"],
   ["a pause", { hasAdvanced: true }, { type: "paused" }, "retry uncounted resume"],
   ["a break", {}, BROKEN, "retry failover resume"],
   [

@@ -94,7 +94,7 @@ function toTurn(body: ChatBody): Turn {
     ...readConversation(body),
     ...readTools(body.tools, body.tool_choice),
     parallelCalls: body.parallel_tool_calls,
-    format: readAnswerFormat(format?.type, format?.json_schema, "response_format.json_schema.schema"),
+    answerFormat: readAnswerFormat(format?.type, format?.json_schema, "response_format.json_schema.schema"),
     effort: readEffort(body.reasoning_effort ?? effortIn(body.reasoning) ?? effortIn(body.chat_template_kwargs)),
     reasoningBudget: budget === -1 ? Number.POSITIVE_INFINITY : budget,
     maxTokens: body.max_completion_tokens ?? body.max_tokens,

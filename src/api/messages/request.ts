@@ -98,7 +98,7 @@ function toTurn(body: MessagesBody, tools: RequestTools, tokens: ReasoningTokens
     ...conversation,
     ...tools.choose(body.tool_choice),
     parallelCalls: !body.tool_choice.disable_parallel_tool_use,
-    format: schema && { name: "answer", schema, strict: true },
+    answerFormat: schema && { name: "answer", schema, strict: true },
     ...readThinking(body),
     reasoningBudget: body.thinking?.budget_tokens ?? undefined,
     // No server takes a limit of 0, so one token is asked for, and never shown.

@@ -6,7 +6,7 @@ import type { DeclaredTool } from "./tools.ts";
  * The request's fields that a response repeats, each in full, as OpenAI's types and Open Responses want them.
  * A sampling value that the request leaves out shows as OpenAI's default, though the origin uses the model's own.
  */
-export function echoOf(body: ResponsesBody, { effort, format }: Turn, willStore: boolean): JsonObject {
+export function echoOf(body: ResponsesBody, { effort, answerFormat: format }: Turn, willStore: boolean): JsonObject {
   const { tool_choice: choice } = body;
   const isAllowList = typeof choice === "object" && choice.type === "allowed_tools";
   return {

@@ -75,7 +75,7 @@ export function toTurn(
     messages: withLeftOutNote(messages, toolbox.leftOut),
     ...toolbox.choose(body.tool_choice),
     parallelCalls: body.parallel_tool_calls,
-    format: readAnswerFormat(body.text?.format?.type, body.text?.format, "text.format.schema"),
+    answerFormat: readAnswerFormat(body.text?.format?.type, body.text?.format, "text.format.schema"),
     effort: readEffort(updates.at(-1) ?? body.reasoning?.effort ?? effortIn(body.chat_template_kwargs)),
     maxTokens: body.max_output_tokens,
     stop: [],

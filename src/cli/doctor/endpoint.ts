@@ -1,12 +1,10 @@
 import * as z from "zod";
 import { parseJson } from "../../json/json-text.ts";
+import { redactor } from "../../origin/redact.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 
 const MAX_QUOTE = 240;
 const CONNECTION_LOST = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
-
-/** Header values shorter than this are no secret, and hiding them would garble the text around. */
-const MIN_SECRET = 4;
 
 const withMessage = z.object({ message: z.string() }).transform(({ message }) => message);
 const errorMessage = z.union([
@@ -19,14 +17,14 @@ export class Endpoint {
   readonly url: string;
   readonly #headers: Record<string, string>;
   readonly #timeoutMs: number;
-  readonly #secrets: string[];
+  readonly #redact: (text: string) => string;
 
-  /** @param secrets What must never be printed, should the server repeat it. */
-  constructor(url: string, headers: Record<string, string>, timeoutMs: number, secrets: string[]) {
+  /** @param secrets The headers whose values must never be printed, should the server repeat it. */
+  constructor(url: string, headers: Record<string, string>, timeoutMs: number, secrets: Record<string, string>) {
     this.url = url;
     this.#headers = headers;
     this.#timeoutMs = timeoutMs;
-    this.#secrets = secrets.filter((secret) => secret.length >= MIN_SECRET);
+    this.#redact = redactor(secrets);
   }
 
   /** A POST of `body`, or a GET without one. */
@@ -53,8 +51,9 @@ export class Endpoint {
 
   /** The server's own words, made fit for one line of a terminal. */
   quote(text: string): string {
-    const hidden = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text);
-    const line = hidden.replace(/[\p{Cc}\s]+/gu, " ").trim();
+    const line = this.#redact(text)
+      .replace(/[\p{Cc}\s]+/gu, " ")
+      .trim();
     return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE)}…` : line;
   }
 

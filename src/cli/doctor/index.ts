@@ -49,8 +49,7 @@ export async function doctor(args: string[]): Promise<void> {
 
 /** The proxy passes an origin's errors on, so the origin's key is hidden in what either of them says. */
 function endpointAt(url: string, headers: Record<string, string>, options: DoctorOptions): Endpoint {
-  const secrets = Object.values(options.headers).map((value) => value.replace(/^(Bearer|Basic) /i, ""));
-  return new Endpoint(url, headers, options.timeoutMs, secrets);
+  return new Endpoint(url, headers, options.timeoutMs, options.headers);
 }
 
 /** Runs the Worker as `serve` does, in front of the origin, for as long as it is used. */

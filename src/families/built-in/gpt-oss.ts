@@ -2,7 +2,7 @@ import { HARMONY_PROMPT } from "../../harmony/prompt.ts";
 import { CALL, CONTROL_TOKENS, END_OF_TEXT, RETURN } from "../../harmony/tokens.ts";
 import type { Format } from "../format.ts";
 
-/** The proxy renders and parses Harmony itself, in `harmony/`, so this holds no markers for the scanner. */
+/** `ownPrompt` renders and parses Harmony. The markers here count only on a server that has no raw route, such as Ollama. */
 export const HARMONY: Format = {
   name: "harmony",
   family: "harmony",

@@ -40,7 +40,7 @@ export class ChatReader {
     this.#options = options;
     this.#continued = openText(within);
     this.#out = new PieceWriter(namesOf(turn.tools), within, true);
-    if (scans && !this.#continued && (mustCall(turn) || turn.format)) this.#forced = new ForcedJson(turn);
+    if (scans && !this.#continued && (mustCall(turn) || turn.answerFormat)) this.#forced = new ForcedJson(turn);
     const filing: Filing = {
       reasoning: (text) => this.#onReasoning(text),
       text: (text) => this.#onText(text),
@@ -131,7 +131,7 @@ export class ChatReader {
 
   #writeText(text: string): void {
     const { turn } = this.#options;
-    this.#out.text(this.#continued?.kind ?? (turn.format && !mustCall(turn) ? "answer" : "commentary"), text);
+    this.#out.text(this.#continued?.kind ?? (turn.answerFormat && !mustCall(turn) ? "answer" : "commentary"), text);
   }
 
   #writeHeld({ reasoning, text }: { reasoning: string; text: string }): void {

@@ -1,7 +1,7 @@
 import { COMMON, GENERIC } from "../../families/built-in/generic.ts";
-import { pairsOf, type ThinkMarkers } from "../../families/description.ts";
+import { mayBeText, pairsOf, type ThinkMarkers } from "../../families/description.ts";
 import type { Format } from "../../families/format.ts";
-import { isOrdinary, Markers } from "../../text/markers.ts";
+import { Markers } from "../../text/markers.ts";
 import { familiesOf } from "../spellings.ts";
 import { syntaxesOf, syntaxOf } from "../syntax/compile.ts";
 import { trimmed } from "../syntax/frame.ts";
@@ -75,7 +75,7 @@ export class MarkerTable {
     // The first meaning that a marker is given stands.
     if (purpose !== "reasoning") this.#add("message", "own", [messages?.start, messages?.end]);
     for (const { syntax, kinship } of this.#candidates) this.#add("call", kinship, syntax.openers);
-    const possibleStops = othersStops.flatMap(({ stopTokens }) => stopTokens).filter((token) => !isOrdinary(token));
+    const possibleStops = othersStops.flatMap(({ stopTokens }) => stopTokens).filter((token) => !mayBeText(token));
     if (purpose !== "reasoning") {
       for (const { syntax, kinship } of this.#candidates) this.#add("call-end", kinship, syntax.closers);
       this.#addBlocks(format, "own");
@@ -117,7 +117,7 @@ export class MarkerTable {
 
   #addBlocks({ think, answer }: Format, kinship: Kinship): void {
     if (think) this.#addThink(think, kinship);
-    if (!answer || (kinship !== "own" && isOrdinary(answer.open))) return;
+    if (!answer || (kinship !== "own" && mayBeText(answer.open))) return;
     for (const { open, close } of pairsOf(answer)) {
       this.#add("answer", kinship, [open]);
       this.#add("answer-end", kinship, [close, answer.alsoCloses]);

@@ -15,7 +15,7 @@ import { Scanner } from "./scanner.ts";
 export interface ReaderOptions {
   format: Format;
   /** The turn as this generation was asked for it. */
-  turn: Pick<Turn, "tools" | "toolChoice" | "format">;
+  turn: Pick<Turn, "tools" | "toolChoice" | "answerFormat">;
   /** Text or reasoning that an earlier generation left open. */
   within?: Written;
   /** The conversation has calls in it, so the model may write one even if the request declares no tools. */
@@ -108,8 +108,8 @@ export class MarkupReader {
       takesAnyName,
       hasThought,
       startsInThink: !hasThought && startsInThink,
-      expectsJson: mayBeForcedJson || turn.format !== undefined,
-      readsBareJson: !mayBeForcedJson && (!turn.format || mustCall(turn)),
+      expectsJson: mayBeForcedJson || turn.answerFormat !== undefined,
+      readsBareJson: !mayBeForcedJson && (!turn.answerFormat || mustCall(turn)),
       readsSlips: turn.toolChoice !== "none",
       after,
     };

@@ -49,7 +49,7 @@ export class RawReader {
 
   /** The text is stopped where a JSON answer opens. Prose is not, where it may be the preamble to a call. */
   #kindOf(text: string): "answer" | "commentary" {
-    if (!this.#turn.format) return "commentary";
+    if (!this.#turn.answerFormat) return "commentary";
     if (!allowedTools(this.#turn).length) return "answer";
     if (text.trim()) this.#textKind ??= /^\s*[[{`]/.test(text) ? "answer" : "commentary";
     return this.#textKind ?? "commentary";

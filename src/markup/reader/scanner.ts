@@ -1,7 +1,7 @@
 import type { CallSink, RawCall } from "../../calls/read-call.ts";
+import { mayBeText } from "../../families/description.ts";
 import { type Place, Prose } from "../../guards/prose.ts";
 import { Input, type Reading } from "../../text/input.ts";
-import { isOrdinary } from "../../text/markers.ts";
 import type { FindTool } from "../syntax/syntax.ts";
 import { CallScanner, type Judge } from "./call-scanner.ts";
 import { opensHarmony } from "./harmony-opening.ts";
@@ -329,7 +329,7 @@ export class Scanner {
       const isInSentence = /[ ("'`]/.test(last);
       const isQuoted = /["'`]/.test(last) && (yield* this.#after(marker, input.nextCharacter())) === last;
       // Kimi K3 may open its answer with the reasoning still open.
-      if (role === "answer" && !isInSentence && !isOrdinary(marker)) return;
+      if (role === "answer" && !isInSentence && !mayBeText(marker)) return;
       if (role === "message" && !isQuoted && (!isInSentence || marker === close)) return;
       const mayClose = close ? marker === close : kinship === "own" || (kinship === "possible" && !isInSentence);
       if (role === "think-end" && mayClose && !isQuoted) {
@@ -381,7 +381,7 @@ export class Scanner {
         if (parsed && parsed.count > parsedBefore) return calls.every((call) => parsed.includes(call, parsedBefore));
         if (calls.every(({ name }) => findTool(name))) return true;
         // An answer may well end in XML such as `<function name="main"></function>`, or be JSON with a `name`.
-        const isSurelyMarkup = marker !== undefined && (kinship === "own" || !isOrdinary(marker));
+        const isSurelyMarkup = marker !== undefined && (kinship === "own" || !mayBeText(marker));
         return (
           isSurelyMarkup && (takesAnyName || (provenance !== "parsed" && kinship !== "foreign" && place !== "sentence"))
         );
@@ -393,7 +393,7 @@ export class Scanner {
   #isLostCall(marker: string): boolean {
     const { takesLastCalls, takesAnyName } = this.#options;
     if (takesLastCalls || takesAnyName || this.#prose.isUnfinished) return false;
-    const isCutToken = this.#isCut && !isOrdinary(marker);
+    const isCutToken = this.#isCut && !mayBeText(marker);
     return isCutToken || (this.#isUnread(this.#table.meaningOf(marker)) && !this.#prose.isInSentence);
   }
 
@@ -409,7 +409,7 @@ export class Scanner {
     if (!/[>\]]$/.test(marker)) return false;
     if (this.#followsCall && !isOpener) return true;
     // `</function>` may end some XML of the answer's, but not where no answer has begun.
-    const mayBeXml = isOrdinary(marker) && !isOpener && this.#prose.hasText && !/call/.test(marker);
+    const mayBeXml = mayBeText(marker) && !isOpener && this.#prose.hasText && !/call/.test(marker);
     if (mayBeXml || this.#hasMentionedCall || this.#prose.isInSentence) return false;
     if (!(yield* this.#input.peek(this.#calls.isOnlyTagsLeft()))) return false;
     return !this.#prose.hasText || this.#hasCalled || this.#parsedCount > 0;

@@ -1,9 +1,9 @@
 import type { CallSink } from "../../calls/read-call.ts";
-import { filled, type NamedCalls } from "../../families/description.ts";
+import { filled, mayBeText, type NamedCalls } from "../../families/description.ts";
 import { parseJson } from "../../json/json-text.ts";
 import { schemaOf } from "../../schema/tool-schema.ts";
 import type { Input, Reading } from "../../text/input.ts";
-import { isOrdinary, Markers } from "../../text/markers.ts";
+import { Markers } from "../../text/markers.ts";
 import { closersOf, frameOpening, openersOf, trimmed, writeFrame } from "./frame.ts";
 import { jsonArguments } from "./json-arguments.ts";
 import type { ArgumentSyntax, CallSyntax, FindTool } from "./syntax.ts";
@@ -56,7 +56,7 @@ export function namedCalls(shape: NamedCalls, argumentSyntax: ArgumentSyntax): C
     if (shape.idMarker && (yield* input.literal(shape.idMarker))) yield* input.run(NAME_END);
     const end = yield* input.spaced(headerEnd);
     if (!name || (shape.bare && !isDeclared)) return undefined;
-    if (end && !isOrdinary(end)) return name;
+    if (end && !mayBeText(end)) return name;
     // As in "between <tool_call> and </tool_call>".
     if (space && !isDeclared) return undefined;
     if (yield* input.peek(input.spaced(bodyStart))) return name;

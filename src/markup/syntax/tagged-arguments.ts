@@ -1,10 +1,10 @@
-import { filled, type TaggedArguments } from "../../families/description.ts";
+import { filled, mayBeText, type TaggedArguments } from "../../families/description.ts";
 import type { Token } from "../../json/lexer.ts";
 import { textOfToken, tokensOf } from "../../json/lexer.ts";
 import type { JsonType } from "../../schema/json-type.ts";
 import { declaresMember } from "../../schema/value-types.ts";
 import type { Input, Reading } from "../../text/input.ts";
-import { isOrdinary, Markers } from "../../text/markers.ts";
+import { Markers } from "../../text/markers.ts";
 import type { JsonObject } from "../../turn/turn.ts";
 import { ArgumentsBuilder, isAlwaysString, mayBeString, parameterValue, unquotedValue } from "./arguments-builder.ts";
 import { trimmed } from "./frame.ts";
@@ -35,7 +35,7 @@ const LONGEST_WORD = 32;
 
 /** A tag that is not one token may come with spaces inside it, as in `< parameter =` or `</ parameter >`. */
 function spellingsOf(tag: string): string[] {
-  const [first = "", ...parts] = isOrdinary(tag) ? tag.split(/(?<=[</])|(?=[=>])/) : [tag];
+  const [first = "", ...parts] = mayBeText(tag) ? tag.split(/(?<=[</])|(?=[=>])/) : [tag];
   return parts.reduce((starts, part) => starts.flatMap((start) => [start + part, `${start} ${part}`]), [first]);
 }
 
@@ -128,7 +128,7 @@ export function taggedArguments(shape: TaggedArguments): ArgumentSyntax {
         const next = element?.isEmptyElement ? undefined : element;
         // The model may have left this value's closing tag out.
         if (next && depth === 0 && !holdsCall && isExpected(next)) {
-          if (tag !== marker || !isOrdinary(open)) return holdsCloser ? "ambiguous" : "assumed";
+          if (tag !== marker || !mayBeText(open)) return holdsCloser ? "ambiguous" : "assumed";
           depth++;
         } else if (next) depth++;
       } else if (context.openers.matchAt(tag, 0).marker) holdsCall = true;

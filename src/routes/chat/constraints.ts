@@ -26,7 +26,7 @@ export function toolFields(turn: Turn, forcing: Forcing): JsonObject {
   });
   if (!mustCall(turn)) {
     // A format's grammar forbids every call, unless the tools bring a grammar of their own.
-    const joinsFormat = turn.format && toolChoice === "auto" && forcing !== "offered";
+    const joinsFormat = turn.answerFormat && toolChoice === "auto" && forcing !== "offered";
     const joined = (tool: Tool): JsonObject => grammarTool(tool, { strict: true, keepsLengths: tool.strict });
     return fields(tools.map(joinsFormat ? joined : wireTool), toolChoice);
   }

@@ -136,7 +136,7 @@ export class ChatRoute {
     const hidesTools = opening.at !== "resume" && this.#context.turn.toolChoice === "none";
     const forcing = usesGrammar ? forcingFor(opening) : "offered";
     const declared = {
-      response_format: usesGrammar && turn.format && !mustCall(turn) ? wireFormat(turn.format) : undefined,
+      response_format: usesGrammar && turn.answerFormat && !mustCall(turn) ? wireFormat(turn.answerFormat) : undefined,
       ...(!hidesTools && (isAsText ? toolFieldsAsText : toolFields)(turn, forcing)),
     } as JsonObject;
     if (opening.at === "resume" && begun === undefined) {

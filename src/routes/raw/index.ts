@@ -53,7 +53,7 @@ export function prepareRaw(
     }),
     // A client's own grammar does not count: it is never left out, so a refusal of it must reach the client.
     hasGrammar: grammar !== undefined,
-    wantsAnswerGrammar: turn.format !== undefined || hasOwnGrammar(turn),
+    wantsAnswerGrammar: turn.answerFormat !== undefined || hasOwnGrammar(turn),
     isPartial: grammar !== undefined && opening.at === "call" && opening.missing !== undefined,
     within: prompt.within,
     startsOver: false,
@@ -64,8 +64,8 @@ export function prepareRaw(
   };
 }
 
-function grammarOf({ format }: Turn, { opening }: Plan): JsonObject | undefined {
-  if (opening.at === "answer") return format && grammarFor(format.schema);
+function grammarOf({ answerFormat }: Turn, { opening }: Plan): JsonObject | undefined {
+  if (opening.at === "answer") return answerFormat && grammarFor(answerFormat.schema);
   if (opening.at !== "call" || !opening.grammar) return undefined;
   // A grammar cannot start inside a value.
   if (opening.begun) return opening.missing && grammarFor(opening.missing.schema);

@@ -61,7 +61,8 @@ export class RenderedPrompts {
     if (text === undefined) return undefined;
     const hasEscapes = template.hasEscapes || (text + JSON.stringify(steps)).includes(JOINER);
     // Ids do not tell an escape from the same character in a client's or the model's own text.
-    const mayUnescape = hasEscapes && !JSON.stringify([turn.messages, turn.tools, turn.format, whole]).includes(JOINER);
+    const mayUnescape =
+      hasEscapes && !JSON.stringify([turn.messages, turn.tools, turn.answerFormat, whole]).includes(JOINER);
     const added = await this.#encode(text, encoder, mayUnescape);
     if (added.is !== "served") return added;
 

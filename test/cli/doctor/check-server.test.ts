@@ -23,7 +23,7 @@ test.each([
     return true;
   }
   const { url } = await forThisTest(startOrigin({ intercept }));
-  expect((await checkOpenRoute(new Endpoint(url, {}, 10_000, []))).status).toBe(expected);
+  expect((await checkOpenRoute(new Endpoint(url, {}, 10_000, {}))).status).toBe(expected);
   expect(received).toEqual([["POST", "/invocations", "{}"]]);
 });
 
@@ -34,6 +34,6 @@ test("the model keeps its settings, but for those that would change one side's r
     "MODELS",
   );
   const { url } = await forThisTest(startOrigin());
-  const { model } = await checkServer(new Endpoint(url, {}, 10_000, []), { name: QWEN, settings });
+  const { model } = await checkServer(new Endpoint(url, {}, 10_000, {}), { name: QWEN, settings });
   expect(model).toEqual({ id: QWEN, isHarmony: false, ...kept });
 });
