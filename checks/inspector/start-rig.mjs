@@ -12,7 +12,7 @@ export const KEY = "check-key";
 const SERVERS = `
   export { startDemoOrigin } from "./src/cli/demo/origin.ts";
   export { startScriptedOrigin } from "./src/cli/scripted/origin.ts";
-  export { startWorker } from "./src/cli/start-worker.ts";`;
+  export { startWorker } from "./test/support/start-worker.ts";`;
 
 /** Somebody's own Worker, with the package's app under a prefix. */
 const MOUNTED = `
