@@ -25,8 +25,8 @@ export function children(json: string): string[] {
   const found: string[] = [];
   // `[1, 2,` and `[1, 2` both end with a child taken. With a letter added, only a whole child leaves some text over.
   // Lists that stand side by side, as in `[TOOL_CALLS][{…}]`, count as one.
-  for (let rest = `${json.trimStart()}x`; /^[[{]/.test(rest); rest = rest.trimStart()) {
-    rest = rest.slice(1);
+  for (let rest = `${json}x`; /[[{]/.test(rest); ) {
+    rest = rest.slice(rest.search(/[[{]/) + 1);
     for (const nesting = new JsonNesting(1); nesting.depth > 0 && rest; ) {
       const child = nesting.take(rest, 0, true);
       rest = rest.slice(child.length);

@@ -51,7 +51,7 @@ export const WORDS = new Map([
   ["None", "null"],
 ]);
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
-const WORD = /[^\s{}[\],:"'\\]{1,4096}/y;
+const WORD = /[^\s{}[\],:"'\\]+/y;
 
 const spellWord = (word: string): string | undefined => (NUMBER.test(word) ? word : WORDS.get(word));
 const loose = (close: string, escapes = JSON_ESCAPE): Quote => new Quote({ close, escapes, isLoose: true });

@@ -82,9 +82,9 @@ function inJson(special: string): string {
   return JSON.stringify(special.length > 1 ? characterOf(special) : special).slice(1, -1);
 }
 
-/** In `C:\Users\tom` the backslashes were plainly never escaped, so `\t` is no tab. */
+/** In `C:\Users\tom` the backslashes were plainly never escaped, so `\t` is no tab. `.\d+\n` is a pattern, and no path. */
 function isAmbiguousPath(written: string, escapes: RegExp): boolean {
-  if (!/^(?:[A-Za-z]:|\.\.?)\\/.test(written)) return false;
+  if (!/^(?:[A-Za-z]:\\|\.\.?\\(?![dsw][+*?{\\]))/.test(written)) return false;
   const found: string[] = written.match(new RegExp(String.raw`${escapes.source}|\\`, "g")) ?? [];
   return found.includes("\\") && found.some((one) => /^\\[abfnrtv]/.test(one));
 }

@@ -9,7 +9,7 @@ import { compilePattern } from "./pattern.ts";
 
 const ALWAYS_SAFE = new Set([
   ...["title", "description", "default", "examples", "$schema", "$defs", "definitions"],
-  ...["const", "anyOf", "oneOf", "allOf", "prefixItems", "minItems", "maxItems"],
+  ...["const", "anyOf", "oneOf", "allOf", "minItems", "maxItems"],
 ]);
 const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
 const LENGTHS = new Set(["minLength", "maxLength"]);
@@ -33,7 +33,7 @@ export function grammarFor(schema: JsonObject = {}, keepsLengths = false): JsonO
   const safe = mapSchema(normalize(schema), (node) => {
     const isKept = ([keyword, value]: [string, unknown]): boolean =>
       LENGTHS.has(keyword) ? keepsLengths && isSmallInteger(value) : isSafe(keyword, node, patterns);
-    return Object.fromEntries(Object.entries(node).filter(isKept));
+    return withOpenEnd(Object.fromEntries(Object.entries(node).filter(isKept)), node);
   });
   return isObject(safe) && Object.keys(safe).length ? safe : { type: "object" };
 }
@@ -50,8 +50,11 @@ function isSafe(keyword: string, node: JsonObject, patterns: Map<string, boolean
       return typesNamed(value) !== undefined;
     case "enum":
       return Array.isArray(value) && value.length > 0;
+    case "prefixItems":
+      return isSafeTuple(node);
     case "items":
-      return isObject(value);
+      // After a tuple that is not sent, it would hold for the tuple's elements too.
+      return isObject(value) && (!node.prefixItems || isSafeTuple(node));
     case "$ref":
       return PLAIN_REF.test(String(value)) && targetOf(node) !== undefined;
     case "pattern":
@@ -66,6 +69,17 @@ function isSafe(keyword: string, node: JsonObject, patterns: Map<string, boolean
     default:
       return ALWAYS_SAFE.has(keyword);
   }
+}
+
+function isSafeTuple({ prefixItems, maxItems }: JsonObject): boolean {
+  return Array.isArray(prefixItems) && prefixItems.length > 0 && !(Number(maxItems) < prefixItems.length);
+}
+
+/** A grammar allows no element that it has no schema for, and fails to compile if it must have one. */
+function withOpenEnd(safe: JsonObject, { items }: JsonObject): JsonObject {
+  const listed = Array.isArray(safe.prefixItems) ? safe.prefixItems.length : 0;
+  const mayGoOn = listed > 0 && items !== false && safe.maxItems !== listed;
+  return mayGoOn || Number(safe.minItems) > listed ? { items: {}, ...safe } : safe;
 }
 
 export function isPlainPattern(source: unknown): source is string {

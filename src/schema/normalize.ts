@@ -72,8 +72,8 @@ function withTuples(node: JsonObject): JsonObject {
 
 /** Draft 4 and OpenAPI 3.0 write `{"minimum": 0, "exclusiveMinimum": true}`. */
 function withBounds(node: JsonObject): JsonObject {
-  const lower = node.exclusiveMinimum === true && { exclusiveMinimum: node.minimum };
-  return { ...node, ...lower, ...(node.exclusiveMaximum === true && { exclusiveMaximum: node.maximum }) };
+  const lower = node.exclusiveMinimum === true && { exclusiveMinimum: node.minimum ?? true };
+  return { ...node, ...lower, ...(node.exclusiveMaximum === true && { exclusiveMaximum: node.maximum ?? true }) };
 }
 
 /** OpenAPI's `nullable`. */

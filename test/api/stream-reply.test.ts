@@ -20,5 +20,5 @@ test("no heartbeat follows the last event, however long the client takes to read
   const stream = async (sink) => sink([{ type: "start" }, { type: "finish" }]);
   const response = await streamReply(stream, encoder, { waitUntil() {} });
   await vi.advanceTimersByTimeAsync(60_000);
-  expect(await response.text()).toBe("open finish");
+  expect(await response.text()).toBe("open start finish");
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { readJsonCalls } from "../../src/calls/json-calls.ts";
 import { repairArguments } from "../../src/json/arguments.ts";
 
 test.each([
@@ -48,4 +49,19 @@ test.each([
   ["prose", "the weather in Oslo"],
 ])("%s is not guessed at", (_, raw) => {
   expect(repairArguments(raw, true)).toBeUndefined();
+});
+
+test("a number of any length stays one number", () => {
+  const digits = "7".repeat(5000);
+  expect(repairArguments(`{"a":[${digits}],}`, true).json).toBe(`{"a":[${digits}]}`);
+});
+
+test.each([" ", ", ", ";"])("two lists of calls with %j between them are both read", (between) => {
+  const lists = ["f", "g"].map((name) => JSON.stringify([{ name, parameters: { a: 1 } }]));
+  expect(readJsonCalls(lists.join(between), true).map(({ name }) => name)).toEqual(["f", "g"]);
+});
+
+test("a pattern that begins as a relative path does is no path", () => {
+  expect(JSON.parse(repairArguments("{'p':'.\\d+\\n'}", true).json)).toEqual({ p: ".\\d+\n" });
+  expect(repairArguments("{'p':'.\\docs\\new'}", true)).toBeUndefined();
 });

@@ -45,7 +45,20 @@ test.each([
   [{ type: "object", properties: { 'a"b': {} }, additionalProperties: false }, { type: "object" }],
   [
     { type: "array", items: [{ type: "string" }] },
-    { type: "array", prefixItems: [{ type: "string" }] },
+    { type: "array", prefixItems: [{ type: "string" }], items: {} },
+  ],
+  [{ type: "array", items: [] }, { type: "array" }],
+  [
+    { type: "array", items: [{ type: "string" }, { type: "integer" }], additionalItems: { const: 0 }, maxItems: 1 },
+    { type: "array", maxItems: 1 },
+  ],
+  [
+    { type: "array", items: [{ type: "string" }], minItems: 1, maxItems: 1 },
+    { type: "array", prefixItems: [{ type: "string" }], minItems: 1, maxItems: 1 },
+  ],
+  [
+    { type: "array", minItems: 2 },
+    { type: "array", minItems: 2, items: {} },
   ],
   [
     { type: "integer", minimum: 1, maximum: 2 ** 63, exclusiveMinimum: true },

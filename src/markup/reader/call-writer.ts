@@ -10,17 +10,17 @@ export class CallWriter {
   /** Set when the reply has reached its limit. A call that was not closed is then one that the limit cut. */
   isCut = false;
   readonly #out: PieceWriter;
-  readonly #written: Record<Source, RawCall[]> = { parsed: [], text: [] };
-  readonly #meanings = new Map<RawCall, string>();
+  readonly #written: Record<Source, WrittenCalls>;
   /** The source whose call is being previewed. */
   #previewed: Source | undefined;
 
   constructor(out: PieceWriter) {
     this.#out = out;
+    this.#written = { parsed: new WrittenCalls(out.tools), text: new WrittenCalls(out.tools) };
   }
 
   get hasCalls(): boolean {
-    return this.#written.parsed.length + this.#written.text.length > 0;
+    return this.#written.parsed.count + this.#written.text.count > 0;
   }
 
   isPreviewing(source: Source): boolean {
@@ -36,7 +36,7 @@ export class CallWriter {
       open: (name) => {
         onCall();
         // What is previewed may reach the client, so a call that may be a double, or have lost values, is not.
-        if (others.length || holdsArguments(name, out.tools, "")) return;
+        if (others.count || holdsArguments(name, out.tools, "")) return;
         open(name);
         this.#previewed = source;
       },
@@ -46,8 +46,8 @@ export class CallWriter {
       end: (call, isClosed) => {
         onCall();
         if (this.isCut && !isClosed) out.repair("call_cut");
-        else if (!others.some((other) => this.#meaningOf(other) === this.#meaningOf(call))) {
-          this.#written[source].push(call);
+        else if (!others.has(call)) {
+          this.#written[source].add(call);
           if (!this.isPreviewing(source)) {
             open(call.name);
             out.calls.preview(call.text ?? "");
@@ -58,10 +58,27 @@ export class CallWriter {
       },
     };
   }
+}
 
-  #meaningOf(call: RawCall): string {
-    const meaning = this.#meanings.get(call) ?? JSON.stringify(readCall(call, this.#out.tools).at(-1));
-    this.#meanings.set(call, meaning);
-    return meaning;
+/** One source's calls. What they mean is worked out only once the other source has had one too. */
+class WrittenCalls {
+  count = 0;
+  readonly #tools: readonly string[];
+  readonly #unread: RawCall[] = [];
+  readonly #meanings = new Set<string>();
+
+  constructor(tools: readonly string[]) {
+    this.#tools = tools;
+  }
+
+  add(call: RawCall): void {
+    this.count++;
+    this.#unread.push(call);
+  }
+
+  has(call: RawCall): boolean {
+    const meaningOf = (one: RawCall): string => JSON.stringify(readCall(one, this.#tools).at(-1));
+    for (const unread of this.#unread.splice(0)) this.#meanings.add(meaningOf(unread));
+    return this.count > 0 && this.#meanings.has(meaningOf(call));
   }
 }
