@@ -78,7 +78,8 @@ function isSafeTuple({ prefixItems, maxItems }: JsonObject): boolean {
 /** A grammar allows no element that it has no schema for, and fails to compile if it must have one. */
 function withOpenEnd(safe: JsonObject, { items }: JsonObject): JsonObject {
   const listed = Array.isArray(safe.prefixItems) ? safe.prefixItems.length : 0;
-  const mayGoOn = listed > 0 && items !== false && safe.maxItems !== listed;
+  const mayGoOn =
+    (listed > 0 || "maxItems" in safe || "minItems" in safe) && items !== false && safe.maxItems !== listed;
   return mayGoOn || Number(safe.minItems) > listed ? { items: {}, ...safe } : safe;
 }
 

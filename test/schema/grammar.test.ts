@@ -50,7 +50,7 @@ test.each([
   [{ type: "array", items: [] }, { type: "array" }],
   [
     { type: "array", items: [{ type: "string" }, { type: "integer" }], additionalItems: { const: 0 }, maxItems: 1 },
-    { type: "array", maxItems: 1 },
+    { type: "array", maxItems: 1, items: {} },
   ],
   [
     { type: "array", items: [{ type: "string" }], minItems: 1, maxItems: 1 },
