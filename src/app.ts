@@ -9,6 +9,7 @@ import { PASS_THROUGH_PATHS, passThrough } from "./server/pass-through.ts";
 import { routePath } from "./server/path.ts";
 import { discardBody } from "./server/read-body.ts";
 import { readiness } from "./server/readiness.ts";
+import { traffic } from "./traffic/routes.ts";
 import { type ErrorCode, TurnError } from "./turn/error.ts";
 
 /** SDKs retry any 5xx. These would fail again, and a broken turn has already cost several generations. */
@@ -37,6 +38,7 @@ app.get("/v1/models", listModels);
 app.get("/v1/models/:name{.+}", getModel);
 for (const path of PASS_THROUGH_PATHS) app.post(path, (c) => passThrough(c, path));
 app.get("/origins", listOrigins);
+app.route("/traffic", traffic);
 app.route("/", inspector());
 
 app.notFound((c) =>

@@ -1,6 +1,7 @@
 // The types of a request's fields, each as lenient as vLLM's own.
+
 import * as z from "zod";
-import { TurnError } from "../turn/error.ts";
+import { overLimit } from "../turn/error.ts";
 import { type ExactInteger, isExactInteger, parseExactly, rounded } from "../turn/exact-integer.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, type JsonObject } from "../turn/turn.ts";
@@ -56,5 +57,5 @@ export function withFewFields<Schema extends z.ZodType>(schema: Schema, limit?: 
 /** Refuses an object that has too many fields to copy. */
 export function checkFieldCount(count: number, limit: number = LIMITS.fields): void {
   if (count <= limit) return;
-  throw new TurnError("limit_exceeded", `An object in the request has ${count} fields; the limit is ${limit}.`);
+  throw overLimit("fields", `An object in the request has ${count} fields; the limit is ${limit}.`);
 }

@@ -36,9 +36,10 @@ export function freeTextArguments(input: string): string {
   return JSON.stringify({ input });
 }
 
-/** The text of a custom call. */
+/** The text of a custom call. One that was only observed may lack it, and then all that the model wrote stands for it. */
 export function freeTextOf(call: ToolCall): string {
-  return JSON.parse(call.arguments).input;
+  const { input } = JSON.parse(call.arguments);
+  return typeof input === "string" ? input : call.arguments;
 }
 
 /** Takes one custom call's text out of its arguments, as they arrive. */

@@ -12,15 +12,18 @@ export interface Serving {
 /** What `serve` prints once it is ready. */
 export function banner(serving: Serving): string {
   const { url, config, isDemo, hasInspector, dataDirectory } = serving;
+  const shared = config.storage?.shared;
   const origins = isDemo ? "a scripted demo: no model runs. Give --origin URL for a real server" : listOrigins(config);
   return [
     `harmony-edge is ready at ${url}`,
     "",
     `  Base URL    ${url}/v1`,
     `  Inspector   ${hasInspector ? `${url}/` : "off"}`,
+    `  Traffic     ${hasInspector ? `${url}/traffic` : "off"}`,
     `  Origin      ${origins}`,
     `  Clients     ${needsKey(config) ? "need a key from API_KEYS" : "need no key"}`,
-    `  Records     ${dataDirectory ?? "not kept"}`,
+    `  Turns       ${config.observe ? "observed where the settings say so, and else mended" : "mended"}`,
+    `  Records     ${dataDirectory ?? (shared ? `shared, at ${new URL(shared.url).host}` : "not kept")}`,
     "",
     "Try it:",
     "",

@@ -20,7 +20,9 @@ export async function claimDataDirectory(root: string, port: number): Promise<st
       mkdirSync(directory, { recursive: true });
       if (!(await takeLock(join(directory, "server.pid")))) continue;
       if (folder !== ".") {
-        console.error(`Another server is using ${root}. This one cannot read those records, and uses ${directory}.`);
+        console.error(
+          `Another server is using ${root}. This one cannot read those records, and uses ${directory}. To share them, set STORAGE_URL.`,
+        );
       }
       return directory;
     }

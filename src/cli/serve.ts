@@ -9,7 +9,8 @@ import { startHost } from "./service/host.ts";
 import { heapMiB } from "./service/memory-limits.ts";
 import { Metrics } from "./service/metrics.ts";
 import { checkReload, readServeSettings } from "./service/settings.ts";
-import { supervise } from "./service/supervise.ts";
+import { openSharedStore } from "./service/shared-store.ts";
+import { log, supervise } from "./service/supervise.ts";
 import { authority, spawnWorkerd } from "./service/workerd.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -20,7 +21,7 @@ Runs the proxy in workerd, with no Cloudflare account.
   --origin URL        A vLLM server; repeat it for a pool. Overrides ORIGINS. With neither, a scripted demo starts
   --port N            The port to listen on (8787)
   --host H            The address to listen on (127.0.0.1). Any but loopback needs API_KEYS or ALLOW_ANONYMOUS=true
-  --data-dir DIR      Where reasoning and stored responses are kept (.harmony-edge)
+  --data-dir DIR      Where reasoning, responses and totals are kept (.harmony-edge), unless STORAGE_URL is set
   --settings FILE     Lines of NAME=value (.dev.vars, if there is one)
   --drain-seconds N   How long open replies may go on after SIGTERM (25)
 
@@ -51,15 +52,21 @@ export async function serve(args: string[]): Promise<void> {
 
   const isDemo = config.origins.length === 0;
   const demo = isDemo ? { ORIGINS: (await startDemoOrigin()).url } : {};
-  const dataDirectory = config.storage && (await claimDataDirectory(flags["data-dir"], port));
+  const shared = config.storage?.shared;
+  const dataDirectory = config.storage && !shared ? await claimDataDirectory(flags["data-dir"], port) : undefined;
+  const store = shared && (await openSharedStore(shared, logConnection));
   const metrics = new Metrics();
-  const host = await startHost({ settings: { ...settings, ...demo }, isOpenToLocal, isDemo }, metrics, () =>
-    departedClients(port, family === "IPv6"),
+  const host = await startHost(
+    { settings: { ...settings, ...demo }, isOpenToLocal, isDemo },
+    metrics,
+    () => departedClients(port, family === "IPv6"),
+    store,
   );
   const workerd = await spawnWorkerd({
     listen: { host: address, port },
     host,
     dataDirectory,
+    hasSharedStore: Boolean(store),
     heapMiB: heapMiB(config.memoryBudget),
     log(line) {
       metrics.count(line);
@@ -77,11 +84,15 @@ export async function serve(args: string[]): Promise<void> {
     host.update({ settings: nextSettings, isOpenToLocal: next.isOpenToLocal, isDemo: isStillDemo });
   }
 
-  adopt({ workerd, host, drainSeconds, reload });
+  adopt({ workerd, url: `http://${authority({ host: address, port })}`, host, drainSeconds, reload });
   await once(workerd, "listening");
   console.log(
     banner({ url: `http://${authority({ host: name, port })}`, config, isDemo, hasInspector, dataDirectory }),
   );
+}
+
+function logConnection(problem: string | undefined): void {
+  log(problem ? "storage_disconnected" : "storage_connected", { detail: problem });
 }
 
 /** Listens for a moment, since Node says why it cannot and workerd only aborts. Port 0 gives a free one. */

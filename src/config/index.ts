@@ -3,6 +3,8 @@ import type { RescuePolicy } from "../turn/repairs.ts";
 import type { ClientKey } from "./keys.ts";
 import type { SettingName, Settings } from "./settings.ts";
 import { readSetting, wrongSetting } from "./settings.ts";
+import type { SharedStorage } from "./storage-url.ts";
+import { entriesOf } from "./values.ts";
 
 export interface Config {
   origins: Origin[];
@@ -15,7 +17,11 @@ export interface Config {
   rescues: RescuePolicy;
   timeouts: Timeouts;
   /** Absent when nothing may be stored. */
-  storage: { ttlSeconds: number } | undefined;
+  storage: { ttlSeconds: number; shared: SharedStorage | undefined } | undefined;
+  /** How long the trace of a failed or rescued turn is kept. 0 keeps none. */
+  captureSeconds: number;
+  /** Absent when every turn is mended. `share` holds for a model that has none of its own. */
+  observe: { share: number; keys: ReadonlySet<string> } | undefined;
   corsOrigins: string[];
   /** For each key. 0 is no limit. */
   requestsPerMinute: number;
@@ -33,12 +39,18 @@ export function readConfig(settings: Settings): Config {
     readSetting(settings, name);
   const [firstEvent, stall] = [read("FIRST_EVENT_TIMEOUT_SECONDS"), read("STALL_TIMEOUT_SECONDS")];
   const ttlSeconds = read("STORAGE_TTL_SECONDS") ?? DAY_SECONDS;
+  const [keys, operatorKeys, models] = [read("API_KEYS"), read("OPERATOR_KEYS"), read("MODELS")];
+  const observe = { share: read("OBSERVE"), keys: labelsAmong([...keys, ...operatorKeys], read("OBSERVE_KEYS")) };
+  const mayObserve = observe.share || observe.keys.size || [...models.values()].some((model) => model.observe);
+  const shared = read("STORAGE_URL");
   return {
     origins: readOrigins(settings),
-    keys: read("API_KEYS"),
-    operatorKeys: read("OPERATOR_KEYS"),
+    keys,
+    operatorKeys,
     allowAnonymous: read("ALLOW_ANONYMOUS") ?? false,
-    models: read("MODELS"),
+    models,
+    observe: mayObserve ? observe : undefined,
+    captureSeconds: read("CAPTURE_SECONDS") ?? 0,
     rescues: {
       off: new Set([...read("RESCUES_OFF"), ...read("REPAIRS_OFF")]),
       followUps: Math.floor(read("MAX_FOLLOW_UPS") ?? 3),
@@ -49,11 +61,29 @@ export function readConfig(settings: Settings): Config {
       stallMs: 1000 * (stall ?? 60),
       isDefault: { firstEvent: !firstEvent, stall: !stall },
     },
-    storage: read("STORAGE") === false ? undefined : { ttlSeconds },
+    storage: read("STORAGE") === false ? undefined : { ttlSeconds, shared },
     corsOrigins: read("CORS_ORIGINS"),
     requestsPerMinute: Math.ceil(read("RATE_LIMIT_PER_MINUTE") ?? 0),
     memoryBudget: 2 ** 20 * (read("MEMORY_BUDGET_MIB") ?? ISOLATE_BUDGET_MIB),
   };
+}
+
+/** A label that is mistyped would leave its key's turns mended, with nothing to show it. */
+function labelsAmong(keys: ClientKey[], list: string): Set<string> {
+  const labelOf = (entry: string): string | undefined =>
+    keys.find(({ label }) => label.trim().toLowerCase() === entry.toLowerCase())?.label;
+  // A label may have spaces in it.
+  const entries = entriesOf(list, /[,\n]/).flatMap((entry) => (labelOf(entry) ? entry : entriesOf(entry)));
+  return new Set(
+    entries.map((entry, index) => {
+      const label = labelOf(entry);
+      if (label !== undefined) return label;
+      throw wrongSetting(
+        "OBSERVE_KEYS",
+        `has no key's label as entry ${index + 1}. It takes labels such as key-1, and not keys.`,
+      );
+    }),
+  );
 }
 
 /** Reads `ORIGINS`, `ORIGIN_API_KEY` and `STREAM_INTERVAL`. */

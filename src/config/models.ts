@@ -28,6 +28,12 @@ const share = z
   .transform((text) => ({ share: Number.parseFloat(text) / 100 }))
   .refine(({ share }) => share <= 1);
 
+/** The share of conversations that is observed: all, none, or a percentage. */
+export const observedShare = z.union(
+  [share.transform(({ share }) => share), flag.transform(Number)],
+  'Expected true, false, or a share up to "100%"',
+);
+
 const effortLevel = z.preprocess((value) => levelNamed(String(value)) ?? value, z.enum(EFFORT_LEVELS));
 
 const formatName = oneOf(FORMATS.map(({ name }) => name));
@@ -67,6 +73,7 @@ const FIELDS = {
   sampling: z.preprocess((value) => withKeys(value, Object.keys(SAMPLING)), z.strictObject(SAMPLING).partial()),
   maxTokens: numeric(z.int().positive()),
   repairs: flag,
+  observe: observedShare,
   rescuesOff: z
     .preprocess((value) => String(value).match(/[^\s,]+/g) ?? [], z.array(oneOf([...RESCUES, "all"])))
     .transform((names) => RESCUES.filter((name) => names.includes(name) || names.includes("all"))),

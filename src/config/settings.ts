@@ -3,8 +3,9 @@ import { TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { OPTIONAL_REPAIRS, RESCUES } from "../turn/repairs.ts";
 import { clientKeys } from "./keys.ts";
-import { models } from "./models.ts";
+import { models, observedShare } from "./models.ts";
 import { originEntries } from "./origins.ts";
+import { storageUrl } from "./storage-url.ts";
 import { between, entriesOf, optionalFlag, refuse, text } from "./values.ts";
 
 function namesAmong<Name extends string>(known: readonly Name[]): z.ZodType<Name[]> {
@@ -36,6 +37,11 @@ const settings = z.object({
   OPERATOR_KEYS: clientKeys("operator"),
   ALLOW_ANONYMOUS: optionalFlag,
   MODELS: models,
+  OBSERVE: text.transform((value, context) => {
+    const { data, error } = observedShare.safeParse(value || false);
+    return error ? refuse(context, 'must be true, false, or a share of conversations such as "25%".') : data;
+  }),
+  OBSERVE_KEYS: text,
   RESCUES_OFF: namesAmong(RESCUES),
   REPAIRS_OFF: namesAmong(OPTIONAL_REPAIRS),
   MAX_FOLLOW_UPS: between(0, LIMITS.followUps),
@@ -46,7 +52,9 @@ const settings = z.object({
   MEMORY_BUDGET_MIB: between(1, 65_536),
   STREAM_INTERVAL: optionalFlag,
   STORAGE: optionalFlag,
+  STORAGE_URL: storageUrl,
   STORAGE_TTL_SECONDS: between(1, 365 * 86_400),
+  CAPTURE_SECONDS: between(0, 30 * 86_400),
   CORS_ORIGINS: corsOrigins,
   INSPECTOR: optionalFlag,
 });
@@ -65,5 +73,5 @@ export function readSetting<Name extends SettingName>(given: Settings, name: Nam
 }
 
 export function wrongSetting(name: SettingName, problem: string): TurnError {
-  return new TurnError("misconfigured", `The setting ${name} ${problem}`);
+  return new TurnError("misconfigured", `The setting ${name} ${problem}`).because({ setting: name });
 }

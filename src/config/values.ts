@@ -25,12 +25,9 @@ export const text = z.unknown().transform((given): string => {
 });
 
 /** The entries of a JSON array, or of a list with commas or white space between them. */
-export function entriesOf(list: string): string[] {
+export function entriesOf(list: string, separator = /[\s,]+/): string[] {
   const entries = list.replace(/^\[(.*)\]$/s, "$1");
-  return entries
-    .split(/[\s,]+/)
-    .map(unwrap)
-    .filter(Boolean);
+  return entries.split(separator).map(unwrap).filter(Boolean);
 }
 
 export const optionalFlag = text.transform((value, context) =>
@@ -45,7 +42,7 @@ export function between(min: number, max: number): z.ZodType<number | undefined>
 
 /** JSON in which null means absent. */
 export function fromJson<Value>(json: string, schema: z.ZodType<Value>, context: z.RefinementCtx): Value {
-  const value = parseJson(json || "{}", (all) => JSON.parse(all, (_, member: unknown) => member ?? undefined));
+  const value = parseJson(json || "{}", (all) => JSON.parse(all, (_, member: unknown) => member ?? undefined) ?? {});
   if (value === undefined) return refuse(context, "is not valid JSON. Check its quotes and commas.");
   const { data, error } = schema.safeParse(value);
   const issues = error && z.prettifyError(error).replace(/[✖→\s]+/g, " ");

@@ -87,7 +87,7 @@ export function decide(state: TurnState, ending: Ending): Decision {
   const decision = wanted.type === "retry" && state.tokensLeft === 0 ? finishAtLimit(state, true) : wanted;
   if (decision.type === "finish" && isPastLoopLimit(state, decision)) {
     const problem = `The model is in a loop: its last ${state.loops.current} steps only repeated earlier calls, with the same results, and it has made such a call again. The operator's MAX_REPEATED_TURNS ends the job there.`;
-    return giveUp(state, { problem });
+    return giveUp(state, { rescue: "repeated_turns", problem });
   }
   return isAfterAnswer(state) && !bringsCall(decision) ? AS_IT_WAS : decision;
 }
@@ -157,7 +157,9 @@ function afterStop(state: TurnState, cause: Interruption): Decision {
   if (goingOn) return goingOn;
   // The client already has the answer, so asking again cannot help.
   const { problem, repair } = turn.answerFormat ? checkAnswer(progress.json ?? "", turn.answerFormat) : {};
-  return problem ? giveUp(state, { problem }) : finish(state, "stop", repair ? [repair] : []);
+  return problem
+    ? giveUp(state, { rescue: "response_format", problem })
+    : finish(state, "stop", repair ? [repair] : []);
 }
 
 /** The turn is whole as it stands, so it is never cut or failed for this. */
@@ -263,7 +265,11 @@ function afterFailure(state: TurnState, ending: Extract<Ending, { type: "failed"
   // Failing over before any token costs no follow-up: the number of origins bounds it.
   const isAllowed = hadTokens ? nextStep(state, "failover") : !state.policy.off.has("failover");
   if (!hasOrigin || !isAllowed) {
-    return afterError(state, hadTokens ? withCount(state, error.code, error.message) : error, hasOrigin);
+    return afterError(
+      state,
+      hadTokens ? withCount(state, error.code, error.message).because(error.why) : error,
+      hasOrigin,
+    );
   }
   const retry = { ...resumed(state), rescue: hadTokens ? ("failover" as const) : undefined };
   return { type: "retry", retry, fault: { rescue: "failover", problem: error.message }, dropsGrammar: blamesGrammar };
@@ -324,11 +330,14 @@ function finish(state: TurnState, reason: Finish["reason"], repairs: RepairName[
     };
   }
   const cause = reason === "length" ? "The token limit was reached." : faultyOf(cut)?.fault.problem;
-  return giveUp(state, { problem: `The call to ${cut.tool?.name} was sent in part, and must not be run. ${cause}` });
+  return giveUp(state, {
+    rescue: "invalid_arguments",
+    problem: `The call to ${cut.tool?.name} was sent in part, and must not be run. ${cause}`,
+  });
 }
 
-function giveUp(state: TurnState, { problem }: Pick<Fault, "problem">): Decision {
-  return { type: "fail", error: withCount(state, "broken_turn", problem) };
+function giveUp(state: TurnState, { rescue: fault, problem }: Fault): Decision {
+  return { type: "fail", error: withCount(state, "broken_turn", problem).because({ fault }) };
 }
 
 function withCount(state: TurnState, code: TurnError["code"], problem: string): TurnError {

@@ -235,7 +235,10 @@ export class Draft {
   #onRaw(text: string, tokens: number): void {
     this.#characters += text.length;
     if (this.#characters > LIMITS.outputText) {
-      throw new TurnError("broken_turn", `The model wrote more than ${LIMITS.outputText} characters in one turn.`);
+      throw new TurnError(
+        "broken_turn",
+        `The model wrote more than ${LIMITS.outputText} characters in one turn.`,
+      ).because({ limit: "output_text" });
     }
     if (this.open?.kind === "reasoning") this.reasoningTokens += tokens;
     if (this.#turn.trace) this.#outbox.add({ type: "raw", text });

@@ -1,4 +1,4 @@
-import { TurnError } from "../turn/error.ts";
+import { overLimit, type TurnError } from "../turn/error.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { JsonObject, Tool } from "../turn/turn.ts";
 import { SchemaPrinter, TypeTooLarge } from "./schema-type.ts";
@@ -60,5 +60,5 @@ function typeOf(name: string, schema: JsonObject, budget: Budget): string {
 
 function tooLarge(part: string): TurnError {
   const limit = `${LIMITS.schemaExpansion} characters once their references are written out`;
-  return new TurnError("limit_exceeded", `With the ${part}, the tools take more than ${limit}.`, "tools");
+  return overLimit("schema_expansion", `With the ${part}, the tools take more than ${limit}.`, "tools");
 }

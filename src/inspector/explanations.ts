@@ -1,4 +1,5 @@
-import { RESCUES, type RepairName } from "../turn/repairs.ts";
+import { isRescue } from "../traffic/result.ts";
+import type { RepairName } from "../turn/repairs.ts";
 import type { Explanation } from "./inspection.ts";
 
 const EXPLANATIONS: Record<RepairName, string> = {
@@ -44,5 +45,5 @@ const EXPLANATIONS: Record<RepairName, string> = {
 
 /** What a repair's name means, in one line. */
 export function explain(name: RepairName): Explanation {
-  return { isRescue: RESCUES.some((rescue) => rescue === name), text: EXPLANATIONS[name] };
+  return { isRescue: isRescue(name), text: EXPLANATIONS[name] };
 }

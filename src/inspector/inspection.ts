@@ -1,4 +1,5 @@
 // What the inspector's routes send and its page reads. Types only, so that both sides are checked against them.
+import type { TurnLine } from "../traffic/log-lines.ts";
 import type { Finish } from "../turn/events.ts";
 import type { RepairName, RescueName } from "../turn/repairs.ts";
 import type { ToolCall } from "../turn/turn.ts";
@@ -63,6 +64,11 @@ export interface RunInspection extends Inspection {
   reply?: unknown;
   /** The same as text, since parsing it rounds large numbers. */
   replyText?: string;
+}
+
+/** The answer to `GET /traffic/captures/:id`. */
+export interface Capture extends Inspection {
+  line: TurnLine;
 }
 
 /** What the model's output stands in, as pasted. docs/inspector.md explains each. */

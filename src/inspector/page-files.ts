@@ -1,4 +1,5 @@
 // Importing as bytes needs no loader or module rule, so any Worker that bundles this app gets the page too.
+import address from "./page/address.js" with { type: "bytes" };
 import dom from "./page/dom.js" with { type: "bytes" };
 import exampleList from "./page/example-list.js" with { type: "bytes" };
 import html from "./page/index.html";
@@ -13,8 +14,13 @@ import runView from "./page/run-view.js" with { type: "bytes" };
 import server from "./page/server.js" with { type: "bytes" };
 import style from "./page/style.css" with { type: "bytes" };
 import traceView from "./page/trace-view.js" with { type: "bytes" };
+import trafficStyle from "./page/traffic.css" with { type: "bytes" };
+import traffic from "./page/traffic.js" with { type: "bytes" };
+import trafficChart from "./page/traffic-chart.js" with { type: "bytes" };
+import trafficView from "./page/traffic-view.js" with { type: "bytes" };
 
 const FILES = new Map([
+  ["address.js", address],
   ["dom.js", dom],
   ["example-list.js", exampleList],
   ["json-text.js", jsonText],
@@ -28,6 +34,10 @@ const FILES = new Map([
   ["server.js", server],
   ["style.css", style],
   ["trace-view.js", traceView],
+  ["traffic.css", trafficStyle],
+  ["traffic.js", traffic],
+  ["traffic-chart.js", trafficChart],
+  ["traffic-view.js", trafficView],
 ]);
 
 /** Only the page's own files may load, and no string can become markup. */

@@ -1,17 +1,15 @@
 import type { Next } from "hono";
 import { readChatRequest } from "../api/chat/request.ts";
-import { generate } from "../generate/index.ts";
+import { replay } from "../generate/replay.ts";
 import type { AppContext } from "../server/env.ts";
 import { readBody } from "../server/read-body.ts";
-import { clientLeft, TurnError } from "../turn/error.ts";
+import { TurnError } from "../turn/error.ts";
 import type { Inspection, ReplayInspection } from "./inspection.ts";
 import { type PastedOutput, readPastedOutput } from "./pasted-output.ts";
+import { REPLAY_MODEL, recordingOf } from "./pasted-recording.ts";
 import { Recorder } from "./recorder.ts";
-import { REPLAY_MODEL, replayPool } from "./replay-pool.ts";
 
 const MAX_BYTES = 64 * 1024;
-/** Nothing is waited for, so these only have to be there. */
-const TIMEOUTS = { firstEventMs: 10_000, stallMs: 10_000 };
 
 /** A replay that needs no key counts against the rate limit by the caller's address. */
 export async function limitReplay(c: AppContext, next: Next): Promise<void> {
@@ -28,28 +26,15 @@ export async function replayOutput(c: AppContext): Promise<Response> {
   const messages = [{ role: "user", content: "…" }];
   const { turn } = readChatRequest({ model: REPLAY_MODEL, messages, ...pasted.toolFields });
   const recorder = new Recorder();
-  const stopper = new AbortController();
-  const stream = generate(
-    { ...turn, trace: true },
-    {
-      pool: replayPool(pasted),
-      // Nothing is known of the server, so the text is searched as if no parser had read it.
-      profiles: { profileOf: async () => ({ format: pasted.format.name }), doubt: () => {} },
-      rescues: { off: new Set(), followUps: 1 },
-      timeouts: TIMEOUTS,
-      signal: stopper.signal,
-      waitUntil: (work) => c.executionCtx.waitUntil(work),
-    },
-  );
+  // Nothing is known of the server, so the text is searched as if no parser had read it.
+  const profile = { format: pasted.format.name };
+  const stream = replay({ ...turn, trace: true }, recordingOf(pasted), profile, { off: new Set(), followUps: 1 });
   const { inspection } = recorder;
   try {
-    await recorder.record(stream)(() => {
-      // A generation is announced before it is asked for, so this sees the follow-up's prompt and never runs it.
-      if (inspection.turns[0]?.generations[1]) stopper.abort(clientLeft());
-    });
+    await recorder.record(stream)(() => {});
   } catch (thrown) {
     if (inspection.prompt === undefined || !(thrown instanceof TurnError)) throw thrown;
-    if (!stopper.signal.aborted) recorder.fail(thrown);
+    recorder.fail(thrown);
   }
   return Response.json(asReplay(inspection, pasted));
 }

@@ -1,8 +1,10 @@
-import { TurnError } from "../turn/error.ts";
-import type { Store } from "../turn/store.ts";
+import { overLimit, TurnError } from "../turn/error.ts";
+import { parseExactly } from "../turn/exact-integer.ts";
+import type { Store, StoredRecord } from "../turn/store.ts";
 import { withinTime } from "../turn/within-time.ts";
-import type { Memory } from "./memory.ts";
-import { type PackedRecord, pack, sizeOf, unpack } from "./packing.ts";
+import type { Counts, PackedRecord } from "./backend.ts";
+import type { Reach, StoreError } from "./reach.ts";
+import type { Operation, Records } from "./records.ts";
 
 /** Long enough to wake an object on another continent. It covers every try. */
 const WAIT_MS = 3000;
@@ -17,19 +19,21 @@ const CAUSES = {
 };
 
 export interface StorageFailure {
-  operation: keyof Store;
+  operation: Operation;
   cause: keyof typeof CAUSES;
-  /** The runtime's words. Records reach SQLite only as bound values, which its errors do not quote. */
+  /** The runtime's words, or the code of Valkey's error. Records reach SQLite only as bound values, which it never quotes. */
   detail?: string;
 }
 
-/** What the runtime adds to an error from a Durable Object. */
-type ObjectError = Error & { retryable?: boolean; overloaded?: boolean; durableObjectReset?: boolean };
-type Call<Result> = (memory: DurableObjectStub<Memory>) => Promise<Result>;
+/** Sums and a list of the latest entries, which every instance adds to. */
+export interface Ledger {
+  tally(tables: Record<string, Counts>, entries: string[]): Promise<void>;
+  totals(tables: string[]): ReturnType<Records["totals"]>;
+}
 
 export interface StoreOptions {
-  namespace: DurableObjectNamespace<Memory>;
-  /** Stands for the client's key. Each owner has an object of its own, so no query can reach another's records. */
+  reach: Reach;
+  /** Stands for the client's key. Each owner has a database or a prefix of its own, so no query can reach another's records. */
   owner: string;
   ttlSeconds: number;
   /** Lets a write that is no longer waited for still land. */
@@ -40,30 +44,33 @@ export interface StoreOptions {
   onFailure(failure: StorageFailure): void;
 }
 
-/** One owner's records. Nothing is asked of the Durable Object until a method is called. */
-export function openStore({ namespace, owner, ttlSeconds, waitUntil, reserve, onFailure }: StoreOptions): Store {
-  /** Every call is safe to repeat. Each try takes a new stub, since one that has failed stays broken. */
-  async function persist<Result>(call: Call<Result>): Promise<Result> {
+/** One owner's records. Nothing is asked of the store until a method is called. */
+export function openStore({ reach, owner, ttlSeconds, waitUntil, reserve, onFailure }: StoreOptions): Store & Ledger {
+  async function persist(operation: Operation, args: unknown[]): Promise<unknown> {
     for (let tries = 0; ; tries++) {
       try {
-        return await call(namespace.get(namespace.idFromName(owner)));
+        return await reach(owner, operation, args);
       } catch (thrown) {
-        const wait = RETRY_WAITS_MS[tries];
-        if (wait === undefined || causeOf(thrown as ObjectError) !== "disconnected") throw thrown;
+        // Every other call is safe to repeat.
+        const wait = operation === "tally" ? undefined : RETRY_WAITS_MS[tries];
+        if (wait === undefined || causeOf(thrown as StoreError) !== "disconnected") throw thrown;
         await scheduler.wait(wait * (1 + Math.random()));
       }
     }
   }
 
-  async function ask<Result>(operation: keyof Store, call: Call<Result>): Promise<Result> {
-    const work = persist(call);
+  async function ask<Name extends Operation>(
+    operation: Name,
+    ...args: Parameters<Records[Name]>
+  ): Promise<Awaited<ReturnType<Records[Name]>>> {
+    const work = persist(operation, args) as Promise<Awaited<ReturnType<Records[Name]>>>;
     waitUntil(work.catch(() => {}));
     try {
       return await withinTime(work, WAIT_MS, () => {
         throw new DOMException(undefined, "TimeoutError");
       });
     } catch (thrown) {
-      const error = thrown as ObjectError;
+      const error = thrown as StoreError;
       const cause = causeOf(error);
       onFailure({ operation, cause, detail: error.message.slice(0, 200) || undefined });
       throw new TurnError("storage_unavailable", `The proxy's storage ${CAUSES[cause]}. Try again.`);
@@ -72,24 +79,32 @@ export function openStore({ namespace, owner, ttlSeconds, waitUntil, reserve, on
 
   return {
     async read(ids, head) {
-      const records = await ask<PackedRecord[] | undefined>("read", (memory) => memory.read(ids, head));
-      if (!records) throw new TurnError("limit_exceeded", "The stored history is too large. Start a new conversation.");
-      reserve(records.reduce((size, record) => size + sizeOf(record), 0));
-      return new Map(records.map((record) => [record.id, unpack(record)]));
+      const records = await ask("read", ids, head ?? null);
+      if (!records) throw overLimit("stored_history", "The stored history is too large. Start a new conversation.");
+      reserve(records.reduce((size, { json }) => size + json.length, 0));
+      return new Map(
+        records.map(({ id, parent, json }) => [id, { id, parent: parent ?? undefined, value: parseExactly(json) }]),
+      );
     },
     async write(records) {
-      if (await ask("write", (memory) => memory.write(records.map(pack), ttlSeconds))) return;
+      if (await ask("write", records.map(pack), ttlSeconds)) return;
       throw new TurnError("previous_response_not_found", "The history that this goes on from is no longer stored.");
     },
-    replace: (record) => ask("replace", (memory) => memory.replace(pack(record), ttlSeconds)),
-    delete: (ids) => ask("delete", (memory) => memory.delete(ids)),
+    replace: (record) => ask("replace", pack(record), ttlSeconds),
+    delete: (ids) => ask("delete", ids),
+    tally: (tables, entries) => ask("tally", tables, entries, ttlSeconds),
+    totals: (tables) => ask("totals", tables),
   };
 }
 
-function causeOf({ name, message, overloaded, retryable, durableObjectReset }: ObjectError): StorageFailure["cause"] {
+function pack({ id, parent, value }: StoredRecord): PackedRecord {
+  return { id, parent: parent ?? null, json: JSON.stringify(value) };
+}
+
+function causeOf({ name, message, overloaded, retryable, durableObjectReset }: StoreError): StorageFailure["cause"] {
   if (name === "TimeoutError") return "timeout";
   // Asking an overloaded object again only adds to its load, even if the error is also marked retryable.
   if (overloaded) return "overloaded";
-  if (message.includes("SQLITE_FULL")) return "full";
+  if (/SQLITE_FULL|^OOM/.test(message)) return "full";
   return retryable || durableObjectReset ? "disconnected" : "error";
 }

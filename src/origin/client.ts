@@ -149,7 +149,7 @@ export class OriginClient {
     const response = await sent.catch(() => {
       if (signal.reason instanceof TurnError) throw signal.reason;
       if (signal.aborted) throw new OriginFailure("silent", `did not answer ${path} in time.`);
-      throw Object.assign(new OriginFailure("refused", "could not be reached."), { isUnreached: true });
+      throw new OriginFailure("unreached", "could not be reached.");
     });
     if (response.ok) return response;
     throw errorForResponse(response, await readText(response, ERROR_BYTES, ERROR_BODY_MS), this);

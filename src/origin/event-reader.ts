@@ -15,6 +15,14 @@ export interface Chunk extends ChatDelta {
   logprobs: SampledToken[];
 }
 
+/** What one choice of a reply holds: of an event on either route, or of a whole chat completion. */
+export function deltaOf(choice: JsonObject): ChatDelta {
+  const given = choice.delta ?? choice.message;
+  const delta: JsonObject = isObject(given) ? given : { content: choice.text };
+  const reasoning = stringOf(delta.reasoning) || stringOf(delta.reasoning_content);
+  return { text: stringOf(delta.content), reasoning, toolCalls: listOf(delta.tool_calls) };
+}
+
 function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
@@ -84,10 +92,7 @@ export class EventReader {
     const choice: unknown = Array.isArray(choices) ? choices[0] : undefined;
     if (isObject(usage)) readUsage(usage, counts);
     if (!isObject(choice) || this.finish) return;
-    const delta: JsonObject = isObject(choice.delta) ? choice.delta : { content: choice.text };
-    const text = stringOf(delta.content);
-    const reasoning = stringOf(delta.reasoning) || stringOf(delta.reasoning_content);
-    const toolCalls = listOf(delta.tool_calls);
+    const { text, reasoning, toolCalls } = deltaOf(choice);
     const bringsCall = toolCalls.some(addsToCall);
     if (counts.output === before && (text || reasoning || bringsCall)) {
       this.#hasNewText = true;

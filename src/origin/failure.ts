@@ -5,11 +5,12 @@ import { isObject } from "../turn/turn.ts";
 import { cloudflareAdvice } from "./cloudflare.ts";
 
 /**
- * - `refused`: no connection, or an HTTP status that is no fault of the request.
+ * - `unreached`: the connection failed before any status came.
+ * - `refused`: an HTTP status that is no fault of the request.
  * - `broken`: an error of the server's own, or a stream that did not end properly.
  * - `silent`: a time limit passed.
  */
-export type FailureKind = "refused" | "broken" | "silent";
+export type FailureKind = "unreached" | "refused" | "broken" | "silent";
 
 /** The wait after a passing failure, and the longest that the origin's `Retry-After` may make it. */
 const RETRY_MS = 250;
@@ -20,14 +21,17 @@ export class OriginFailure extends TurnError {
   readonly kind: FailureKind;
   /** The HTTP status with which the origin refused. */
   originStatus: number | undefined;
-  /** The connection failed before any status came. */
-  isUnreached = false;
   /** The origin's own words, if it gave any. */
   said = "";
 
   constructor(kind: FailureKind, problem: string, code?: ErrorCode) {
     super(code ?? (kind === "silent" ? "origin_timeout" : "origin_error"), `The origin ${problem}`);
     this.kind = kind;
+    this.why.origin_failure = kind;
+  }
+
+  get isUnreached(): boolean {
+    return this.kind === "unreached";
   }
 
   /**
@@ -80,6 +84,16 @@ const MAX_QUOTE = 500;
 /** Whole seconds, or an HTTP date. */
 const RETRY_AFTER = /^(\d{1,7}|\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT)$/;
 
+const replies = new WeakMap<TurnError, { status: number; text: string; type: string }>();
+
+/** The response for which an error was made, with the origin's key hidden. One about that key is not for a client. */
+export function responseBehind(error: TurnError): Response | undefined {
+  const { status = 0, text, type = "" } = replies.get(error) ?? {};
+  if (status < 400 || status === 401 || status === 403) return undefined;
+  const headers = { "content-type": type, ...(error.retryAfter && { "retry-after": error.retryAfter }) };
+  return new Response(text, { status, headers });
+}
+
 /** The error for a response that is not a success, given the start of its body. */
 export function errorForResponse(response: Response, text: string, source: ErrorSource): TurnError {
   const { status, headers } = response;
@@ -88,7 +102,9 @@ export function errorForResponse(response: Response, text: string, source: Error
     error.originStatus = status;
     error.retryAfter = RETRY_AFTER.exec(headers.get("retry-after") ?? "")?.[0];
   }
-  return error;
+  const type = headers.get("content-type") ?? "text/plain";
+  replies.set(error, { status, text: source.redact(text), type });
+  return error.because({ origin_status: status });
 }
 
 function readResponse(response: Response, text: string, source: ErrorSource): TurnError {
@@ -134,10 +150,10 @@ export function errorForEvent(event: unknown, hasTokens: boolean, source: ErrorS
   const { code } = detailsIn(event);
   const said = messageIn(event, source);
   const error = errorForStatus(typeof code === "number" ? code : 500, said, source);
-  if (!hasTokens && !(error instanceof OriginFailure)) return error;
-  return Object.assign(new OriginFailure("broken", `failed while generating: ${said || "it gave no reason."}`), {
-    said,
-  });
+  const why = { origin_status: typeof code === "number" ? code : undefined };
+  if (!hasTokens && !(error instanceof OriginFailure)) return error.because(why);
+  const failure = new OriginFailure("broken", `failed while generating: ${said || "it gave no reason."}`);
+  return Object.assign(failure, { said }).because(why);
 }
 
 /** Servers nest an error's fields under `error`, leave them flat, or make `error` a string. */

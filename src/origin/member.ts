@@ -51,6 +51,11 @@ export class PoolMember {
     return !this.listError && Boolean(this.models?.length);
   }
 
+  get state(): "up" | "skipped" | "down" {
+    if (!this.isReady) return "down";
+    return this.isSkipped ? "skipped" : "up";
+  }
+
   /** The requests of this isolate that it is serving. */
   get openRequests(): Set<OpenRequest> {
     const now = Date.now();

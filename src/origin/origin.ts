@@ -49,6 +49,8 @@ export interface ModelSetting {
   /** A cap on the output. */
   maxTokens?: number;
   repairs?: boolean;
+  /** The share of its conversations that are observed, and not mended. */
+  observe?: number;
   rescuesOff?: RescueName[];
 }
 

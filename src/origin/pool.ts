@@ -79,9 +79,7 @@ export class Pool {
 
   /** Whether any origin serves a model now. Each is asked at most once in five seconds. */
   async isReady(waitUntil: WaitUntil): Promise<boolean> {
-    const due = this.members.filter(
-      ({ askedAt, models, listError }) => Date.now() - askedAt > LIST_RETRY_MS || !(models || listError),
-    );
+    const due = this.#dueForCheck();
     const isAnyReady = (members: readonly PoolMember[]): boolean => members.some(({ isReady }) => isReady);
     const refreshes = this.#refresh(due, waitUntil);
     if (isAnyReady(this.members.filter((member) => !due.includes(member)))) return true;
@@ -94,6 +92,11 @@ export class Pool {
     return isAnyReady(this.members);
   }
 
+  /** Asks every origin for its models, unless that was done in the last five seconds, and waits for all. */
+  async checkHealth(waitUntil: WaitUntil): Promise<void> {
+    await Promise.all(this.#refresh(this.#dueForCheck(), waitUntil));
+  }
+
   /** The models that one origin has listed, each under its own name. */
   modelsOf({ models = [] }: PoolMember): Model[] {
     return models.flatMap(({ id }) => findModel(id, models, this.#settings) ?? []);
@@ -101,6 +104,12 @@ export class Pool {
 
   candidatesFor(model: Model, affinity: Affinity): Candidates {
     return new Candidates(this.members, model.id, affinity);
+  }
+
+  #dueForCheck(): PoolMember[] {
+    return this.members.filter(
+      ({ askedAt, models, listError }) => Date.now() - askedAt > LIST_RETRY_MS || !(models || listError),
+    );
   }
 
   /** Asks these origins for their lists, in the background. */
@@ -119,7 +128,9 @@ export class Pool {
    */
   async #learn(grace: () => number | undefined, waitUntil: WaitUntil): Promise<void> {
     if (!this.members.length) {
-      throw new TurnError("misconfigured", "The setting ORIGINS is empty. Set it to the URL of a vLLM server.");
+      throw new TurnError("misconfigured", "The setting ORIGINS is empty. Set it to the URL of a vLLM server.").because(
+        { setting: "ORIGINS" },
+      );
     }
     const due = this.members.filter((member) => this.#mayKnowMore(member));
     const refreshes = this.#refresh(due, waitUntil);
@@ -166,7 +177,7 @@ function unlisted(members: readonly PoolMember[], name?: string): TurnError {
     : "No origin has listed its models.";
   const error = new TurnError("origin_unavailable", `${problem} ${cause?.message ?? ""}`.trim());
   error.retryAfter = cause?.retryAfter;
-  return error;
+  return error.because(cause?.why ?? {});
 }
 
 function isStale({ askedAt, listError }: PoolMember): boolean {

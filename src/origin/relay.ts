@@ -1,32 +1,54 @@
+import { parseJson } from "../json/json-text.ts";
+import { clientLeft } from "../turn/error.ts";
 import type { Usage } from "../turn/events.ts";
+import { parseExactly } from "../turn/exact-integer.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { JsonObject } from "../turn/turn.ts";
+import { isObject } from "../turn/turn.ts";
 import type { OriginClient, TraceIds } from "./client.ts";
 import { OriginFailure } from "./failure.ts";
 import { GatheredReader } from "./gathered-reader.ts";
 import type { Timeouts } from "./origin.ts";
 import { ReplyEnds, StreamProgress } from "./relayed-reply.ts";
 import { Transfer } from "./transfer.ts";
+import type { Watched } from "./watchdog.ts";
 
 type Writer = WritableStreamDefaultWriter<Uint8Array>;
 
+const MS_PER_TOKEN = 100;
 const encoder = new TextEncoder();
+
+export interface RelayOptions extends Pick<Watched, "mayHoldTokens"> {
+  /** Sees each event of a stream, or the whole of any other reply if that is JSON of a usual size. */
+  onEvent?(event: JsonObject): void;
+}
 
 /** One request whose reply goes to the client as the origin wrote it, within the time limits. */
 export class Relay {
+  /** The origin closed its stream in good order, but had not said how the reply ended. */
+  hasEndedEarly = false;
   readonly #origin: OriginClient;
   readonly #transfer: Transfer;
-  readonly #progress = new StreamProgress();
+  readonly #progress: StreamProgress;
+  readonly #onEvent: RelayOptions["onEvent"];
   readonly #ends = new ReplyEnds();
 
   /** The clock starts here. */
-  constructor(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal) {
+  constructor(
+    origin: OriginClient,
+    timeouts: Timeouts,
+    signal: AbortSignal,
+    { onEvent, ...watched }: RelayOptions = {},
+  ) {
     this.#origin = origin;
-    this.#transfer = new Transfer(origin, timeouts, signal);
+    this.#transfer = new Transfer(origin, timeouts, signal, watched);
+    this.#onEvent = onEvent;
+    this.#progress = new StreamProgress(onEvent);
   }
 
-  /** Any answer but a success throws. */
-  send(path: string, body: JsonObject, labels: TraceIds): Promise<Response> {
+  /** Sends a body that is held as UTF-8. Any answer but a success throws. */
+  sendJson(path: string, json: Uint8Array, labels: TraceIds, fields?: JsonObject): Promise<Response> {
+    const body = { ...(parseExactly(new TextDecoder().decode(json)) as JsonObject), ...fields };
     return this.#transfer.post(path, body, labels).catch((error: unknown) => {
       this.#transfer.end(false);
       throw error;
@@ -59,11 +81,16 @@ export class Relay {
 
   async #copyBytes(reader: GatheredReader, to: Writer): Promise<void> {
     reader.stopGathering();
+    const decoder = new TextDecoder();
+    let text = "";
     for (let bytes = await reader.read(); bytes; bytes = await reader.read()) {
       this.#transfer.watchdog.heard();
       this.#ends.push(bytes);
+      if (this.#onEvent && text.length < LIMITS.originLine) text += decoder.decode(bytes, { stream: true });
       await this.#write(to, bytes.slice());
     }
+    const whole = text && parseJson(text);
+    if (isObject(whole)) this.#onEvent?.(whole);
   }
 
   async #copyEvents(reader: GatheredReader, to: Writer): Promise<void> {
@@ -77,13 +104,15 @@ export class Relay {
     }
     // The last event may lack its blank line.
     progress.feed(`${lines.unfinished}\n\n`);
-    if (!progress.hasEnded) throw new OriginFailure("broken", "ended its stream before the reply was finished.");
+    this.hasEndedEarly = !progress.hasEnded;
+    if (this.hasEndedEarly) throw new OriginFailure("broken", "ended its stream before the reply was finished.");
     await this.#write(to, this.#print(lines.unfinished));
   }
 
   async #write(to: Writer, bytes: Uint8Array): Promise<void> {
     this.#transfer.watchdog.pause();
-    await to.write(bytes);
+    // The request's signal does not always fire when the client leaves.
+    await to.write(bytes).catch(() => Promise.reject(clientLeft()));
     this.#transfer.watchdog.resume();
   }
 
@@ -92,6 +121,18 @@ export class Relay {
     const hide = (line: string): string => (line.includes('"error"') ? this.#origin.redact(line) : line);
     return encoder.encode(lines.includes('"error"') ? lines.split("\n").map(hide).join("\n") : lines);
   }
+}
+
+/** What the client is sent of an origin's response. */
+export function relayedResponse({ status, headers }: Response, body: ReadableStream): Response {
+  return new Response(body, { status, headers: { "content-type": headers.get("content-type") ?? "application/json" } });
+}
+
+/** Nothing comes of a reply that is not streamed until it is whole, so it is given time for each of its tokens. */
+export function timeoutsFor({ stream, max_tokens, max_completion_tokens }: JsonObject, timeouts: Timeouts): Timeouts {
+  const tokens = max_completion_tokens ?? max_tokens;
+  if (stream || typeof tokens !== "number") return timeouts;
+  return { ...timeouts, firstEventMs: timeouts.firstEventMs + MS_PER_TOKEN * Math.max(0, tokens) };
 }
 
 export function isEventStream({ headers }: Response): boolean {

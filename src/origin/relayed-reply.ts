@@ -4,6 +4,7 @@ import { parseJson } from "../json/json-text.ts";
 import type { Usage } from "../turn/events.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { isObject, isSet, type JsonObject } from "../turn/turn.ts";
+import { deltaOf } from "./event-reader.ts";
 import { readUsage, StreamEvents } from "./stream-events.ts";
 
 /** How much of each end of a reply is searched for its usage. */
@@ -35,6 +36,7 @@ export class StreamProgress {
   /** The origin has sent an error event of its own. */
   hasFailed = false;
   readonly #unfinished = new Set<number>();
+  readonly #listener: ((event: JsonObject) => void) | undefined;
   #hasFinish = false;
   #hasProgress = false;
   readonly events = new StreamEvents(LIMITS.originLine, {
@@ -47,6 +49,10 @@ export class StreamProgress {
       this.#hasProgress ||= isTooLong;
     },
   });
+
+  constructor(onEvent?: (event: JsonObject) => void) {
+    this.#listener = onEvent;
+  }
 
   /** Whether the client has been told how the reply ended. */
   get hasEnded(): boolean {
@@ -61,14 +67,18 @@ export class StreamProgress {
   }
 
   #onEvent(event: JsonObject): void {
+    this.#listener?.(event);
     const usage = usageOf(event.usage);
     this.#hasProgress ||= (usage?.output ?? 0) > (this.usage?.output ?? 0);
     this.usage = usage ?? this.usage;
     if (Array.isArray(event.choices)) for (const choice of event.choices.filter(isObject)) this.#onChoice(choice);
   }
 
-  #onChoice({ index, text, token_ids: ids, logprobs, finish_reason: reason }: JsonObject): void {
+  #onChoice(given: JsonObject): void {
+    const { index, token_ids: ids, logprobs, finish_reason: reason } = given;
     const choice = Number(index ?? 0);
+    const delta = deltaOf(given);
+    const text = delta.text || delta.reasoning || delta.toolCalls.length;
     // A special token has no text, but shows among the ids or the logprobs if those were asked for.
     this.#hasProgress ||= Boolean(text) || isSet(ids) || (isObject(logprobs) && isSet(logprobs.tokens));
     if (reason) {

@@ -93,6 +93,7 @@ export class Watchdog {
 
   #report(ms: number, more = ""): void {
     const problem = this.#hasHeard ? `stalled for ${ms / 1000} s while generating` : `sent no token in ${ms / 1000} s`;
-    this.#watched.onSilence(new OriginFailure("silent", `${problem}${more}.`));
+    const limit = this.#hasHeard ? "STALL_TIMEOUT_SECONDS" : "FIRST_EVENT_TIMEOUT_SECONDS";
+    this.#watched.onSilence(new OriginFailure("silent", `${problem}${more}.`).because({ limit }));
   }
 }

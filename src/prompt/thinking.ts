@@ -11,7 +11,11 @@ export interface ThinkingChanges {
 }
 
 /** The fields that set a turn's thinking. */
-export function thinkingFor(turn: Turn, { profile, setting }: Serving, changes: ThinkingChanges = {}): ThinkingFields {
+export function thinkingFor(
+  turn: Turn,
+  { profile, setting }: Omit<Serving, "engine">,
+  changes: ThinkingChanges = {},
+): ThinkingFields {
   const { template } = formatOf(profile);
   const thinking = {
     effort: changes.skipsThinking ? "none" : turn.effort,

@@ -16,7 +16,7 @@ import { RenderedPrompts } from "./raw/rendered-prompts.ts";
 import { TokenBudget } from "./raw/token-budget.ts";
 import type { PreparedRequest, Target, TurnContext } from "./route.ts";
 
-const NEW_TURN: Plan = {
+export const NEW_TURN: Plan = {
   messages: [],
   opening: { at: "resume" },
   maxTokens: undefined,

@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { createChatCompletion } from "../api/chat/index.ts";
 import { anthropicError } from "../api/messages/error.ts";
 import { countMessageTokens, createMessage } from "../api/messages/index.ts";
 import { openAiError } from "../api/openai-error.ts";
@@ -11,6 +10,7 @@ import {
   retrieveResponse,
 } from "../api/responses/index.ts";
 import type { TurnError } from "../turn/error.ts";
+import { chat } from "./chat.ts";
 import type { AppContext, AppEnv } from "./env.ts";
 import { isAnthropicClient } from "./models.ts";
 import { readBody } from "./read-body.ts";
@@ -18,7 +18,7 @@ import { servicesFor } from "./services.ts";
 
 /** The routes that run turns, under `/v1`. */
 export const apis = new Hono<AppEnv>()
-  .post("/chat/completions", async (c) => createChatCompletion(await readBody(c), servicesFor(c)))
+  .post("/chat/completions", chat)
   .post("/responses", async (c) => createResponse(await readBody(c), servicesFor(c)))
   .get("/responses/:id", (c) => retrieveResponse(c.req.param("id"), servicesFor(c)))
   .post("/responses/input_tokens", async (c) => countInputTokens(await readBody(c), servicesFor(c)))

@@ -39,6 +39,12 @@ export async function requireOperator(c: AppContext, next: Next): Promise<void> 
   await next();
 }
 
+/** The same for what even a proxy with no keys must not show to all. `serve` on loopback shows it to its own machine. */
+export async function requireOperatorOrLocal(c: AppContext, next: Next): Promise<void> {
+  if (c.env.SERVE_HOST?.isOpenToLocal || c.get("client").isOperator) return requireOperator(c, next);
+  throw new TurnError("permission_denied", "This shows every client's turns, so it needs a key from OPERATOR_KEYS.");
+}
+
 async function identify(offered: string[], c: AppContext): Promise<Client> {
   const { config, keys } = c.get("deployment");
   for (const key of keys.length ? offered : []) {
@@ -48,7 +54,7 @@ async function identify(offered: string[], c: AppContext): Promise<Client> {
   }
   if (!config.keys.length) {
     if (c.env.SERVE_HOST?.isOpenToLocal) checkLocal(c.req.raw, config.corsOrigins);
-    else if (!config.allowAnonymous) throw new TurnError("misconfigured", CLOSED);
+    else if (!config.allowAnonymous) throw new TurnError("misconfigured", CLOSED).because({ setting: "API_KEYS" });
     return (await knownKey({ label: "anonymous", key: offered[0] ?? "" }, false)).client;
   }
   const problem = offered.length ? "The API key is not one of this proxy's." : "The request has no API key.";

@@ -3,12 +3,15 @@ import type { ReasoningTokens } from "../api/reasoning-token.ts";
 import type { Config } from "../config/index.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Pool } from "../origin/pool.ts";
+import type { Tally } from "../traffic/tally.ts";
 import type { Exchange } from "./exchange.ts";
 
 /** The Worker's settings and bindings. */
 export interface Env extends Settings {
   /** The `Memory` Durable Object. Without it, nothing is stored. */
   MEMORY?: DurableObjectNamespace;
+  /** Under `serve` with `STORAGE_URL`: the process that reaches the shared store, in place of `MEMORY`. */
+  STORE?: Fetcher;
   /** Cloudflare's rate-limit binding. With it, each key is limited on its own. */
   RATE_LIMITER?: RateLimit;
 }
@@ -30,6 +33,7 @@ export interface Deployment {
   config: Config;
   pool: Pool;
   keys: KnownKey[];
+  tally: Tally;
 }
 
 export interface KnownKey {

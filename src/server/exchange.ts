@@ -1,3 +1,4 @@
+import type { OriginFailureNote } from "../traffic/log-lines.ts";
 import { clientLeft, type TurnError } from "../turn/error.ts";
 import type { Usage } from "../turn/events.ts";
 import { newId } from "../turn/id.ts";
@@ -31,6 +32,7 @@ export class Exchange {
   /** Whether a turn's line stands for this request in the log. */
   hasTurn = false;
   served: Served | undefined;
+  readonly originFailures: OriginFailureNote[] = [];
   refusal: TurnError | undefined;
   readonly #stopper = new AbortController();
   #pending = 0;

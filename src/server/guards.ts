@@ -8,17 +8,17 @@ import { track } from "./track.ts";
 const EXPOSED_HEADERS = ["x-request-id", "request-id", "retry-after", "x-should-retry"];
 
 /** What a request passes, in this order, on every route that needs a key. */
-export const GUARDS = [track, (c: AppContext, next: Next) => openSite(c, next, c.env), authenticate] as const;
+export const GUARDS = [track, (c: AppContext, next: Next) => openDeployment(c, next, c.env), authenticate] as const;
 
 /** The same for a route that reaches no origin, and so works while the settings for origins are wrong. */
 export const KEY_GUARDS = [
   track,
-  (c: AppContext, next: Next) => openSite(c, next, { ...c.env, ORIGINS: undefined, MODELS: undefined }),
+  (c: AppContext, next: Next) => openDeployment(c, next, { ...c.env, ORIGINS: undefined, MODELS: undefined }),
   authenticate,
 ] as const;
 
 /** Reads the settings, and answers for CORS if that is set. */
-async function openSite(c: AppContext, next: Next, env: Env): Promise<Response | undefined> {
+async function openDeployment(c: AppContext, next: Next, env: Env): Promise<Response | undefined> {
   c.set("deployment", await deploymentFor(env));
   const { corsOrigins } = c.get("deployment").config;
   const origin = corsOrigins.includes("*") ? "*" : corsOrigins;

@@ -6,10 +6,9 @@ import { streamError } from "../api/stream-error.ts";
 import type { Candidates } from "../origin/candidates.ts";
 import { OriginFailure } from "../origin/failure.ts";
 import type { Timeouts } from "../origin/origin.ts";
-import { isEventStream, Relay } from "../origin/relay.ts";
+import { isEventStream, Relay, relayedResponse, timeoutsFor } from "../origin/relay.ts";
+import { failureOf } from "../traffic/log-lines.ts";
 import { TurnError } from "../turn/error.ts";
-import { parseExactly } from "../turn/exact-integer.ts";
-import type { JsonObject } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import type { Exchange } from "./exchange.ts";
 import { readBody } from "./read-body.ts";
@@ -23,9 +22,6 @@ export const PASS_THROUGH_PATHS = [
   "/tokenize",
   "/detokenize",
 ] as const;
-
-/** Time allowed for each token of a completion that is not streamed, of which nothing comes until it is whole. */
-const MS_PER_TOKEN = 100;
 
 const request = z.looseObject({ model: modelName.optional() });
 
@@ -52,8 +48,7 @@ export async function passThrough(c: AppContext, path: string): Promise<Response
     const { relay, response } = await send(c, path, held, model.id, candidates);
     const { readable, writable } = new IdentityTransformStream();
     exchange.extend(copyReply(relay, response, writable.getWriter(), exchange).finally(release));
-    const type = response.headers.get("content-type") ?? "application/json";
-    return new Response(readable, { status: response.status, headers: { "content-type": type } });
+    return relayedResponse(response, readable);
   } catch (error) {
     release();
     throw error;
@@ -83,20 +78,13 @@ async function send(
   const { rescues } = c.get("deployment").config;
   const exchange = c.get("exchange");
   const { signal, traceparent } = exchange;
-  // A function of its own, since this one would keep the parsed body for as long as it waits.
-  const post = (relay: Relay, id: string): Promise<Response> =>
-    relay.send(
-      path,
-      { ...(parseExactly(new TextDecoder().decode(held.json)) as JsonObject), model },
-      { id, traceparent },
-    );
   for (let attempt = 1; ; attempt++) {
     const member = candidates.best();
     const id = `${exchange.id}-${attempt}`;
     exchange.served = { model, origin: member.client.name, id };
     const relay = new Relay(member.client, held.timeouts, signal);
     try {
-      return { relay, response: await post(relay, id) };
+      return { relay, response: await relay.sendJson(path, held.json, { id, traceparent }, { model }) };
     } catch (error) {
       if (!(error instanceof OriginFailure) || signal.aborted) throw error;
       // An origin that has no reranker, say, is not the worse for it.
@@ -105,14 +93,10 @@ async function send(
         throw new TurnError("not_found", `No origin serves ${path} for the model ${model}.`);
       }
       const next = await candidates.failed(member, error, false, signal);
+      if (next !== "reconnect") exchange.originFailures.push(failureOf(member.client.name, error));
       if (next === "none" || (next === "failover" && rescues.off.has("failover"))) throw error;
     }
   }
-}
-
-function timeoutsFor({ stream, max_tokens: tokens }: JsonObject, timeouts: Timeouts): Timeouts {
-  if (stream || typeof tokens !== "number") return timeouts;
-  return { ...timeouts, firstEventMs: timeouts.firstEventMs + MS_PER_TOKEN * Math.max(0, tokens) };
 }
 
 /** A stream that fails ends in an error event. Any other reply can only be cut off. */
@@ -128,6 +112,7 @@ async function copyReply(
   } catch (thrown) {
     const error = TurnError.from(thrown);
     exchange.refusal = error;
+    if (error instanceof OriginFailure) exchange.originFailures.push(failureOf(exchange.served?.origin ?? "", error));
     if (!isEventStream(response) || error.code === "client_left") return writer.abort(error.code);
     await writer.write(new TextEncoder().encode(`\ndata: ${JSON.stringify(openAiError(streamError(error)))}\n\n`));
   } finally {

@@ -39,5 +39,5 @@ function addressOf(c: AppContext): string {
 function tooMany(waitMs?: number): TurnError {
   const error = new TurnError("rate_limit_exceeded", "This key has made too many requests. Try again shortly.");
   if (waitMs) error.retryAfter = String(Math.ceil(waitMs / 1000));
-  return error;
+  return error.because({ limit: waitMs ? "RATE_LIMIT_PER_MINUTE" : "RATE_LIMITER" });
 }

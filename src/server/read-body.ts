@@ -1,6 +1,6 @@
 import { checkFieldCount } from "../api/field-types.ts";
 import { isDeeperThan } from "../turn/check-turn.ts";
-import { clientLeft, TurnError } from "../turn/error.ts";
+import { clientLeft, overLimit, TurnError } from "../turn/error.ts";
 import { parseExactly } from "../turn/exact-integer.ts";
 import { LIMITS } from "../turn/limits.ts";
 import { withinTime } from "../turn/within-time.ts";
@@ -23,7 +23,7 @@ export async function readBody(c: AppContext, maxBytes: number = LIMITS.bodyByte
   admitStructure(c, structure);
   const body = parse(text, structure.hasLongNumber);
   if (!isDeeperThan(body, LIMITS.bodyDepth)) return body;
-  throw new TurnError("limit_exceeded", `The request is nested more than ${LIMITS.bodyDepth} levels deep.`);
+  throw overLimit("body_depth", `The request is nested more than ${LIMITS.bodyDepth} levels deep.`);
 }
 
 /** Reads and drops what is left of a body. Closing on a client that is still sending shows it a reset, not the error. */
@@ -48,10 +48,10 @@ function admitStructure(c: AppContext, { containers, commas, fields }: JsonStruc
   checkFieldCount(fields.outermost);
   checkFieldCount(fields.most, LIMITS.mapEntries);
   if (fields.all > LIMITS.bodyFields) {
-    throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyFields} fields in all.`);
+    throw overLimit("body_fields", `The request has more than ${LIMITS.bodyFields} fields in all.`);
   }
   if (containers > LIMITS.bodyContainers) {
-    throw new TurnError("limit_exceeded", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
+    throw overLimit("body_containers", `The request has more than ${LIMITS.bodyContainers} objects and arrays.`);
   }
   const { exchange, deployment }: Partial<AppContext["var"]> = c.var;
   if (!exchange || !deployment) return;
@@ -69,14 +69,16 @@ async function receive(c: AppContext, maxBytes: number): Promise<ArrayBuffer> {
   const admit = (bytes: number): void => {
     total += bytes;
     if (total > maxBytes) {
-      throw new TurnError("request_too_large", `The request body is larger than ${maxBytes} bytes.`);
+      throw new TurnError("request_too_large", `The request body is larger than ${maxBytes} bytes.`).because({
+        limit: "body_bytes",
+      });
     }
     if (!exchange || !deployment) return;
     exchange.reservation.add(bytes * COST.textByte, deployment.config.memoryBudget);
     exchange.bodyBytes = total;
   };
   const late = (): never => {
-    throw new TurnError("limit_exceeded", `The request body did not arrive within ${UPLOAD_SECONDS} s.`);
+    throw overLimit("upload_time", `The request body did not arrive within ${UPLOAD_SECONDS} s.`);
   };
   try {
     return await withinTime(readBytes(c.req.raw, admit), UPLOAD_SECONDS * 1000, late);

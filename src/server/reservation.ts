@@ -1,4 +1,4 @@
-import { TurnError } from "../turn/error.ts";
+import { overLimit, TurnError } from "../turn/error.ts";
 
 /** What a request is taken to hold in memory. `npm run stress` measures the real heap. */
 export const COST = {
@@ -35,12 +35,12 @@ export class Reservation {
     const more = this.#bytes ? bytes : bytes + COST.request;
     if (this.#bytes + more > budget) {
       const advice = "Send less or fewer choices, or raise MEMORY_BUDGET_MIB.";
-      throw new TurnError("limit_exceeded", `The request needs more than the proxy's whole memory budget. ${advice}`);
+      throw overLimit("MEMORY_BUDGET_MIB", `The request needs more than the proxy's whole memory budget. ${advice}`);
     }
     if (Reservation.#total() + more > budget) {
       const error = new TurnError("overloaded", "The proxy's memory is taken by other requests. Try again shortly.");
       error.retryAfter = String(RETRY_AFTER_SECONDS);
-      throw error;
+      throw error.because({ limit: "MEMORY_BUDGET_MIB" });
     }
     this.#bytes += more;
     if (this.#timer === undefined) this.#renew();

@@ -1,15 +1,18 @@
 // The Worker's entry under `serve`: the same app, with what a process of one's own needs. src/cli/service/host.ts is the other end.
+
 import { app } from "../app.ts";
 import { Memory as BaseMemory } from "../memory/memory.ts";
+import type { Operation } from "../memory/records.ts";
 import { clientLeft, TurnError } from "../turn/error.ts";
 import { requireOperator } from "./auth.ts";
 import type { ServeHost } from "./env.ts";
 import type { Exchange } from "./exchange.ts";
 import { GUARDS } from "./guards.ts";
-import type { HostState } from "./host-state.ts";
+import type { Gauges, HostState } from "./host-state.ts";
 
 interface Bindings {
-  MEMORY: DurableObjectNamespace;
+  MEMORY?: DurableObjectNamespace;
+  STORE?: Fetcher;
   /** The Node process that started workerd. */
   HOST: Fetcher;
 }
@@ -25,13 +28,23 @@ const open = new Map<Exchange, { peer: string; stop(cause: TurnError): void }>()
 let state: HostState | undefined;
 
 app.get("/metrics", ...GUARDS, requireOperator, async (c) => {
-  const answer = await ask(c.env as Bindings, "/metrics");
+  const { pool } = c.get("deployment");
+  await pool.checkHealth((work) => c.executionCtx.waitUntil(work));
+  const origins = pool.members.map((member) => ({
+    name: member.client.name,
+    isUp: member.state === "up",
+    openRequests: member.openRequests.size,
+  }));
+  // This request is open too.
+  const gauges: Gauges = { openRequests: open.size - 1, origins };
+  const answer = await ask(c.env as Bindings, "/metrics", { method: "POST", body: JSON.stringify(gauges) });
   return new Response(answer.body, answer);
 });
 
 export default {
   async fetch(request, bindings, context): Promise<Response> {
-    const { settings, isOpenToLocal, isDemo } = state ?? (await begin(bindings, context));
+    const { settings, isOpenToLocal, isDemo, holdKey } = state ?? (await begin(bindings, context));
+    if (request.url.endsWith(holdKey)) return endless(context);
     const peer = String(request.cf?.clientIp);
     const host: ServeHost = { peer, isOpenToLocal, isDemo, watch: (exchange) => watch(exchange, peer) };
     return app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
@@ -42,17 +55,25 @@ export default {
 export class Memory extends BaseMemory {
   #isClosing = false;
 
-  override delete(ids: string[]): void {
-    super.delete(ids);
-    if (this.#isClosing) return;
+  override async run(operation: Operation, args: unknown[]): Promise<unknown> {
+    const result = await super.run(operation, args);
+    if (operation !== "delete" || this.#isClosing) return result;
     this.#isClosing = true;
     // A call that this cuts short is made again, and opens the database anew.
     setTimeout(() => this.ctx.storage.sync().then(() => this.ctx.abort()), CLOSE_AFTER_MS);
+    return result;
   }
 }
 
-function ask({ HOST }: Bindings, path: string): Promise<Response> {
-  return HOST.fetch(`http://host${path}`);
+function ask({ HOST }: Bindings, path: string, init?: RequestInit): Promise<Response> {
+  return HOST.fetch(`http://host${path}`, init);
+}
+
+function endless(context: ExecutionContext): Response {
+  const { readable, writable } = new IdentityTransformStream();
+  const writer = writable.getWriter();
+  context.waitUntil(repeat(() => writer.write(new Uint8Array(1)).then(() => scheduler.wait(LOOK_MS))));
+  return new Response(readable, { headers: { "content-encoding": "identity" } });
 }
 
 /** Outside Cloudflare, `waitUntil` has no time limit. So the first request's context carries the two loops for good. */

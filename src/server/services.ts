@@ -1,50 +1,57 @@
 import type { Services } from "../api/services.ts";
 import { countTokens, type GenerateOptions, generate, showsPastThoughts } from "../generate/index.ts";
-import type { Memory } from "../memory/memory.ts";
-import { openStore, type StoreOptions } from "../memory/open-store.ts";
 import { restoreReasoning, withReasoning } from "../memory/with-reasoning.ts";
+import { Observation } from "../observe/observation.ts";
+import { conversationHash, isObserved } from "../observe/side.ts";
+import { translated } from "../observe/translated.ts";
 import { settled } from "../profile/profile.ts";
-import { PROFILE_TTL_SECONDS, Profiles } from "../profile/profiles.ts";
+import { Profiles } from "../profile/profiles.ts";
+import type { ServedTurn } from "../traffic/accounted.ts";
+import { checkTurn } from "../turn/check-turn.ts";
 import type { TurnStream } from "../turn/events.ts";
-import type { Store } from "../turn/store.ts";
 import type { Turn } from "../turn/turn.ts";
 import type { AppContext } from "./env.ts";
 import { HeldText } from "./held-text.ts";
-import { logged, logStorageFailure } from "./log.ts";
+import { mayCapture, reported } from "./report.ts";
 import { COST } from "./reservation.ts";
+import { clientStore, profileStore } from "./stores.ts";
 
 /** Connects one authenticated request to the pipeline. */
 export function servicesFor(c: AppContext): Services {
-  const { pool, config } = c.get("deployment");
-  const { rescues, timeouts } = config;
+  const { config } = c.get("deployment");
   const exchange = c.get("exchange");
-  const { signal, traceparent } = exchange;
-  const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
-  const options: GenerateOptions = {
-    pool,
-    profiles: settled(profilesFor(c)),
-    rescues,
-    timeouts,
-    signal,
-    waitUntil,
-    traceparent,
-  };
-  const store = storeFor(c, {
-    owner: c.get("client").owner,
-    reserve: (bytes) => exchange.reservation.add(bytes * COST.textByte, config.memoryBudget),
-  });
+  const options = generateOptions(c);
+  const store = clientStore(c);
   const recall = store && { store, showsPastThoughts: (turn: Turn) => showsPastThoughts(turn, options) };
   const held = new HeldText(exchange);
   let turns = 0;
   return {
-    run(turn) {
+    run(requested) {
       if (turns++) exchange.reservation.add(exchange.bodyBytes * COST.choiceByte, config.memoryBudget);
-      held.add(turn.messages);
+      held.add(requested.messages);
+      // The inspector asks for a trace. Its turns are always mended, and are no part of the traffic.
+      const isInspected = Boolean(requested.trace);
+      const captures = !isInspected && mayCapture(c, requested);
+      const turn = captures ? { ...requested, trace: true } : requested;
       const run = (restored: Turn): TurnStream => {
         held.start(restored);
         return generate(restored, options);
       };
-      return logged(recall ? withReasoning(turn, recall, run) : run(turn), c, turn.model);
+      const mended = (): ServedTurn => ({ stream: recall ? withReasoning(turn, recall, run) : run(turn) });
+      const eitherWay = async (): Promise<ServedTurn> => {
+        checkTurn(turn);
+        const observation = await observationOf(c, turn.model, turn);
+        if (!observation) return mended();
+        held.start(turn);
+        return { stream: translated(turn, observation), replay: observation.replay(turn) };
+      };
+      const conversation = isInspected ? undefined : conversationHash(turn);
+      return reported(
+        c,
+        { model: turn.model, trace: captures },
+        conversation,
+        config.observe && !isInspected ? eitherWay : mended,
+      );
     },
     holds: (value) => held.add(value),
     stop: (cause) => exchange.stop(cause),
@@ -55,23 +62,26 @@ export function servicesFor(c: AppContext): Services {
   };
 }
 
-/** Profiles have a store of their own, under a name that is no key's digest. They are too small to count. */
-export function profilesFor(c: AppContext): Profiles {
-  const store = storeFor(c, { owner: "profiles", ttlSeconds: PROFILE_TTL_SECONDS, reserve: () => {} });
-  return new Profiles((work) => c.executionCtx.waitUntil(work), store);
+export function generateOptions(c: AppContext): GenerateOptions {
+  const { pool, config } = c.get("deployment");
+  const { signal, traceparent } = c.get("exchange");
+  const waitUntil = (work: Promise<unknown>): void => c.executionCtx.waitUntil(work);
+  const { rescues, timeouts } = config;
+  return { pool, profiles: settled(profilesFor(c)), rescues, timeouts, signal, waitUntil, traceparent };
 }
 
-function storeFor(
+export function profilesFor(c: AppContext): Profiles {
+  return new Profiles((work) => c.executionCtx.waitUntil(work), profileStore(c));
+}
+
+/** Undefined if the turn is to be mended. */
+export async function observationOf(
   c: AppContext,
-  options: Pick<StoreOptions, "owner" | "reserve"> & Partial<StoreOptions>,
-): Store | undefined {
-  const { storage } = c.get("deployment").config;
-  if (!c.env.MEMORY || !storage) return undefined;
-  return openStore({
-    namespace: c.env.MEMORY as DurableObjectNamespace<Memory>,
-    ttlSeconds: storage.ttlSeconds,
-    waitUntil: (work) => c.executionCtx.waitUntil(work),
-    onFailure: (failure) => logStorageFailure(c, failure),
-    ...options,
-  });
+  name: string,
+  turn: Turn | undefined,
+): Promise<Observation | undefined> {
+  const options = generateOptions(c);
+  const model = await options.pool.resolve(name, options.waitUntil);
+  const { config } = c.get("deployment");
+  return isObserved(config, c.get("client").label, model, turn) ? new Observation(model, options) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Next } from "hono";
 import type { AppContext } from "./env.ts";
 import { Exchange } from "./exchange.ts";
-import { logRequest } from "./log.ts";
+import { reportRequest } from "./report.ts";
 
 /** Opens a request's exchange, names the response by it, and sees that the request gets a line in the log. */
 export async function track(c: AppContext, next: Next): Promise<void> {
@@ -10,9 +10,7 @@ export async function track(c: AppContext, next: Next): Promise<void> {
   c.set("requestId", exchange.id);
   c.env.SERVE_HOST?.watch(exchange);
   // Without this, workerd would drop a request whose client has left, with its line unwritten.
-  c.executionCtx.waitUntil(
-    exchange.ended.then(() => exchange.hasTurn || logRequest(c, c.res.status, exchange.refusal)),
-  );
+  c.executionCtx.waitUntil(exchange.ended.then(() => exchange.hasTurn || reportRequest(c)));
   const answered = next();
   exchange.extend(answered);
   await answered;

@@ -1,4 +1,4 @@
-import { TurnError } from "./error.ts";
+import { overLimit, TurnError } from "./error.ts";
 import { LIMITS } from "./limits.ts";
 import { mustCall, type Tool, type Turn } from "./turn.ts";
 
@@ -8,10 +8,11 @@ const TOOL_NAME = /^[^\s<>|{}"]+$/;
 /** Refuses a turn that no model could serve, or that is past a limit, before any origin is asked. */
 export function checkTurn(turn: Turn): void {
   if (!turn.messages.length) throw new TurnError("invalid_request", "There are no messages in the input.", "messages");
-  checkCount(turn.messages.length, LIMITS.messages, "messages", "messages");
-  checkCount(turn.tools.length, LIMITS.tools, "tools", "tools");
-  checkCount(turn.stop.length, LIMITS.stopStrings, "stop strings", "stop");
-  for (const stop of turn.stop) checkCount(stop.length, LIMITS.stopStringLength, "characters in a stop string", "stop");
+  checkCount(turn.messages.length, ["messages", LIMITS.messages], "messages", "messages");
+  checkCount(turn.tools.length, ["tools", LIMITS.tools], "tools", "tools");
+  checkCount(turn.stop.length, ["stop_strings", LIMITS.stopStrings], "stop strings", "stop");
+  for (const stop of turn.stop)
+    checkCount(stop.length, ["stop_string_length", LIMITS.stopStringLength], "characters in a stop string", "stop");
   checkTools(turn.tools);
   checkToolChoice(turn);
   checkDepth(turn.answerFormat?.schema, "The answer's schema", "response_format");
@@ -20,15 +21,15 @@ export function checkTurn(turn: Turn): void {
   }
 }
 
-function checkCount(count: number, limit: number, things: string, param: string): void {
+function checkCount(count: number, [name, limit]: [string, number], things: string, param: string): void {
   if (count <= limit) return;
-  throw new TurnError("limit_exceeded", `The request has ${count} ${things}; the limit is ${limit}.`, param);
+  throw overLimit(name, `The request has ${count} ${things}; the limit is ${limit}.`, param);
 }
 
 function checkTools(tools: Tool[]): void {
   const names = new Set<string>();
   for (const { name, parameters } of tools) {
-    checkCount(name.length, LIMITS.toolNameLength, "characters in a tool's name", "tools");
+    checkCount(name.length, ["tool_name_length", LIMITS.toolNameLength], "characters in a tool's name", "tools");
     if (!TOOL_NAME.test(name)) {
       const message = `The tool name ${JSON.stringify(name)} must not be empty or hold white space or any of < > | { } ".`;
       throw new TurnError("invalid_request", message, "tools");
@@ -51,7 +52,7 @@ function checkToolChoice({ tools, toolChoice }: Turn): void {
 
 function checkDepth(value: unknown, what: string, param: string): void {
   if (!isDeeperThan(value, LIMITS.schemaDepth)) return;
-  throw new TurnError("limit_exceeded", `${what} is nested more than ${LIMITS.schemaDepth} levels deep.`, param);
+  throw overLimit("schema_depth", `${what} is nested more than ${LIMITS.schemaDepth} levels deep.`, param);
 }
 
 /** Whether a JSON value has objects or arrays nested more than so many levels deep. */

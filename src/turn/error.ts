@@ -26,6 +26,23 @@ const STATUSES = {
 
 export type ErrorCode = keyof typeof STATUSES;
 
+/** What lies behind a failure, in the proxy's own words and numbers, so that it can be logged. */
+export interface Why {
+  /** The request's field at fault. */
+  field?: string;
+  /** The limit that was passed: a setting's name, or one of the fixed ones in lower case. */
+  limit?: string;
+  /** The setting that is wrong. */
+  setting?: string;
+  /** What the model got wrong, by the name of the rescue that could not mend it. */
+  fault?: string;
+  origin_status?: number;
+  origin_failure?: "unreached" | "refused" | "broken" | "silent";
+}
+
+/** In the path of a field, what follows these is a name of the client's own. */
+const OWN_NAMES = /(?<=^metadata|^logit_bias)[.[].*/s;
+
 /** A failure to tell the client of. Each API gives it its own shape. The message may quote a request: never log it. */
 export class TurnError extends Error {
   override readonly name = "TurnError";
@@ -35,12 +52,19 @@ export class TurnError extends Error {
   readonly param: string | undefined;
   /** The reply's `Retry-After` header, where the time to wait is known. */
   retryAfter: string | undefined;
+  why: Why;
 
   constructor(code: ErrorCode, message: string, param?: string) {
     super(message);
     this.code = code;
     this.status = STATUSES[code];
     this.param = param;
+    this.why = { field: param?.replace(OWN_NAMES, "") };
+  }
+
+  because(why: Why): this {
+    this.why = { ...why, ...this.why, field: this.why.field ?? why.field };
+    return this;
   }
 
   /** Anything that was thrown, as an error fit to show. */
@@ -52,10 +76,14 @@ export class TurnError extends Error {
   }
 }
 
+export function overLimit(limit: string, message: string, param?: string): TurnError {
+  return new TurnError("limit_exceeded", message, param).because({ limit });
+}
+
 /** The overflow error, in the words and with the code that clients look for. */
 export function contextOverflow(detail: string): TurnError {
   const message = `The prompt is too long for this model's maximum context length. ${detail}`;
-  return new TurnError("context_length_exceeded", message, "messages");
+  return new TurnError("context_length_exceeded", message, "messages").because({ limit: "context" });
 }
 
 /** What ends a turn that nobody waits for any more. */

@@ -1,3 +1,4 @@
+import type { TurnError } from "./error.ts";
 import type { RepairName, RescueName } from "./repairs.ts";
 import type { ToolCall } from "./turn.ts";
 
@@ -14,6 +15,8 @@ export interface Usage {
 export interface Report {
   repairs: RepairName[];
   generations: number;
+  /** The server's own chat route served the turn, and nothing was mended. */
+  observed?: true;
 }
 
 export interface Finish {
@@ -85,6 +88,8 @@ export type TurnEvent =
   | GenerationEvent
   /** The turn's tokens so far. It comes after each generation, even one that failed or that the client left. */
   | { type: "usage"; usage: Usage; wasted: number }
+  /** An origin has failed the turn, whether or not another then serves it. */
+  | { type: "origin-failure"; origin: string; error: TurnError }
   /** An origin has begun to answer, so the response's headers can go out. Comes once, before all that the client sees. */
   | { type: "start" }
   /** What the model wrote, before any repair. Only in a trace. */

@@ -26,19 +26,19 @@ const { setTimeout } = globalThis;
 globalThis.setTimeout = (callback, ms = 0, ...args) => setTimeout(callback, fault === "hang" ? ms / 10 : ms, ...args);
 
 function watched(namespace) {
-  const watch =
-    (id, method) =>
-    async (...args) => {
-      await FAULTS[fault]?.();
-      const result = await namespace.get(id)[method](...args);
-      calls.push(method);
-      // The object has done the work, and only its answer is lost.
-      if (fault === "lost-answer" && calls.length % 2) throw Object.assign(new Error("Lost."), { retryable: true });
-      return result;
-    };
+  const watch = (id) => async (operation, args) => {
+    // The totals are written in the background, whatever a test does.
+    if (operation === "tally") return namespace.get(id).run(operation, args);
+    await FAULTS[fault]?.();
+    const result = await namespace.get(id).run(operation, args);
+    calls.push(operation);
+    // The object has done the work, and only its answer is lost.
+    if (fault === "lost-answer" && calls.length % 2) throw Object.assign(new Error("Lost."), { retryable: true });
+    return result;
+  };
   return {
     idFromName: (name) => namespace.idFromName(name),
-    get: (id) => ({ read: watch(id, "read"), write: watch(id, "write"), delete: watch(id, "delete") }),
+    get: (id) => ({ run: watch(id) }),
   };
 }
 

@@ -68,10 +68,14 @@ test("/metrics counts what the log says, and has no label that a client chose", 
   const text = await scrape();
   expect(text.split("\n")).toEqual(
     expect.arrayContaining([
-      `harmony_edge_turns_total{${who},outcome="stop"} 1`,
+      `harmony_edge_turns_total{${who},mode="mended",outcome="stop"} 1`,
       `harmony_edge_tokens_total{${who},kind="output"} ${usage.completion_tokens}`,
       `harmony_edge_rescues_total{${who},rescue="empty_turn"} 1`,
-      `harmony_edge_time_to_first_token_seconds_count{${who}} 1`,
+      `harmony_edge_generations_total{${who}} 2`,
+      `harmony_edge_time_to_first_token_seconds_count{model="${GPT_OSS}",origin="origin-1",mode="mended"} 1`,
+      `harmony_edge_turn_duration_seconds_count{model="${GPT_OSS}",origin="origin-1",mode="mended"} 1`,
+      'harmony_edge_origin_up{origin="origin-1"} 1',
+      "harmony_edge_open_requests 0",
     ]),
   );
   expect(text).not.toMatch(/chosen/i);

@@ -11,7 +11,7 @@ const FIELDS = new Map([
 /** The same error, pointing at the field that a Responses client sent. */
 export function inResponsesTerms(error: TurnError): TurnError {
   const param = FIELDS.get(error.param ?? "");
-  return param ? new TurnError(error.code, error.message, param) : error;
+  return param ? new TurnError(error.code, error.message, param).because(error.why) : error;
 }
 
 /** A failed response's `error`, whose `code` must be one of a few. The proxy's own code stands beside it. */

@@ -1,4 +1,4 @@
-import { TurnError } from "../../turn/error.ts";
+import { overLimit } from "../../turn/error.ts";
 import { toolsIn } from "./additional-tools.ts";
 import type { Item } from "./input.ts";
 import type { DeclaredTool } from "./tools.ts";
@@ -18,7 +18,7 @@ export function sortTools(
   const length = brought.reduce((total, { tools }) => total + tools.length, 0);
   if (length > MAX_LENGTH) {
     const message = `The additional_tools items hold ${length} characters; the limit is ${MAX_LENGTH}.`;
-    throw new TurnError("limit_exceeded", message, "input");
+    throw overLimit("additional_tools", message, "input");
   }
   const opening = conversation.find((item) => !isInstruction(item));
   const first = !declared.length && opening?.type === "additional_tools" ? opening : undefined;

@@ -1,3 +1,4 @@
+import { DEMO_GPT_OSS } from "../../inspector/demo-examples.ts";
 import type { Ask, OriginBody, Play } from "../scripted/script.ts";
 import { sampleValue } from "./sample-value.ts";
 import { answerOf, chosenTool, cityOf, faultOf, reasoningOf, type Scene } from "./scene.ts";
@@ -5,6 +6,7 @@ import { answerOf, chosenTool, cityOf, faultOf, reasoningOf, type Scene } from "
 interface ChatBody extends OriginBody {
   tools?: { function: { name: string; parameters?: unknown } }[];
   tool_choice?: string | { function: { name: string } };
+  chat_template_kwargs?: { enable_thinking?: boolean };
   response_format?: { type: string; json_schema?: { schema?: unknown } };
 }
 
@@ -15,6 +17,13 @@ export function playChat(ask: Ask): Play {
   const fault = faultOf(scene);
   const reasoning = reasoningOf(scene);
   const name = toolToCall(body, scene);
+  // A follow-up turns thinking off, or names the tool.
+  const isFirstTry = body.chat_template_kwargs?.enable_thinking !== false && typeof body.tool_choice !== "object";
+  if (fault === "empty turn" && isFirstTry) return { reasoning };
+  if (fault === "bad arguments" && isFirstTry && name)
+    return { reasoning, calls: [{ name, arguments: '{"town":42}' }] };
+  // The proxy asks gpt-oss on the raw route, so this is a turn that it only observes.
+  if (fault === "broken stream" && body.model === DEMO_GPT_OSS) return { reasoning, fault: { after: 3, kind: "end" } };
   if (!name) {
     const isJson = body.response_format?.type.startsWith("json");
     const json = JSON.stringify(sampleValue(body.response_format?.json_schema?.schema ?? {}, cityOf(scene)));

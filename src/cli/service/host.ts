@@ -1,9 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, get, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { HostState } from "../../server/host-state.ts";
 import type { Metrics } from "./metrics.ts";
+import type { SharedStore } from "./shared-store.ts";
+
+const HOLD_WAIT_MS = 1000;
 
 export interface Host {
   /** Where the Worker finds it, and the `authorization` header that it must send. */
@@ -12,18 +17,22 @@ export interface Host {
   update(change: Partial<Omit<HostState, "version">>): void;
   /** How many requests the Worker is serving. */
   countOpen(): Promise<number>;
+  /** Opens a request to the Worker that never ends. workerd would otherwise exit with its last reply, before that is counted. */
+  hold(url: string): Promise<void>;
 }
 
-/** Answers the Worker's own questions, on loopback. No client's bytes pass through here. */
+/** Answers the Worker's own questions, on loopback. No client's request passes through here. */
 export async function startHost(
-  first: Omit<HostState, "version" | "isStopping">,
+  first: Omit<HostState, "version" | "isStopping" | "holdKey">,
   metrics: Metrics,
   departed: () => Promise<string[]>,
+  store?: SharedStore,
 ): Promise<Host> {
   // The settings hold keys, and any user of this machine can reach loopback.
   const secret = randomUUID();
+  const holdKey = randomUUID();
   const changes = new EventEmitter();
-  let state: HostState = { ...first, version: 1, isStopping: false };
+  let state: HostState = { ...first, version: 1, isStopping: false, holdKey };
   /** The Worker asks nothing until its first request. */
   let hasBegun = false;
 
@@ -35,7 +44,10 @@ export async function startHost(
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.headers.authorization !== secret) return void response.writeHead(401).end();
     const { pathname, searchParams } = new URL(request.url ?? "", "http://host");
-    if (pathname === "/metrics") {
+    if (store && pathname.startsWith("/store/")) {
+      response.end(await store.answer(pathname, await text(request)));
+    } else if (pathname === "/metrics") {
+      metrics.setGauges(JSON.parse(await text(request)));
       response.setHeader("content-type", metrics.registry.contentType).end(await metrics.registry.metrics());
     } else if (pathname === "/departed") {
       response.end(JSON.stringify(await departed()));
@@ -48,12 +60,22 @@ export async function startHost(
   }
 
   // workerd does not send a request again if a kept connection closes under it.
-  const server = createServer({ keepAliveTimeout: 0 }, answer).listen(0, "127.0.0.1").unref();
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    // The Worker may go away in the middle of its request.
+    answer(request, response).catch(() => response.destroy());
+  })
+    .listen(0, "127.0.0.1")
+    .unref();
   await once(server, "listening");
   return {
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     secret,
     update,
+    async hold(url) {
+      if (!hasBegun) return;
+      const request = get(`${url}/healthz?hold=${holdKey}`).on("error", () => {});
+      await Promise.race([once(request, "response").catch(() => {}), sleep(HOLD_WAIT_MS)]);
+    },
     async countOpen() {
       if (!hasBegun) return 0;
       // The Worker gives its count each time that it asks for the next state.

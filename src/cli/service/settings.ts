@@ -48,5 +48,7 @@ export function checkReload(first: Config, next: Config, current = first): void 
     throw new UsageError("API_KEYS is empty. Going without keys needs a restart.");
   if (first.origins.length && !next.origins.length) throw new UsageError("ORIGINS is empty.");
   if (next.storage && !first.storage) throw new UsageError("Turning STORAGE on needs a restart.");
+  if (next.storage && JSON.stringify(next.storage.shared) !== JSON.stringify(first.storage?.shared))
+    throw new UsageError("Changing STORAGE_URL needs a restart.");
   if (next.memoryBudget > first.memoryBudget) throw new UsageError("Raising MEMORY_BUDGET_MIB needs a restart.");
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "./host.ts";
 
 const POLL_MS = 250;
-/** How long the last replies have to reach their clients. */
+/** How long the last replies have to reach their clients, and their counts the store. */
 const FLUSH_MS = 1000;
 /** A signal to a process group may end workerd a moment before this process hears of the same signal. */
 const SIGNAL_LAG_MS = 100;
@@ -13,6 +13,8 @@ const FIRST_PARENT = process.ppid;
 
 export interface Service {
   workerd: ChildProcess;
+  /** Where workerd listens. */
+  url: string;
   drainSeconds: number;
   host: Host;
   /** Reads the settings again, or throws and leaves them as they were. */
@@ -37,9 +39,9 @@ export function supervise(): (service: Service) => void {
     if (!service) return end();
     isDraining = true;
     log("draining", { seconds: service.drainSeconds });
-    // workerd stops listening, closes idle connections, and exits when the last reply has gone out.
+    await service.host.hold(service.url);
+    // workerd stops listening, and closes idle connections.
     service.workerd.kill("SIGTERM");
-    // It would also wait 15 s for a connection that has sent nothing, such as a browser opens in advance.
     await Promise.race([untilIdle(service.host), sleep(service.drainSeconds * 1000)]);
     service.host.update({ isStopping: true });
     await sleep(FLUSH_MS);
@@ -95,6 +97,6 @@ function whenNpmEnds(act: () => void): void {
   setInterval(() => process.ppid !== FIRST_PARENT && act(), POLL_MS).unref();
 }
 
-function log(event: string, fields?: object): void {
+export function log(event: string, fields?: object): void {
   console.log(JSON.stringify({ time: new Date().toISOString(), event, ...fields }));
 }

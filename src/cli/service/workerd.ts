@@ -21,8 +21,10 @@ const SERVED_BUNDLE = new URL("served.js", import.meta.url);
 export interface WorkerdSetup {
   listen: { host: string; port: number };
   host: Pick<Host, "address" | "secret">;
-  /** Where the Durable Object's databases live. Absent when storage is off. */
+  /** Where the Durable Object's databases live. Absent when storage is off, or shared. */
   dataDirectory: string | undefined;
+  /** The host reaches a shared store, in place of the Durable Object. */
+  hasSharedStore?: boolean;
   heapMiB: number;
   log(line: string): void;
 }
@@ -58,14 +60,14 @@ export function authority({ host, port }: WorkerdSetup["listen"]): string {
   return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }
 
-async function configOf({ listen, host, dataDirectory, heapMiB }: WorkerdSetup): Promise<Config> {
+async function configOf({ listen, host, dataDirectory, hasSharedStore, heapMiB }: WorkerdSetup): Promise<Config> {
   const { compatibilityDate, compatibilityFlags, durableObjects } = RUNTIME;
   const { className } = durableObjects.MEMORY;
   const worker = {
     compatibilityDate,
     compatibilityFlags,
     modules: [{ name: "served.js", esModule: await readFile(SERVED_BUNDLE, "utf8") }],
-    bindings: [{ name: "HOST", service: { name: "host" } }],
+    bindings: (hasSharedStore ? ["HOST", "STORE"] : ["HOST"]).map((name) => ({ name, service: { name: "host" } })),
   };
   const storingWorker = {
     ...worker,

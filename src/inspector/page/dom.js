@@ -3,7 +3,7 @@
  *
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<Pick<HTMLElement, "className" | "title" | "tabIndex" | "role" | "ariaLabel">>} properties
+ * @param {Partial<Omit<HTMLElementTagNameMap[Tag], "innerHTML" | "outerHTML" | "style">>} properties
  * @param {(Node | string | undefined)[]} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */

@@ -1,7 +1,7 @@
 /** @import { Examples, ReadingName, ReplayInspection } from "../inspection.ts" */
 import { byId, onReplace } from "./dom.js";
 import { OWN, setUpExampleList } from "./example-list.js";
-import { askWithKey } from "./key.js";
+import { clientKey } from "./key.js";
 
 const exampleSelect = byId("output-example", HTMLSelectElement);
 const textInput = byId("output", HTMLTextAreaElement);
@@ -56,7 +56,7 @@ export function replayOutput(signal) {
     route: routeSelect.value || undefined,
     finish: finishSelect.value || undefined,
   });
-  return askWithKey("inspector/replay", body, signal);
+  return clientKey.ask("inspector/replay", { body, signal });
 }
 
 /**

@@ -2,7 +2,7 @@
 import { byId, element } from "./dom.js";
 import { OWN, setUpExampleList } from "./example-list.js";
 import { findMember, withMember } from "./json-text.js";
-import { askWithKey, key, keyInput } from "./key.js";
+import { clientKey } from "./key.js";
 import { ask } from "./server.js";
 
 /** @typedef {{ id: string, format: string }} Model */
@@ -33,7 +33,7 @@ export function setUpRequestForm(offered) {
   ]);
   showModels();
   listing = listModels();
-  keyInput.addEventListener("change", () => {
+  clientKey.input.addEventListener("change", () => {
     listing = listModels();
   });
   exampleSelect.addEventListener("change", fitModel);
@@ -51,7 +51,7 @@ export async function runRequest(signal) {
   await listing;
   if (!models.length) await listModels();
   const path = apiSelect.value ? `inspector/run?api=${apiSelect.value}` : "inspector/run";
-  return askWithKey(path, bodyInput.value, signal);
+  return clientKey.ask(path, { body: bodyInput.value, signal });
 }
 
 /**
@@ -60,11 +60,11 @@ export async function runRequest(signal) {
  * @returns {Promise<void>}
  */
 async function listModels() {
-  const offered = key();
+  const offered = clientKey.key;
   /** @type {{ data: Model[] }} */
   const list = await ask("v1/models", { key: offered }).catch(() => ({ data: [] }));
   models = list.data;
-  if (models.length && !offered) keyInput.placeholder = "This proxy needs none";
+  if (models.length && !offered) clientKey.input.placeholder = "This proxy needs none";
   showExamples(exampleSelect.value);
   fitModel();
 }

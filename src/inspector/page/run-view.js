@@ -1,4 +1,4 @@
-/** @import { GenerationTrace, RunInspection, TurnTrace } from "../inspection.ts" */
+/** @import { Capture, GenerationTrace, Inspection, RunInspection, TurnTrace } from "../inspection.ts" */
 /** @import { Child, View } from "./trace-view.js" */
 import { element } from "./dom.js";
 import { indented } from "./json-text.js";
@@ -24,7 +24,45 @@ const API_NAMES = { chat: "Chat Completions", responses: "Responses", messages: 
  * @returns {View}
  */
 export function runView(inspection) {
-  const { api, prompt = "", turns, replyText = "", error } = inspection;
+  const { api, replyText = "", error } = inspection;
+  const { summary, sections } = turnsView(inspection);
+  return {
+    summary: `${API_NAMES[api]} · ${summary}`,
+    sections: [...sections, error ? undefined : wireReply(API_NAMES[api], replyText)],
+  };
+}
+
+/**
+ * What became of a client's turn that was kept.
+ *
+ * @param {Capture} capture
+ * @returns {View}
+ */
+export function captureView(capture) {
+  const { summary, sections } = turnsView(capture);
+  const { route, mode } = capture.line;
+  const title = "Its line in the log";
+  const note =
+    "This turn was observed: the client got the server's own reply. Below is what the proxy would have done.";
+  return {
+    summary: `${route} · ${summary}`,
+    sections: [
+      mode === "observed" ? element("p", { className: "hint" }, [note]) : undefined,
+      ...sections,
+      element("details", {}, [
+        element("summary", {}, [title]),
+        textBlock(title, [indented(JSON.stringify(capture.line))]),
+      ]),
+    ],
+  };
+}
+
+/**
+ * @param {Inspection} inspection
+ * @returns {View}
+ */
+function turnsView(inspection) {
+  const { prompt = "", turns, error } = inspection;
   const kind = turns[0]?.generations[0]?.route === "chat" ? "as sent to the origin, which renders it" : "as rendered";
   const promptAside = `${kind}; ${prompt.length.toLocaleString("en")} characters`;
   /** @type {Child[]} */
@@ -39,9 +77,8 @@ export function runView(inspection) {
     if (turn.finish) sections.push(section(`${prefix}Reply`, usageOf(turn), [delivered(turn)]));
   }
   if (error) sections.push(errorSection(error.message, `HTTP ${error.status} · ${error.code}`));
-  else sections.push(wireReply(API_NAMES[api], replyText));
   const generations = turns.flatMap((turn) => turn.generations).length;
-  const facts = [API_NAMES[api], counted(generations, "generation"), repairCount(inspection), outcomeOf(inspection)];
+  const facts = [counted(generations, "generation"), repairCount(inspection), outcomeOf(inspection)];
   return { summary: facts.join(" · "), sections };
 }
 

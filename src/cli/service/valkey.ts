@@ -1,0 +1,108 @@
+import type { RedisClientType } from "@redis/client";
+import type { Backend, Counts, PackedRecord, Row } from "../../memory/backend.ts";
+
+/** The format of a record's hash. */
+const VERSION = "1";
+/** Keys expire on such a mark, so a busy chain's ancestors are given more time only once in that long. */
+const EXPIRY_STEP_MS = 30_000;
+
+/** Gives the rows of the ids after the first two arguments: a prefix, and whether to go on to each one's ancestors. */
+const ROWS = `
+  local rows = {}
+  for at = 3, #ARGV do
+    local id = ARGV[at]
+    while id ~= "" do
+      local row = redis.call("HMGET", ARGV[1] .. id, "parent", "expires_at")
+      if not row[2] then break end
+      rows[#rows + 1] = { id, row[1], row[2], redis.call("HSTRLEN", ARGV[1] .. id, "json") }
+      id = ARGV[2] == "ancestry" and row[1] or ""
+    end
+  end
+  return rows`;
+
+/** After a prefix, the expiry and the time to erase, each three arguments are a record's id, parent and text. */
+const INSERT = `
+  for at = 4, #ARGV, 3 do
+    local key, parent = ARGV[1] .. ARGV[at], ARGV[at + 1]
+    if redis.call("EXISTS", key) == 0 then
+      redis.call("HSET", key, "version", "${VERSION}", "parent", parent, "expires_at", ARGV[2], "json", ARGV[at + 2])
+      redis.call("PEXPIREAT", key, ARGV[3])
+      while parent ~= "" and redis.call("PEXPIREAT", ARGV[1] .. parent, ARGV[3], "GT") == 1 do
+        parent = redis.call("HGET", ARGV[1] .. parent, "parent")
+      end
+    end
+  end`;
+
+/** One owner's keys in Valkey or Redis. A record is a hash, and the server itself erases it. */
+export class Valkey implements Backend {
+  readonly #client: RedisClientType;
+  readonly #records: string;
+  readonly #sums: string;
+  readonly #entries: string;
+
+  /** @param prefix The owner's. It is followed by the kind of key, so that no id can name another kind. */
+  constructor(client: RedisClientType, prefix: string) {
+    this.#client = client;
+    this.#records = `${prefix}:record:`;
+    this.#sums = `${prefix}:sums:`;
+    this.#entries = `${prefix}:entries`;
+  }
+
+  rows(ids: string[]): Promise<Row[]> {
+    return this.#rows("named", ids);
+  }
+
+  ancestry(id: string): Promise<Row[]> {
+    return this.#rows("ancestry", [id]);
+  }
+
+  async texts(ids: string[]): Promise<Map<string, string>> {
+    const found = await Promise.all(
+      ids.map(async (id) => [id, await this.#client.hmGet(this.#records + id, ["version", "json"])] as const),
+    );
+    return new Map(
+      found.flatMap(([id, [version, json]]) => (version === VERSION && json ? [[id, json] as const] : [])),
+    );
+  }
+
+  async insert(records: PackedRecord[], expiresAt: number): Promise<void> {
+    const times = [expiresAt, Math.ceil(expiresAt / EXPIRY_STEP_MS) * EXPIRY_STEP_MS].map(String);
+    const fields = records.flatMap(({ id, parent, json }) => [id, parent ?? "", json]);
+    await this.#client.eval(INSERT, { arguments: [this.#records, ...times, ...fields] });
+  }
+
+  async erase(ids: string[]): Promise<void> {
+    if (ids.length) await this.#client.del(ids.map((id) => this.#records + id));
+  }
+
+  async add(table: string, counts: Counts, expiresAt: number): Promise<void> {
+    const commands = this.#client.multi();
+    for (const [field, count] of Object.entries(counts)) commands.hIncrBy(this.#sums + table, field, count);
+    await commands.pExpireAt(this.#sums + table, expiresAt).exec();
+  }
+
+  async sums(table: string): Promise<Counts> {
+    const fields = Object.entries(await this.#client.hGetAll(this.#sums + table));
+    return Object.fromEntries(fields.map(([field, count]) => [field, Number(count)]));
+  }
+
+  async append(entries: string[], most: number, expiresAt: number): Promise<void> {
+    const key = this.#entries;
+    await this.#client.multi().rPush(key, entries).lTrim(key, -most, -1).pExpireAt(key, expiresAt).exec();
+  }
+
+  entries(): Promise<string[]> {
+    return this.#client.lRange(this.#entries, 0, -1);
+  }
+
+  async #rows(kind: "named" | "ancestry", ids: string[]): Promise<Row[]> {
+    if (!ids.length) return [];
+    const rows = await this.#client.eval(ROWS, { arguments: [this.#records, kind, ...ids] });
+    return (rows as [string, string, string, number][]).map(([id, parent, expiresAt, bytes]) => ({
+      id,
+      parent: parent || null,
+      expiresAt: Number(expiresAt),
+      bytes,
+    }));
+  }
+}
