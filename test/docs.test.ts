@@ -10,6 +10,13 @@ import { readHarmony } from "./support/in-process.ts";
 const ROOT = new URL("../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, ROOT), "utf8");
 const PAGES = readdirSync(new URL("docs", ROOT)).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
+/** The READMEs beside the code and the checks. What a check has installed is not searched. */
+const readmesIn = (folder) =>
+  readdirSync(new URL(folder, ROOT), { withFileTypes: true }).flatMap((entry) => {
+    if (entry.name === "README.md") return `${folder}/README.md`;
+    return entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name) ? readmesIn(`${folder}/${entry.name}`) : [];
+  });
+const ALL_PAGES = ["README.md", "CHANGELOG.md", ...PAGES, ...["bench", "checks", "src", "test"].flatMap(readmesIn)];
 
 test.each([
   ["docs/rescues.md", REPAIRS],
@@ -45,7 +52,7 @@ const anchorsIn = (text) =>
         .replaceAll(" ", "-")}`,
   );
 
-test.each(["README.md", "CHANGELOG.md", ...PAGES])("every link in %s leads to a file, and to its heading", (page) => {
+test.each(ALL_PAGES)("every link in %s leads to a file, and to its heading", (page) => {
   const targets = [...read(page).matchAll(/\]\((?!https?:)([^)]+)/g)].map(([, target]) => target);
   const isBroken = (target) => {
     const url = new URL(target, new URL(page, ROOT));
