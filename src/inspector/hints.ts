@@ -2,8 +2,16 @@ import { FORMATS, type Format } from "../families/index.ts";
 import { anyOf } from "../text/any-of.ts";
 import { hasHarmonyTokens, SAMPLE_TOOL, sampleCall } from "./markers.ts";
 
-/** A turn of the user's or the system's, as in `<|start|>user`, `<|im_start|>system`, `<｜User｜>` or `[INST]`. */
-const OTHER_ROLE = /(?:<[|｜][\w▁]{1,30}[|｜]?>|<start_of_turn>|<[|｜])(?:system|developer|user)\b|\[INST\]/i;
+/**
+ * A token that opens a turn, and then a role, as in `<|start|>user` or `<|im_start|>system`. After any other token,
+ * such as `<|message|>`, the word begins a sentence.
+ */
+const ROLE_AFTER_TOKEN =
+  /(?:<[|｜]?(?:im_start|start|turn|bot|start_of_turn|start_header_id|header_start|start_of_role|role_start|seed:bos)[|｜]?>|\]~b\]) ?(?:system|developer|user)\b/i;
+/** After a token that is not listed there, a role is told by the line break or the token that ends it. */
+const ROLE_ALONE = /<[|｜](?!message\||content_)[\w▁]{1,30}[|｜]?>(?:system|developer|user)[\n<]/;
+/** A token that is a role, as `<|user|>`, `<｜User｜>`, `<|im_system|>` and `[INST]` are. GLM ends its output with one. */
+const ROLE_TOKEN = /<[|｜](?:im_|message_)?(?:system|developer|user)(?:_token|_start)?[|｜]?>(?!\s*$)|\[INST\]/i;
 /** Harmony's headers with their tokens taken out, as in `analysisI should…assistantfinalHello`. */
 const BARE_HEADER = /^\s*analysis[A-Z]|assistant(?:final|commentary|analysis| to=)|^\s*(?:commentary )?to=functions\./;
 /** vLLM logs this in place of a reply in which its own parser found calls. */
@@ -24,11 +32,16 @@ export function hintsFor(text: string, hasCalls: boolean): string[] {
     (BARE_HEADER.test(text) && !hasHarmonyTokens(text)) ||
     (!hasCalls && STRIPPED_CALLS.some((call) => call.test(text)));
   const hints = [
-    OTHER_ROLE.test(text) && HOLDS_PROMPT,
+    holdsPrompt(text) && HOLDS_PROMPT,
     hasLostTokens && LOST_TOKENS,
     PARSED_CALLS.test(text) && ALREADY_PARSED,
   ];
   return hints.filter((hint) => hint !== false);
+}
+
+/** Whether a text has a turn of the user's or the system's. */
+export function holdsPrompt(text: string): boolean {
+  return [ROLE_AFTER_TOKEN, ROLE_ALONE, ROLE_TOKEN].some((role) => role.test(text));
 }
 
 /** How a family's call begins once a server has dropped its special tokens, such as Gemma's `call:f{`. */
