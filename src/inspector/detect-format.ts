@@ -75,11 +75,13 @@ function isBetter(fit: number[], other: number[]): boolean {
   return (fit[at] ?? 0) > (other[at] ?? 0);
 }
 
-function callsIn(pieces: Piece[]): WrittenCall[] {
+/** The calls among some pieces. */
+export function callsIn(pieces: Piece[]): WrittenCall[] {
   return pieces.flatMap((piece) => (piece.type === "call" ? [piece.call] : []));
 }
 
-function piecesOf(format: Format, text: string): Piece[] {
+/** What a format's parser reads in a whole text. */
+export function piecesOf(format: Format, text: string): Piece[] {
   if (format === HARMONY) return new HarmonyParser().push({ text, finish: "stop" });
   // Calls are read only if some tool is declared, and those with no marker only if their own tool is.
   const names = [SAMPLE_TOOL, ...[...new Set(text.match(MAY_BE_NAME))].slice(0, MAX_NAMES)];

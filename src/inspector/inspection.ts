@@ -66,7 +66,7 @@ export interface RunInspection extends Inspection {
 }
 
 /** What the model's output stands in, as pasted. docs/inspector.md explains each. */
-export type ReadingName = "log" | "string" | "field" | "escaped" | "fence" | "plain" | "verbatim";
+export type ReadingName = "log" | "list" | "string" | "field" | "escaped" | "prefixed" | "fence" | "plain" | "verbatim";
 
 /** The answer to `POST /inspector/replay`. */
 export interface ReplayInspection extends Inspection {

@@ -7,6 +7,7 @@ import type { JsonObject } from "../turn/turn.ts";
 import { calledTools, detectFormat, startsInThink } from "./detect-format.ts";
 import { hintsFor } from "./hints.ts";
 import type { ReadingName } from "./inspection.ts";
+import { withoutNamespace } from "./listed-tools.ts";
 import { readTools } from "./pasted-tools.ts";
 import { chooseReading, READING_NAMES, readingsOf } from "./readings.ts";
 
@@ -45,15 +46,18 @@ export interface PastedOutput {
 /** Reads the body of `POST /inspector/replay`. */
 export function readPastedOutput(body: unknown): PastedOutput {
   const given = parseBody(form, body);
-  const readings = readingsOf(given.text);
-  const { name: reading, text, finish } = chooseReading(readings, given.reading);
+  const named = namedFormat(given);
+  const readings = readingsOf(given.text, named);
+  const chosen = chooseReading(readings, given.reading);
+  const { name: reading, text, finish } = chosen;
   const others = readings.filter((other, at) => other.text !== text && other.text !== readings[at - 1]?.text);
 
-  const written = namedFormat(given) ?? detectFormat(text);
+  const written = named ?? detectFormat(text);
   const route = given.route ?? (written === HARMONY ? "raw" : "chat");
   // gpt-oss is always asked raw, so its tokens on the chat route have leaked from a model that was taken for another.
   const format = written === HARMONY && route === "chat" ? GENERIC : written;
-  const notes = given.format ? [] : [`Parsed in the ${format.name} format (${format.title}).`];
+  const notes = [...(chosen.notes ?? [])];
+  if (!named) notes.push(`Parsed in the ${format.name} format (${format.title}).`);
   const opensThink = startsInThink(format, text);
   if (opensThink) notes.push("The text ends reasoning that it did not begin, so the template is taken to begin it.");
   if (format !== HARMONY && !format.calls.length) notes.push("Name the model's format to see the raw route.");
@@ -70,7 +74,8 @@ export function readPastedOutput(body: unknown): PastedOutput {
     finish: given.finish ?? finish ?? "stop",
     toolFields: toolFieldsOf(given, called, notes),
     notes,
-    hints: hintsFor(text, called.length > 0),
+    // Whoever names a reading has settled the doubts about it.
+    hints: [...(given.reading ? [] : (chosen.doubts ?? [])), ...hintsFor(text, called.length > 0)],
   };
 }
 
@@ -83,7 +88,7 @@ function namedFormat({ format: name }: Form): Format | undefined {
 }
 
 function toolFieldsOf(given: Form, called: string[], notes: string[]): JsonObject {
-  const choice = given.tool_choice.replace(/^["']|["'],?$/g, "") || "auto";
+  const choice = withoutNamespace(given.tool_choice.replace(/^["']|["'],?$/g, "")) || "auto";
   const isNamed = !CHOICES.includes(choice.toLowerCase());
   const assumed = given.tools ? [] : [...new Set([...(isNamed ? [choice] : []), ...called])];
   if (assumed.length) notes.push(`No tools were given, so these are taken as declared: ${assumed.join(", ")}.`);

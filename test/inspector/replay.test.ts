@@ -53,7 +53,7 @@ test("names the rescue that an origin would be asked for, and how its prompt wou
   expect([turns[0].finish, error]).toEqual([undefined, undefined]);
 });
 
-test.each([" Required", "get_weather"])("tool_choice %j is enforced", async (choice) => {
+test.each([" Required", "get_weather", "functions.get_weather"])("tool_choice %j is enforced", async (choice) => {
   const { followUp, unread } = await replay({ text: answer("Rain."), tools: "get_weather", tool_choice: choice });
   expect([followUp.rescue, unread]).toEqual(["tool_choice", "Rain.<|return|>"]);
 });
@@ -73,6 +73,9 @@ test.each([
   ["a Chat tool", JSON.stringify(WEATHER)],
   ["Responses tools", JSON.stringify([{ type: "function", ...WEATHER.function }])],
   ["a whole Messages request", JSON.stringify({ tools: [{ name: "get_weather", input_schema: { type: "object" } }] })],
+  ["a name in its namespace", "functions.get_weather"],
+  ["a signature", "get_weather(city: str, days: int = 1)"],
+  ["a bulleted list", "- read_file: reads a file\n- get_weather"],
   ["nothing", " "],
 ])("takes tools as %s", async (_, tools) => {
   expect((await replay({ text: CALL, tools })).turns[0].calls).toMatchObject([OSLO]);
@@ -150,6 +153,19 @@ test.each([
   expect(result.turns[0].generations.map(marked)).toEqual([SPREAD]);
 });
 
+test("a log's escapes are not blamed on the model, and a doubt lasts until a reading is named", async () => {
+  const json = String.raw`{"cmd":"echo \"hi\""}`;
+  const { turns, explanations, hints } = await replay({ text: call("f", json).replaceAll("\\", "\\\\") });
+  expect([turns[0].calls[0].arguments, explanations, hints]).toEqual([json, {}, []]);
+  const text = String.raw`line one\nline two`;
+  expect(await replay({ text })).toMatchObject({
+    otherReadings: ["plain"],
+    hints: [expect.stringContaining("doubtful")],
+    turns: [{ text: "line one\nline two" }],
+  });
+  expect((await replay({ text, reading: "escaped" })).hints).toEqual([]);
+});
+
 test("names the other readings, and takes one when asked", async () => {
   const text = String.raw`C:\temp\new.txt`;
   expect(await replay({ text })).toMatchObject({ reading: "plain", otherReadings: ["escaped"], turns: [{ text }] });
@@ -176,6 +192,7 @@ test.each([
   `"tools": [${JSON.stringify(WEATHER)}],`,
   `tools=[${JSON.stringify(WEATHER).replaceAll('"', "'")}]`,
   `\`\`\`json\n${MCP_TOOL}\n\`\`\``,
+  "get_weather(city)",
   `{"jsonrpc": "2.0", "result": {"tools": [${MCP_TOOL}]}}`,
 ])("checks the schema in %s", async (tools) => {
   expect((await replay({ text: CALL, tools })).turns[0].calls).toMatchObject([OSLO]);
@@ -185,6 +202,17 @@ test.each([
 test.each([
   [`<|start|>user<|message|>Hi<|end|><|start|>assistant${answer("Hi.")}`, "part of the prompt"],
   ["<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\nHi.", "part of the prompt"],
+  ...[
+    "<|start|>developer<|message|>Be brief.",
+    "<|start_header_id|>user<|end_header_id|>",
+    "<start_of_turn>user\nHi",
+    "<|turn>system\nHi",
+    "<｜User｜>Hi",
+    "<|user|>\nHi",
+    "<|im_user|>user<|im_middle|>Hi",
+    "<|new_turn|>user\nHi",
+    "[INST]Hi[/INST]",
+  ].map((text) => [text, "part of the prompt"]),
   ["analysisA greeting.assistantfinalHi.", "lost its control tokens"],
   ['commentary to=functions.f json{"a":1}', "lost its control tokens"],
   ['[tool_calls: f({"a": 1})]', "vLLM's summary"],
@@ -192,7 +220,15 @@ test.each([
   expect((await replay({ text })).hints).toEqual([expect.stringContaining(hint)]);
 });
 
-test.each([CALL, "The final analysis is the user's.", answer("assistantfinal")])("%j gets no hint", async (text) => {
+test.each([
+  CALL,
+  "The final analysis is the user's.",
+  answer("assistantfinal"),
+  `<|message|>User asks for rain.<|end|><|start|>assistant${answer("Rain.")}`,
+  think("user wants rain.") + answer("System is up."),
+  "<think>Hm.</think>Rain.<|user|>",
+  "<|START_THINKING|>Developer says no.<|END_THINKING|>No.",
+])("%j gets no hint", async (text) => {
   expect((await replay({ text })).hints).toEqual([]);
 });
 
