@@ -243,6 +243,27 @@ pageTest("moving through the examples loses nothing that was typed", { url: urls
   }
 });
 
+pageTest("clearing or replacing an example keeps the user's own text", { url: urls.demo }, async (page) => {
+  for (const [mode, list, field] of [
+    ["Run a request", "#request-example", "#request"],
+    ["Paste model output", "#output-example", "#output"],
+  ]) {
+    const show = async (index) => {
+      await page.locator(list).selectOption({ index });
+      return page.locator(field).inputValue();
+    };
+    await page.getByLabel(mode).check();
+    await page.locator(field).fill("Mine");
+    const example = await show(1);
+    await page.locator(field).clear();
+    assert.deepEqual([await show(0), await show(1)], ["Mine", example]);
+    await page.locator(field).fill("Another");
+    assert.deepEqual([await show(0), await show(1)], ["Mine", "Another"]);
+    await page.locator(field).clear();
+    assert.deepEqual([await show(0), await show(1)], ["Mine", example]);
+  }
+});
+
 pageTest("an example's settings do not outlast its text", { url: urls.unset }, async (page) => {
   const settings = () => Promise.all(["#tools", "#tool-choice"].map((id) => page.locator(id).inputValue()));
   const label = await textOf(page, "option:has-text('call is required')");
@@ -272,6 +293,26 @@ pageTest("the reading is shown and can be switched, and a bad paste gets a hint"
   assert.equal(await textOf(page, ".reading strong"), "JSON or Python string");
   assert.match(await textOf(page, ".hint"), /lost its control tokens/);
   await shoot(page, "hint");
+});
+
+pageTest("a doubtful reading says so, and a log's wrappings are not blamed", { url: urls.unset }, async (page) => {
+  await paste(page, String.raw`line one\nline two`);
+  assert.equal(await textOf(page, "dd.answer"), "line one\nline two");
+  assert.match(await textOf(page, ".hint"), /doubtful/);
+  await shoot(page, "doubt");
+  await outcome(page, () => page.getByRole("button", { name: "Plain text" }).click());
+  assert.equal(await textOf(page, "dd.answer"), String.raw`line one\nline two`);
+  assert.equal(await page.locator(".hint").count(), 0);
+
+  const output = "<|channel|>final<|message|>Rain.<|return|>";
+  for (const [text, reading] of [
+    [`2026-12-26 09:00:01,123 INFO app: output: ${output}`, "Text after a log's prefix"],
+    [`['${output}']`, "List of strings"],
+    [`I got this:\n\`\`\`\n${output}\n\`\`\`\nWhy?`, "Code fence"],
+  ]) {
+    assert.equal(await paste(page, text), "Pasted output · no repairs · stop");
+    assert.equal(await textOf(page, ".reading strong"), reading);
+  }
 });
 
 pageTest("with no keys and no origin, pasting works and a run says what to set", { url: urls.unset }, async (page) => {
