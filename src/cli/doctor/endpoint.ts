@@ -17,6 +17,7 @@ export class Endpoint {
   readonly url: string;
   readonly #headers: Record<string, string>;
   readonly #timeoutMs: number;
+  readonly #secrets: Record<string, string>;
   readonly #redact: (text: string) => string;
 
   /** @param secrets The headers whose values must never be printed, should the server repeat it. */
@@ -24,7 +25,13 @@ export class Endpoint {
     this.url = url;
     this.#headers = headers;
     this.#timeoutMs = timeoutMs;
+    this.#secrets = secrets;
     this.#redact = redactor(secrets);
+  }
+
+  /** The same server, for a request that can be found in its log by this id. */
+  withRequestId(id: string): Endpoint {
+    return new Endpoint(this.url, { ...this.#headers, "x-request-id": id }, this.#timeoutMs, this.#secrets);
   }
 
   /** A POST of `body`, or a GET without one. */

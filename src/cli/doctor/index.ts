@@ -14,6 +14,7 @@ import { type DoctorOptions, readDoctorOptions } from "./options.ts";
 import { formatProfile, readProfile } from "./profile.ts";
 import { formatComparison, formatFindings } from "./report.ts";
 import { runTrials, type Trial } from "./run-trials.ts";
+import { TurnLog } from "./turn-log.ts";
 
 /** Of what `--json` prints. */
 const FORMAT_VERSION = 2;
@@ -35,10 +36,10 @@ export async function doctor(args: string[]): Promise<void> {
   let profile: unknown;
   let trials: Trial[] = [];
   if (model && !hasFailure(checks)) {
-    await withProxy(model, options, async (proxy) => {
+    await withProxy(model, options, async (proxy, log) => {
       profile = await readProfile(proxy, model.id);
       if (!json) console.log(`${formatProfile(profile, model.id, origin)}\n`);
-      if (plan.runs) trials = await runTrials({ origin, proxy }, { ...plan, model: model.id });
+      if (plan.runs) trials = await runTrials({ origin, proxy }, { ...plan, model: model.id }, log);
     });
   }
   const comparison = trials.length ? compare(trials) : undefined;
@@ -56,7 +57,7 @@ function endpointAt(url: string, headers: Record<string, string>, options: Docto
 async function withProxy(
   { id, isHarmony: _, ...setting }: Model,
   options: DoctorOptions,
-  use: (proxy: Endpoint) => Promise<void>,
+  use: (proxy: Endpoint, log: TurnLog) => Promise<void>,
 ): Promise<void> {
   const key = newId("doctor-");
   // The user's aliases are left out, or the two arms might reach different models.
@@ -66,12 +67,18 @@ async function withProxy(
     MODELS: JSON.stringify({ [id]: setting }),
   };
   const host = await startHost({ settings, isOpenToLocal: false, isDemo: false }, new Metrics(), async () => []);
-  const setup = { host, dataDirectory: undefined, heapMiB: heapMiB(options.config.memoryBudget), log: () => {} };
+  const log = new TurnLog();
+  const setup = {
+    host,
+    dataDirectory: undefined,
+    heapMiB: heapMiB(options.config.memoryBudget),
+    log: (line: string) => log.add(line),
+  };
   const workerd = await spawnWorkerd({ ...setup, listen: { host: "127.0.0.1", port: 0 } });
   try {
     const [port] = await Promise.race([once(workerd, "listening"), once(workerd, "exit").then(() => [])]);
     if (!port) throw new UsageError("workerd could not start. `harmony-edge serve` shows why.");
-    await use(endpointAt(`http://127.0.0.1:${port}`, { authorization: `Bearer ${key}` }, options));
+    await use(endpointAt(`http://127.0.0.1:${port}`, { authorization: `Bearer ${key}` }, options), log);
   } finally {
     workerd.kill("SIGKILL");
   }

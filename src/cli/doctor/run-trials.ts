@@ -4,6 +4,7 @@ import { askChat, type SeenTurn } from "./ask-chat.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Judgement, judge } from "./judge.ts";
 import { TASKS, type Task, type TaskRequest } from "./tasks.ts";
+import type { TurnLog } from "./turn-log.ts";
 
 /** The two ways to the model. */
 export const ARMS = ["origin", "proxy"] as const;
@@ -29,7 +30,7 @@ const WARM_UP = { messages: [{ role: "user", content: "Say hello." }] };
 const WARM_UP_TOKENS = 8;
 
 /** Runs every task `runs` times on both arms, with a progress bar on standard error. */
-export async function runTrials(endpoints: Record<Arm, Endpoint>, plan: TrialPlan): Promise<Trial[]> {
+export async function runTrials(endpoints: Record<Arm, Endpoint>, plan: TrialPlan, log: TurnLog): Promise<Trial[]> {
   // The first request pays for connections and compilation, so it is not counted.
   for (const arm of ARMS) await askChat(endpoints[arm], { ...bodyOf(WARM_UP, plan), max_tokens: WARM_UP_TOKENS });
 
@@ -51,14 +52,25 @@ export async function runTrials(endpoints: Record<Arm, Endpoint>, plan: TrialPla
   }
   bar.start(schedule.length, 0);
   await Promise.all(Array.from({ length: plan.concurrency }, runLane)).finally(() => bar.stop());
+  // Late lines are waited for together, and at the end, so that they hold up no lane.
+  await Promise.all(
+    trials.map(async ({ seed, proxy }) => {
+      proxy.report ??= await log.reportOf(requestIdOf(seed));
+    }),
+  );
   return trials;
+}
+
+function requestIdOf(seed: number): string {
+  return `trial-${seed}`;
 }
 
 async function runTrial(endpoints: Record<Arm, Endpoint>, plan: TrialPlan, task: Task, index: number): Promise<Trial> {
   const seed = index + 1;
   const body = { ...bodyOf(task.request, plan), seed };
   async function send(arm: Arm): Promise<Outcome> {
-    const turn = await askChat(endpoints[arm], body);
+    const endpoint = arm === "proxy" ? endpoints.proxy.withRequestId(requestIdOf(seed)) : endpoints.origin;
+    const turn = await askChat(endpoint, body);
     return { ...turn, ...judge(task, turn) };
   }
   // Whichever goes second may find the prompt cached, so the arms take turns: from task to task, and from run to run.
