@@ -6,6 +6,9 @@ import { TASKS } from "./tasks.ts";
 /** How vLLM and llama.cpp say that they were not started for tools. */
 export const MISSING_FLAG = /--enable-auto-tool-choice|--tool-call-parser|--jinja/;
 
+/** A sign test must give this p or less before a difference is claimed. */
+export const SIGNIFICANT = 0.05;
+
 export interface Share extends Estimate {
   count: number;
   total: number;
@@ -80,7 +83,7 @@ function summarize(trials: Trial[], sound: Trial[], arm: Arm): ArmSummary | unde
   };
 }
 
-function shareOf(passes: boolean[]): Share | undefined {
+export function shareOf(passes: boolean[]): Share | undefined {
   const count = passes.filter(Boolean).length;
   return passes.length ? { count, total: passes.length, ...rate(count, passes.length) } : undefined;
 }
@@ -105,7 +108,9 @@ function compareTasks(trials: Trial[]): Comparison["tasks"] {
 function cautionsFor(trials: Trial[], leftOut: number): string[] {
   const cautions: string[] = [];
   if (leftOut) {
-    cautions.push(`The origin refused ${leftOut} requests for lack of a flag. They count for neither side.`);
+    cautions.push(
+      `The origin refused ${leftOut} requests for lack of a flag. They count for neither side here, but the verdict counts the proxy's turns.`,
+    );
   }
   const unforced = trials.filter(({ task }) => TASKS.some(({ id, request }) => id === task && !request.tool_choice));
   const calls = (arm: Arm): boolean => unforced.some((trial) => trial[arm].calls.length > 0);

@@ -1,11 +1,11 @@
 import Table from "cli-table3";
-import type { ArmSummary, Comparison, Share } from "./compare.ts";
+import type { Change, RunSummary, TaskChange } from "./change.ts";
+import { type ArmSummary, type Comparison, type Share, SIGNIFICANT } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { FAULTS } from "./judge.ts";
 import { ARMS, type Arm } from "./run-trials.ts";
 import type { Estimate } from "./statistics.ts";
 
-const SIGNIFICANT = 0.05;
 const ERRORS_SHOWN = 3;
 const NONE = "-";
 
@@ -36,8 +36,7 @@ export function formatComparison({ arms, addedMs, tasks, cautions }: Comparison)
 }
 
 function formatTable(arms: Record<Arm, ArmSummary>): string {
-  const head = ["", "Straight at the origin", "Through the proxy"];
-  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  const table = tableOf(["", "Straight at the origin", "Through the proxy"]);
   function addRow(title: string, cell: (summary: ArmSummary) => string | number): void {
     table.push([title, ...ARMS.map((arm) => cell(arms[arm]))]);
   }
@@ -52,6 +51,33 @@ function formatTable(arms: Record<Arm, ArmSummary>): string {
   addRow("Whole turn, ms", ({ totalMs }) => formatEstimate(totalMs));
   addRow("Output tokens", ({ outputTokens }) => formatEstimate(outputTokens));
   return table.toString();
+}
+
+/** This run beside a saved one, with each task and check that changed. */
+export function formatChange({ saved, now, better, worse, pValue, checks, cautions }: Change): string {
+  const table = tableOf(["Through the proxy", "Saved", "Now"]);
+  function addRow(title: string, cell: (summary: RunSummary) => string | number): void {
+    table.push([title, cell(saved), cell(now)]);
+  }
+  function addTask(way: string, change: TaskChange): void {
+    table.push([
+      `  ${way}: ${change.task}`,
+      ...[change.saved, change.now].map(({ count, total }) => `${count}/${total}`),
+    ]);
+  }
+  addRow("Well-formed turns", ({ wellFormed }) => formatShare(wellFormed));
+  addRow("Right turns", ({ right }) => formatShare(right));
+  for (const change of worse) addTask("worse", change);
+  for (const change of better) addTask("better", change);
+  addRow("Follow-ups", ({ wellFormed, followUps }) => (wellFormed ? followUps : NONE));
+  addRow("Whole turn, ms", ({ totalMs }) => formatEstimate(totalMs));
+  for (const change of checks) table.push([`The ${change.check} check`, change.saved, change.now]);
+  const counts = `Since the saved run, ${better.length} tasks went better and ${worse.length} worse`;
+  return [table.toString(), `${counts} (sign test, p = ${pValue.toPrecision(2)}).`, ...cautions].join("\n");
+}
+
+function tableOf(head: string[]): Table.Table {
+  return new Table({ head, style: { head: [], border: [], compact: true } });
 }
 
 function formatShare(share: Share | undefined): string {
