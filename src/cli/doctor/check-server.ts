@@ -20,6 +20,8 @@ export interface ServerCheck {
   findings: Finding[];
   /** The model to try. Absent after a failure. */
   model?: Model;
+  /** It is not meant to serve `--model`, which is no fault in one origin of several. */
+  isForOtherModels?: boolean;
 }
 
 export interface Wanted {
@@ -27,6 +29,8 @@ export interface Wanted {
   name: string | undefined;
   /** `MODELS`, which may name a format. */
   settings: Map<string, ModelSetting>;
+  /** The `models` of the server's entry in `ORIGINS`. The proxy asks it for no other. */
+  among?: string[];
 }
 
 const LIST_TIMEOUT_MS = 10_000;
@@ -47,6 +51,11 @@ export function checkAddress(url: string): Finding {
 
 /** Asks for the server's models, which shows whether it can be reached and takes the key. */
 export async function checkServer(origin: Endpoint, wanted: Wanted): Promise<ServerCheck> {
+  // Such an origin is not asked, so that it cannot fail another model's run by being down.
+  if (isRuledOut(wanted)) {
+    const detail = `Its entry in ORIGINS names only ${wanted.among?.join(", ")}.`;
+    return { findings: [fail("models", detail, "Give --model one of those names.")], isForOtherModels: true };
+  }
   try {
     return await checkList(origin, await origin.send("/v1/models", undefined, LIST_TIMEOUT_MS), wanted);
   } catch (thrown) {
@@ -74,6 +83,17 @@ export async function checkOpenRoute(keyless: Endpoint): Promise<Finding> {
   }
 }
 
+function isRuledOut({ name, settings, among }: Wanted): boolean {
+  if (!name || !among) return false;
+  const meant = settings.get(name.trim().toLowerCase())?.model ?? name.trim();
+  return !among.some((named) => isNameOf(named, meant) || isNameOf(meant, named));
+}
+
+/** A name may leave out the publisher, in any letter case. */
+function isNameOf(name: string, id: string): boolean {
+  return Boolean(findModel(name, [{ id }], new Map()));
+}
+
 async function checkList(origin: Endpoint, response: Response, wanted: Wanted): Promise<ServerCheck> {
   const reachable = ok("reachable", "The server answers.");
   const stopAt = (...findings: Finding[]): ServerCheck => ({ findings: [reachable, ...findings] });
@@ -98,12 +118,21 @@ async function checkList(origin: Endpoint, response: Response, wanted: Wanted): 
   const settings = new Map([...wanted.settings].filter(([name, { model }]) => !model || !ids.has(name)));
   const models = served.flatMap(({ id }) => findModel(id, served, settings) ?? []);
   const names = models.map(({ id, format }) => `${origin.quote(id)} (${format.name})`).join(", ") || "no models";
-  const model = wanted.name ? findModel(wanted.name.trim(), served, settings) : models[0];
+  const { among } = wanted;
+  const usable = models.filter(({ id }) => among?.some((named) => isNameOf(named, id)) ?? true);
+  const model = wanted.name ? findModel(wanted.name.trim(), served, settings) : usable[0];
   if (!model || model.standsInFor) {
-    const advice = models.length ? "Give --model one of those names." : "Start it with a model.";
-    return stopAt(key, fail("models", `The server lists ${names}.`, advice));
+    const choose = among
+      ? `Its entry in ORIGINS names ${among.join(", ")}. Mend that.`
+      : "Give --model one of those names.";
+    const stop = stopAt(
+      key,
+      fail("models", `The server lists ${names}.`, models.length ? choose : "Start it with a model."),
+    );
+    // A server that lists nothing, or not what its entry promises, is at fault.
+    return { ...stop, isForOtherModels: models.length > 0 && !among };
   }
-  const choice = models.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
+  const choice = usable.length > 1 ? ` Trying ${origin.quote(model.id)}; --model picks another.` : "";
   const { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget: budget } = model.setting;
   const reasoningBudget = typeof budget === "object" ? `${budget.share * 100}%` : budget;
   const setting = { format, route, opensThink, textOnly, repairs, rescuesOff, reasoningBudget };

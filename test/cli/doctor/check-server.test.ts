@@ -37,3 +37,14 @@ test("the model keeps its settings, but for those that would change one side's r
   const { model } = await checkServer(new Endpoint(url, {}, 10_000, {}), { name: QWEN, settings });
   expect(model).toEqual({ id: QWEN, isHarmony: false, ...kept });
 });
+
+test.each([
+  ["picks the model", undefined, [QWEN.split("/")[1]], { model: { id: QWEN } }],
+  ["may leave out the publisher", QWEN, [QWEN.split("/")[1]], { model: { id: QWEN } }],
+  ["rules out a model that the server lists", QWEN, ["other"], { isForOtherModels: true }],
+  ["is at fault if the server lacks it", "other", ["other"], { isForOtherModels: false }],
+])("`models` in ORIGINS %s", async (_, name, among, expected) => {
+  const { url } = await forThisTest(startOrigin());
+  const wanted = { name, among, settings: new Map() };
+  expect(await checkServer(new Endpoint(url, {}, 10_000, {}), wanted)).toMatchObject(expected);
+});
