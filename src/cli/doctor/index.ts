@@ -1,85 +1,52 @@
-import { once } from "node:events";
-import { newId } from "../../turn/id.ts";
-import { startHost } from "../service/host.ts";
-import { heapMiB } from "../service/memory-limits.ts";
-import { Metrics } from "../service/metrics.ts";
-import { spawnWorkerd } from "../service/workerd.ts";
-import { UsageError } from "../usage-error.ts";
-import { checkModel } from "./check-model.ts";
-import { checkAddress, checkOpenRoute, checkServer, type Model } from "./check-server.ts";
-import { compare } from "./compare.ts";
-import { Endpoint } from "./endpoint.ts";
-import { hasFailure } from "./finding.ts";
+import { findModel } from "../../origin/find-model.ts";
+import { checkServer } from "./check-server.ts";
+import { endpointOf, examine, type Run, skip } from "./examine.ts";
 import { type DoctorOptions, readDoctorOptions } from "./options.ts";
-import { formatProfile, readProfile } from "./profile.ts";
-import { formatComparison, formatFindings } from "./report.ts";
-import { runTrials, type Trial } from "./run-trials.ts";
-import { TurnLog } from "./turn-log.ts";
+import { saveRuns } from "./saved-runs.ts";
+import type { Target } from "./targets.ts";
+import { formatVerdict, formatVerdicts } from "./verdict.ts";
 
-/** Of what `--json` prints. */
-const FORMAT_VERSION = 2;
-
-/** `harmony-edge doctor`: checks a server, then measures it with and without the proxy. */
+/** `harmony-edge doctor`: checks each server, measures it with and without the proxy, and passes or fails it. */
 export async function doctor(args: string[]): Promise<void> {
   const options = readDoctorOptions(args);
-  const { url, plan, json } = options;
-  const origin = endpointAt(url, options.headers, options);
-
-  const server = await checkServer(origin, { name: options.modelName, settings: options.config.models });
-  const { model } = server;
-  const checks = [checkAddress(url), ...server.findings];
-  if (model && options.headers.authorization) checks.push(await checkOpenRoute(endpointAt(url, {}, options)));
-  if (model) checks.push(...(await checkModel(origin, model)));
-  if (!json) console.log(`Checking ${url}\n\n${formatFindings(checks)}\n`);
-  process.exitCode = hasFailure(checks) ? 1 : 0;
-
-  let profile: unknown;
-  let trials: Trial[] = [];
-  if (model && !hasFailure(checks)) {
-    await withProxy(model, options, async (proxy, log) => {
-      profile = await readProfile(proxy, model.id);
-      if (!json) console.log(`${formatProfile(profile, model.id, origin)}\n`);
-      if (plan.runs) trials = await runTrials({ origin, proxy }, { ...plan, model: model.id }, log);
-    });
+  const { json, save } = options;
+  function show(text: string): void {
+    if (!json) console.log(`${text}\n`);
   }
-  const comparison = trials.length ? compare(trials) : undefined;
-  const everything = { version: FORMAT_VERSION, origin: url, model, profile, plan, checks, comparison, trials };
-  if (json) console.log(JSON.stringify(everything, null, 2));
-  else if (comparison) console.log(formatComparison(comparison));
+  for (const name of options.bindings) console.error(`Skipping the binding ${name}, which only a deployed Worker has.`);
+
+  const servers = await Promise.all(
+    options.targets.map(async (target) => {
+      const wanted = { name: options.modelName, settings: options.config.models, among: target.models };
+      return { target, server: await checkServer(endpointOf(target, options), wanted) };
+    }),
+  );
+  // If none serves the model, each fails its check and says what it does serve.
+  const maySkip = servers.some(({ server }) => !server.isForOtherModels);
+  const runs: Run[] = [];
+  // One at a time, since origins may share a machine and would then slow each other.
+  for (const { target, server } of servers) {
+    show(`Checking ${target.url}`);
+    const isSkipped = maySkip && server.isForOtherModels && !servedBefore(target, options);
+    const run = isSkipped ? skip(target, options) : await examine(target, server, options, show);
+    if (servers.length > 1) show(formatVerdict(run.verdict));
+    runs.push(run);
+  }
+
+  const only = runs.length === 1 ? runs[0] : undefined;
+  const hasFailed = runs.some(({ verdict }) => verdict.status === "fail");
+  const printed = JSON.stringify(only ?? runs, null, 2);
+  if (json) console.log(printed);
+  // Otherwise a second try would be compared with the failure, and pass.
+  if (save && hasFailed && options.savesOverCompared) console.error(`This run failed, so ${save} is left as it was.`);
+  else if (save) saveRuns(save, printed);
+  (json ? console.error : console.log)(only ? formatVerdict(only.verdict) : formatVerdicts(runs));
+  process.exitCode = hasFailed ? 1 : 0;
 }
 
-/** The proxy passes an origin's errors on, so the origin's key is hidden in what either of them says. */
-function endpointAt(url: string, headers: Record<string, string>, options: DoctorOptions): Endpoint {
-  return new Endpoint(url, headers, options.timeoutMs, options.headers);
-}
-
-/** Runs the Worker as `serve` does, in front of the origin, for as long as it is used. */
-async function withProxy(
-  { id, isHarmony: _, ...setting }: Model,
-  options: DoctorOptions,
-  use: (proxy: Endpoint, log: TurnLog) => Promise<void>,
-): Promise<void> {
-  const key = newId("doctor-");
-  // The user's aliases are left out, or the two arms might reach different models.
-  const settings = {
-    ...options.settings,
-    API_KEYS: key,
-    MODELS: JSON.stringify({ [id]: setting }),
-  };
-  const host = await startHost({ settings, isOpenToLocal: false, isDemo: false }, new Metrics(), async () => []);
-  const log = new TurnLog();
-  const setup = {
-    host,
-    dataDirectory: undefined,
-    heapMiB: heapMiB(options.config.memoryBudget),
-    log: (line: string) => log.add(line),
-  };
-  const workerd = await spawnWorkerd({ ...setup, listen: { host: "127.0.0.1", port: 0 } });
-  try {
-    const [port] = await Promise.race([once(workerd, "listening"), once(workerd, "exit").then(() => [])]);
-    if (!port) throw new UsageError("workerd could not start. `harmony-edge serve` shows why.");
-    await use(endpointAt(`http://127.0.0.1:${port}`, { authorization: `Bearer ${key}` }, options), log);
-  } finally {
-    workerd.kill("SIGKILL");
-  }
+/** An origin that has lost `--model` since the saved run has got worse, and must not be skipped for it. */
+function servedBefore({ url }: Target, { saved, modelName = "", config }: DoctorOptions): boolean {
+  const served = saved.flatMap(({ origin, model }) => (origin === url && model ? model : []));
+  const found = findModel(modelName.trim(), served, config.models);
+  return Boolean(found && !found.standsInFor);
 }

@@ -2,21 +2,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { TASKS } from "../../../src/cli/doctor/tasks.ts";
-import { forThisTest, GPT_OSS, QWEN, startOrigin } from "../../support/edge.ts";
+import { GPT_OSS, QWEN } from "../../support/edge.ts";
 import { runCommand } from "../command.ts";
 import { ableModel, grammarOf, taskOf } from "./able-model.ts";
+import { NEEDS_FLAGS, originWith, refusal } from "./origin-with.ts";
 
 const CALL_TASKS = TASKS.filter(({ calls }) => calls).length;
-const NEEDS_FLAGS = '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set';
-
-const refusal = (status, message) => ({ status, body: { error: { message } } });
-
-/** A healthy origin, but for the asks to which `defect` gives a play. It is reached by name, not by a bare IP. */
-async function originWith(defect = () => undefined, options = {}) {
-  const origin = await forThisTest(startOrigin(options));
-  origin.play((ask) => defect(ask) || ableModel(ask));
-  return Object.assign(origin, { named: origin.url.replace("127.0.0.1", "localhost") });
-}
 
 async function plainServer(handler) {
   const server = createServer(handler);
@@ -190,7 +181,8 @@ describe("the comparison", () => {
     const origin = await originWith(
       ({ body }) => body.tools && body.tool_choice !== "none" && refusal(400, NEEDS_FLAGS),
     );
-    const { problems, comparison } = await doctor(origin.named);
+    const { code, problems, comparison, verdict } = await doctor(origin.named);
+    expect({ code, verdict }).toMatchObject({ code: 0, verdict: { wellFormed: { count: TASKS.length } } });
     expect(problems).toMatchObject([{ check: "tools", detail: expect.stringContaining("--tool-call-parser") }]);
     expect(comparison).toMatchObject({ leftOut: TASKS.length - 2, tasks: { better: 0 } });
     expect(comparison.arms.proxy.wellFormed.total).toBe(2);
@@ -218,7 +210,9 @@ describe("the comparison", () => {
 
   test("shows a loss just as plainly", async () => {
     const origin = await originWith((ask) => !ask.body.messages && taskOf(ask) && { text: "<|return|>" });
-    const { stdout } = await runCommand(["doctor", "--origin", origin.named, "--runs", "1"]);
+    const { code, stdout } = await runCommand(["doctor", "--origin", origin.named, "--runs", "1"]);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/\nFailed\..*The proxy does harm.*\n$/);
     expect(stdout).toContain("0 tasks went better and 21 worse");
     expect(stdout).toContain("the proxy does harm here");
   });
