@@ -9,7 +9,11 @@ export const HERE = fileURLToPath(new URL(".", import.meta.url));
 const CACHE = join(HERE, "../../.cache/clients");
 const AGENTS = ["@anthropic-ai/claude-code@2.1.358", "opencode-ai@1.19.5"];
 const PLATFORM = `${process.platform}-${process.arch}`;
-const PI = ["@earendil-works/pi-coding-agent@1.11.0", `node-${PLATFORM}@22.24.0`];
+/** pi and Qwen Code need a newer Node than the proxy does. */
+const NODE = `node-${PLATFORM}@22.24.0`;
+const PI = ["@earendil-works/pi-coding-agent@1.11.0", NODE];
+const QWEN_CODE = ["@qwen-code/qwen-code@0.24.4", NODE];
+const CLINE = ["cline@3.0.76"];
 const UV = "uv==0.13.15";
 
 /** The environment that keeps Claude Code off the network. */
@@ -76,4 +80,15 @@ export function piCommand() {
     join(packages, `node-${PLATFORM}/bin/node`),
     join(packages, "@earendil-works/pi-coding-agent/dist/bundle/cli.js"),
   ];
+}
+
+/** The command that starts Qwen Code, with the newer Node that it needs. */
+export function qwenCommand() {
+  const packages = npmPackages("qwen-code", QWEN_CODE);
+  return [join(packages, `node-${PLATFORM}/bin/node`), join(packages, "@qwen-code/qwen-code/cli-entry.js")];
+}
+
+/** Cline's program, which comes built in a package for its platform. */
+export function clineProgram() {
+  return join(npmPackages("cline", CLINE), `@cline/cli-${PLATFORM}/bin/cline`);
 }
