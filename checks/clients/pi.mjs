@@ -5,7 +5,7 @@ import { piCommand } from "./install.mjs";
 import { assertCached, DONE, job } from "./job.mjs";
 import { GPT_OSS, inRig, KEY } from "./rig.mjs";
 
-const QUIET = { PI_OFFLINE: "1", PI_TELEMETRY: "0" };
+const QUIET = { PI_OFFLINE: "1" };
 
 async function editsAFile(edge, sandbox) {
   const path = join(sandbox.project, "greeting.txt");
