@@ -84,7 +84,7 @@ export async function serve(args: string[]): Promise<void> {
     host.update({ settings: nextSettings, isOpenToLocal: next.isOpenToLocal, isDemo: isStillDemo });
   }
 
-  adopt({ workerd, url: `http://${authority({ host: address, port })}`, host, drainSeconds, reload });
+  adopt({ workerd, host, drainSeconds, reload });
   await once(workerd, "listening");
   console.log(
     banner({ url: `http://${authority({ host: name, port })}`, config, isDemo, hasInspector, dataDirectory }),

@@ -24,6 +24,8 @@ export interface ServeHost {
   isOpenToLocal: boolean;
   /** Its origin is the scripted demo. */
   isDemo: boolean;
+  /** It is finishing its open replies, and takes no new ones. */
+  isDraining: boolean;
   /** Lets the server stop an exchange, when its client has left or the time to drain is up. */
   watch(exchange: Exchange): void;
 }

@@ -8,10 +8,8 @@ export interface HostState {
   /** As `ServeHost` has them. */
   isOpenToLocal: boolean;
   isDemo: boolean;
-  /** The time to drain is up, so every reply must end now. */
-  isStopping: boolean;
-  /** What `serve` alone knows, to open the request that keeps workerd running while it drains. */
-  holdKey: string;
+  /** While it drains, open replies go on and no new one begins. Once the time for that is up, every reply must end. */
+  phase: "serving" | "draining" | "stopping";
 }
 
 /** What the Worker tells `serve` when it is asked for metrics. */

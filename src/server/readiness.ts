@@ -11,7 +11,8 @@ async function isReady(c: AppContext): Promise<boolean> {
   const deployment = await deploymentFor(c.env).catch((thrown: unknown) => {
     if (!(thrown instanceof TurnError)) throw thrown;
   });
-  const { isOpenToLocal, isDemo } = c.env.SERVE_HOST ?? {};
+  const { isOpenToLocal, isDemo, isDraining } = c.env.SERVE_HOST ?? {};
+  if (isDraining) return false;
   if (!deployment || !(deployment.config.keys.length || deployment.config.allowAnonymous || isOpenToLocal))
     return false;
   // A server that is set up for others has the demo only because its origins were forgotten, or mistyped.

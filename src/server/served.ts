@@ -43,10 +43,15 @@ app.get("/metrics", ...GUARDS, requireOperator, async (c) => {
 
 export default {
   async fetch(request, bindings, context): Promise<Response> {
-    const { settings, isOpenToLocal, isDemo, holdKey } = state ?? (await begin(bindings, context));
-    if (request.url.endsWith(holdKey)) return endless(context);
+    const { settings, isOpenToLocal, isDemo, phase } = state ?? (await begin(bindings, context));
     const peer = String(request.cf?.clientIp);
-    const host: ServeHost = { peer, isOpenToLocal, isDemo, watch: (exchange) => watch(exchange, peer) };
+    const host: ServeHost = {
+      peer,
+      isOpenToLocal,
+      isDemo,
+      isDraining: phase !== "serving",
+      watch: (exchange) => watch(exchange, peer),
+    };
     return app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
   },
 } satisfies ExportedHandler<Bindings>;
@@ -69,13 +74,6 @@ function ask({ HOST }: Bindings, path: string, init?: RequestInit): Promise<Resp
   return HOST.fetch(`http://host${path}`, init);
 }
 
-function endless(context: ExecutionContext): Response {
-  const { readable, writable } = new IdentityTransformStream();
-  const writer = writable.getWriter();
-  context.waitUntil(repeat(() => writer.write(new Uint8Array(1)).then(() => scheduler.wait(LOOK_MS))));
-  return new Response(readable, { headers: { "content-encoding": "identity" } });
-}
-
 /** Outside Cloudflare, `waitUntil` has no time limit. So the first request's context carries the two loops for good. */
 async function begin(bindings: Bindings, context: ExecutionContext): Promise<HostState> {
   const first = await (await ask(bindings, "/state")).json<HostState>();
@@ -92,7 +90,7 @@ async function repeat(step: () => Promise<void>): Promise<never> {
 /** The host answers when it has a newer state. Requests under way keep the settings that they began with. */
 async function followState(bindings: Bindings): Promise<void> {
   state = await (await ask(bindings, `/state?after=${state?.version}&open=${open.size}`)).json<HostState>();
-  if (state.isStopping) for (const { stop } of open.values()) stop(shuttingDown());
+  if (state.phase === "stopping") for (const { stop } of open.values()) stop(shuttingDown());
 }
 
 /** workerd learns that a client has left only by writing to it, and a reply that is not streamed writes nothing yet. */
@@ -106,7 +104,6 @@ async function stopAbandoned(bindings: Bindings): Promise<void> {
 
 /** One request may not touch another's signal, but it may settle another's promise. */
 function watch(exchange: Exchange, peer: string): void {
-  if (state?.isStopping) exchange.stop(shuttingDown());
   void new Promise<TurnError>((stop) => open.set(exchange, { peer, stop })).then((cause) => exchange.stop(cause));
   void exchange.ended.then(() => open.delete(exchange));
 }

@@ -25,7 +25,7 @@ const THOUGHT = "A private thought.";
 const ANSWERING = { reasoning: THOUGHT, content: "Yes.", text: think(THOUGHT) + answer("Yes.") };
 const RULES = system("You serve Ann.");
 
-const keptAnswers = async () => (await probe(edge).ids()).filter((id) => id.startsWith("answer_")).length;
+const keptAnswers = async () => (await probe(edge).written()).filter((id) => id.startsWith("answer_")).length;
 
 let questions = 0;
 /** A question that no other test has asked. */

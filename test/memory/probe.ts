@@ -34,6 +34,10 @@ export function probe(edge) {
     /** The calls to storage that have finished since the last look. */
     calls: () => send({}),
     setFault: (fault) => send({ fault }),
+    /** How long the records that are written from now on last. */
+    setTtl: (ttlSeconds) => send({ ttlSeconds }),
+    /** The ids of all that has been written, by any key. */
+    written: () => send({ written: true }),
     ids: async () => (await send({ sql: "SELECT id FROM records ORDER BY rowid" })).map(({ id }) => id),
   };
 }

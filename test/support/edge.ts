@@ -1,8 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { startScriptedOrigin } from "../../src/cli/scripted/origin.ts";
+import { openSharedStore } from "../../src/cli/service/shared-store.ts";
 import { startWorker } from "./start-worker.ts";
 
 export { GPT_OSS, QWEN } from "../../src/cli/scripted/origin.ts";
@@ -28,19 +30,31 @@ export async function startOrigin(options = {}) {
   return Object.assign(origin, await startScriptedOrigin({ script, ...options }));
 }
 
+/** With `TEST_STORAGE_URL`, as under `npm run check:replicas`, records go to that server. Each folder stands for a prefix. */
+async function sharedStore({ dataDirectory = randomUUID() }) {
+  const url = process.env.TEST_STORAGE_URL;
+  if (!url) return undefined;
+  const store = await openSharedStore({ url, prefix: dataDirectory }, () => {});
+  const STORE = async (request) =>
+    new Response(await store.answer(new URL(request.url).pathname, await request.text()));
+  return { close: store.close, serviceBindings: { STORE } };
+}
+
 /** The real bundle in workerd. `settings` add to, or replace, a client key. */
 export async function startProxy(settings, setup = {}) {
   const logs = [];
+  const store = await sharedStore(setup);
   const worker = await startWorker({
     bundle: BUNDLE,
     settings: { API_KEYS: KEY, ...settings },
     log: (line) => logs.push(line),
     ...setup,
+    bindings: { ...setup.bindings, serviceBindings: { ...store?.serviceBindings, ...setup.bindings?.serviceBindings } },
   });
   const request = (path, init = {}) =>
     fetch(worker.url + path, { ...init, headers: { authorization: `Bearer ${KEY}`, ...init.headers } });
   const post = (path, body, init) => request(path, { method: "POST", body: JSON.stringify(body), ...init });
-  return { ...worker, logs, request, post };
+  return { ...worker, logs, request, post, close: () => worker.close().then(store?.close) };
 }
 
 /** A proxy in front of one scripted origin. */

@@ -1,6 +1,7 @@
+import type { Estimate } from "../../traffic/estimate.ts";
 import { type Share, shareOf } from "./compare.ts";
 import type { SavedRun } from "./saved-runs.ts";
-import { type Estimate, median, signTest } from "./statistics.ts";
+import { median, signTest } from "./statistics.ts";
 
 /** A run's turns through the proxy. */
 export interface RunSummary {

@@ -1,6 +1,8 @@
+import type { Estimate } from "../../traffic/estimate.ts";
+import { rate } from "../../traffic/estimate.ts";
 import { FAULTS } from "./judge.ts";
 import { ARMS, type Arm, type Outcome, type Trial } from "./run-trials.ts";
-import { type Estimate, median, rate, signTest } from "./statistics.ts";
+import { median, signTest } from "./statistics.ts";
 import { TASKS } from "./tasks.ts";
 
 /** How vLLM and llama.cpp say that they were not started for tools. */

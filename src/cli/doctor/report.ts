@@ -1,10 +1,10 @@
 import Table from "cli-table3";
+import type { Estimate } from "../../traffic/estimate.ts";
 import type { Change, RunSummary, TaskChange } from "./change.ts";
 import { type ArmSummary, type Comparison, type Share, SIGNIFICANT } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { FAULTS } from "./judge.ts";
 import { ARMS, type Arm } from "./run-trials.ts";
-import type { Estimate } from "./statistics.ts";
 
 const ERRORS_SHOWN = 3;
 const NONE = "-";

@@ -1,21 +1,6 @@
-/** A figure, and its 95% interval if there is data enough for one. */
-export interface Estimate {
-  value: number;
-  low?: number;
-  high?: number;
-}
+import type { Estimate } from "../../traffic/estimate.ts";
 
-const Z_95 = 1.959964;
 const TAIL = 0.025;
-
-/** A share, with Wilson's score interval, which holds up near 0 and 1. */
-export function rate(count: number, total: number): Estimate {
-  const value = count / total;
-  const weight = Z_95 ** 2 / total;
-  const centre = (value + weight / 2) / (1 + weight);
-  const reach = (Z_95 * Math.sqrt((value * (1 - value) + weight / 4) / total)) / (1 + weight);
-  return { value, low: Math.max(0, centre - reach), high: Math.min(1, centre + reach) };
-}
 
 /** A median, with an interval between two of the samples that assumes nothing of their distribution. It needs six. */
 export function median(samples: number[]): Estimate | undefined {

@@ -1,14 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { createServer, get, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { HostState } from "../../server/host-state.ts";
 import type { Metrics } from "./metrics.ts";
 import type { SharedStore } from "./shared-store.ts";
-
-const HOLD_WAIT_MS = 1000;
 
 export interface Host {
   /** Where the Worker finds it, and the `authorization` header that it must send. */
@@ -17,22 +14,19 @@ export interface Host {
   update(change: Partial<Omit<HostState, "version">>): void;
   /** How many requests the Worker is serving. */
   countOpen(): Promise<number>;
-  /** Opens a request to the Worker that never ends. workerd would otherwise exit with its last reply, before that is counted. */
-  hold(url: string): Promise<void>;
 }
 
 /** Answers the Worker's own questions, on loopback. No client's request passes through here. */
 export async function startHost(
-  first: Omit<HostState, "version" | "isStopping" | "holdKey">,
+  first: Omit<HostState, "version" | "phase">,
   metrics: Metrics,
   departed: () => Promise<string[]>,
   store?: SharedStore,
 ): Promise<Host> {
   // The settings hold keys, and any user of this machine can reach loopback.
   const secret = randomUUID();
-  const holdKey = randomUUID();
   const changes = new EventEmitter();
-  let state: HostState = { ...first, version: 1, isStopping: false, holdKey };
+  let state: HostState = { ...first, version: 1, phase: "serving" };
   /** The Worker asks nothing until its first request. */
   let hasBegun = false;
 
@@ -71,11 +65,6 @@ export async function startHost(
     address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     secret,
     update,
-    async hold(url) {
-      if (!hasBegun) return;
-      const request = get(`${url}/healthz?hold=${holdKey}`).on("error", () => {});
-      await Promise.race([once(request, "response").catch(() => {}), sleep(HOLD_WAIT_MS)]);
-    },
     async countOpen() {
       if (!hasBegun) return 0;
       // The Worker gives its count each time that it asks for the next state.

@@ -4,9 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RedisClientType } from "@redis/client";
 import type { SharedStorage } from "../../config/storage-url.ts";
 import { OPERATIONS, Records } from "../../memory/records.ts";
+import { withinTime } from "../../turn/within-time.ts";
 import { Valkey } from "./valkey.ts";
 
-/** A connection that is silent for this long, though it is pinged, is made anew. Until then calls wait for it. */
+/** A connection that leaves a ping or its opening unanswered for this long is made anew. Until then calls wait for it. */
 const SILENCE_MS = 5000;
 const PING_MS = 1000;
 const RECONNECT_MS = 250;
@@ -28,7 +29,7 @@ export async function openSharedStore(
   // It is slow to load, and most servers have no need of it.
   const { createClient, ErrorReply } = await import("@redis/client");
   const socket = { socketTimeout: SILENCE_MS, reconnectStrategy: RECONNECT_MS };
-  const client: RedisClientType = createClient({ url, socket, pingInterval: PING_MS, disableOfflineQueue: true });
+  const client: RedisClientType = createClient({ url, socket, disableOfflineQueue: true });
   // The rest of a server's error may quote a command, and so a record or the password.
   const codeOf = (error: NodeJS.ErrnoException): string =>
     error instanceof ErrorReply ? (error.message.split(" ")[0] ?? "") : (error.code ?? error.constructor.name);
@@ -38,7 +39,25 @@ export async function openSharedStore(
     last = problem;
   };
   client.on("error", (error) => report(codeOf(error))).on("ready", () => report());
-  await Promise.race([client.connect().catch(() => {}), sleep(START_MS, undefined, { ref: false })]);
+  const connect = (): Promise<unknown> => client.connect().catch(() => {});
+  await Promise.race([connect(), sleep(START_MS, undefined, { ref: false })]);
+
+  // The socket's own time limit starts again at every write, so a busy proxy would never see that its server has gone.
+  let isClosed = false;
+  async function watch(): Promise<void> {
+    for (; !isClosed; await sleep(PING_MS, undefined, { ref: false })) {
+      await withinTime<unknown>(
+        client.ping().catch(() => {}),
+        SILENCE_MS,
+        () => {
+          report("SocketTimeoutError");
+          client.destroy();
+          void connect();
+        },
+      );
+    }
+  }
+  void watch();
 
   async function run(path: string, body: string): Promise<unknown> {
     const [, owner, name] = PATH.exec(path) ?? [];
@@ -53,6 +72,9 @@ export async function openSharedStore(
         (result) => JSON.stringify({ result }),
         (error) => JSON.stringify({ error: { message: codeOf(error), retryable: !client.isReady } }),
       ),
-    close: () => client.destroy(),
+    close() {
+      isClosed = true;
+      client.destroy();
+    },
   };
 }

@@ -6,15 +6,13 @@ import type { Host } from "./host.ts";
 const POLL_MS = 250;
 /** How long the last replies have to reach their clients, and their counts the store. */
 const FLUSH_MS = 1000;
-/** A signal to a process group may end workerd a moment before this process hears of the same signal. */
+/** A signal to all of a service's processes may end workerd a moment before this process hears of the same signal. */
 const SIGNAL_LAG_MS = 100;
 const NPM_ECHO_MS = 1000;
 const FIRST_PARENT = process.ppid;
 
 export interface Service {
   workerd: ChildProcess;
-  /** Where workerd listens. */
-  url: string;
   drainSeconds: number;
   host: Host;
   /** Reads the settings again, or throws and leaves them as they were. */
@@ -39,11 +37,10 @@ export function supervise(): (service: Service) => void {
     if (!service) return end();
     isDraining = true;
     log("draining", { seconds: service.drainSeconds });
-    await service.host.hold(service.url);
-    // workerd stops listening, and closes idle connections.
-    service.workerd.kill("SIGTERM");
+    // workerd's own drain would leave new connections waiting, unanswered, until it exits.
+    service.host.update({ phase: "draining" });
     await Promise.race([untilIdle(service.host), sleep(service.drainSeconds * 1000)]);
-    service.host.update({ isStopping: true });
+    service.host.update({ phase: "stopping" });
     await sleep(FLUSH_MS);
     end();
   }

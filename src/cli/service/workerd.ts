@@ -40,10 +40,14 @@ export async function spawnWorkerd(setup: WorkerdSetup): Promise<ChildProcess> {
   const { serializeConfig } = await import("miniflare");
   const config = serializeConfig(await configOf(setup));
   const binary: string = createRequire(import.meta.url)("workerd").default;
+  // A signal to the process group is for `serve` alone to act on.
+  const apart = { detached: true, windowsHide: true };
   const child = spawn(binary, ["serve", "--binary", "--control-fd=3", "-"], {
+    ...apart,
     stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
   const watchdog = spawn(process.execPath, ["-e", WATCHDOG, String(child.pid)], {
+    ...apart,
     stdio: ["pipe", "ignore", "ignore"],
   });
   // Once workerd has gone, its process id may be given to another.

@@ -47,6 +47,8 @@ export interface ScannerOptions {
 
 /** How much text is held back to see whether a thought that opens late will close. */
 const MAX_LATE_THOUGHT = 8192;
+/** Each look reads that far again, so after this many openers that did not close, the rest are text unseen. */
+const MAX_UNCLOSED_THOUGHTS = 8;
 
 /** Splits a model's text, as it arrives, into text, reasoning and calls. Markup that is quoted stays text. */
 export class Scanner {
@@ -61,6 +63,7 @@ export class Scanner {
   #space = "";
   #provenance: Provenance;
   #hasThought: boolean;
+  #unclosedThoughts = 0;
   #hasCalled = false;
   /** How many calls the server had parsed when the last text came, or -1 if one was found in the text since. */
   #parsedBeforeText = 0;
@@ -297,10 +300,12 @@ export class Scanner {
 
   *#closesSoon(opener: string): Reading<boolean> {
     const input = this.#input;
+    if (this.#unclosedThoughts >= MAX_UNCLOSED_THOUGHTS) return false;
     for (let read = 0; read < MAX_LATE_THOUGHT && (yield* input.nextCharacter()); read++) {
       if ((yield* input.next(this.#table.inThink)) === this.#table.thinkEndOf(opener)) return true;
       input.take(1);
     }
+    this.#unclosedThoughts++;
     return false;
   }
 

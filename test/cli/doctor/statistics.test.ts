@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { median, rate, signTest } from "../../../src/cli/doctor/statistics.ts";
+import { median, signTest } from "../../../src/cli/doctor/statistics.ts";
+import { rate } from "../../../src/traffic/estimate.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => count - index);
 

@@ -39,8 +39,11 @@ test("SIGTERM to the group lets a reply finish, takes no new one, and ends the r
 
   process.kill(-server.child.pid, "SIGTERM");
   await expectEvent(server, "draining");
+  const statusOf = async (path) => (await fetch(server.url + path)).status;
+  await expect.poll(() => statusOf("/readyz"), SLOWLY).toBe(503);
+  const refused = await server.post("/v1/messages", {});
+  expect([refused.status, refused.headers.get("connection"), await statusOf("/healthz")]).toEqual([503, "close", 200]);
   quick.release();
-  await expectClosed(server.url);
   expect(await quick.reply).toMatchObject({ content: "One two.", finish: "stop" });
   expect(await slow.reply).toMatchObject({ error: { code: "shutting_down" } });
   expect(await whole.reply).toMatchObject({ status: 503, error: { code: "shutting_down" } });
@@ -116,9 +119,9 @@ test("if workerd dies, serve says so and fails", async () => {
   expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining("workerd ended unasked") });
 });
 
-test("if serve is killed, workerd goes too", async () => {
-  const { url, stop } = await startServe();
-  await stop("SIGKILL");
+test.each([1, -1])("if serve is killed, alone or with its group, workerd goes too (%i)", async (sign) => {
+  const { url, child } = await startServe([], { detached: true });
+  process.kill(sign * child.pid, "SIGKILL");
   await expectClosed(url);
 });
 
