@@ -1,5 +1,8 @@
 // Starts what the checks need: the Worker in workerd, its origins, and Chromium. All of it stays on loopback.
-import { existsSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -8,6 +11,7 @@ import { chromium } from "playwright-core";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CACHE = join(ROOT, ".cache", "inspector");
 export const KEY = "check-key";
+export const OPERATOR_KEY = "operator-key";
 
 const SERVERS = `
   export { startDemoOrigin } from "./src/cli/demo/origin.ts";
@@ -43,7 +47,20 @@ function findChromium() {
   return found;
 }
 
-/** `script` and `models` make the scripted origin. Gives the page's URL in four Workers, and a browser. */
+/** `harmony-edge serve` with nothing set, as in the README's first step. */
+async function startDemo() {
+  const cwd = mkdtempSync(join(tmpdir(), "harmony-edge-"));
+  const child = spawn(process.execPath, [join(ROOT, "dist", "cli.js"), "serve", "--port", "0"], { cwd, env: {} });
+  const [banner] = await once(child.stdout, "data");
+  async function close() {
+    child.kill("SIGINT");
+    await once(child, "close");
+    rmSync(cwd, { recursive: true });
+  }
+  return { url: /ready at (\S+)/.exec(banner)[1], close };
+}
+
+/** `script` and `models` make the scripted origin. Gives the page's URL in five Workers, and a browser. */
 export async function startRig({ script, models }) {
   const executablePath = findChromium();
   await import("../../scripts/build.mjs");
@@ -54,15 +71,16 @@ export async function startRig({ script, models }) {
   const start = (settings, file = join(ROOT, "dist", "worker.js")) => startWorker({ bundle: file, settings, log() {} });
   const workers = await Promise.all([
     start({ ORIGINS: origins[0].url, ALLOW_ANONYMOUS: "true" }),
-    start({ ORIGINS: origins[1].url, API_KEYS: KEY }),
+    start({ ORIGINS: origins[1].url, API_KEYS: KEY, OPERATOR_KEYS: OPERATOR_KEY, CAPTURE_SECONDS: "600" }),
     start({}),
-    start({ ORIGINS: origins[0].url, ALLOW_ANONYMOUS: "true" }, mounted),
+    start({ ORIGINS: origins[0].url, ALLOW_ANONYMOUS: "true", OPERATOR_KEYS: OPERATOR_KEY }, mounted),
+    startDemo(),
   ]);
   const browser = await chromium.launch({ executablePath, args: [...QUIET, ...OFFLINE] });
-  const [demo, keyed, unset, host] = workers.map(({ url }) => url);
+  const [demo, keyed, unset, host, served] = workers.map(({ url }) => url);
   return {
     browser,
-    urls: { demo, keyed, unset, mounted: `${host}/tools/llm` },
+    urls: { demo, keyed, unset, served, mounted: `${host}/tools/llm` },
     close: () => Promise.all([browser, ...workers, ...origins].map((running) => running.close())),
   };
 }

@@ -52,7 +52,8 @@ export default {
       isDraining: phase !== "serving",
       watch: (exchange) => watch(exchange, peer),
     };
-    return app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
+    const response = app.fetch(request, { ...settings, ...bindings, SERVE_HOST: host }, context);
+    return host.isDraining ? lastOnConnection(await response, context) : response;
   },
 } satisfies ExportedHandler<Bindings>;
 
@@ -72,6 +73,19 @@ export class Memory extends BaseMemory {
 
 function ask({ HOST }: Bindings, path: string, init?: RequestInit): Promise<Response> {
   return HOST.fetch(`http://host${path}`, init);
+}
+
+/**
+ * A client that kept its connection would ask this instance again. workerd drops `Connection: close`, but hangs up when
+ * a body fails, even one that it has sent in full.
+ */
+async function lastOnConnection(response: Response, context: ExecutionContext): Promise<Response> {
+  if (response.status !== 503) return response;
+  const body = await response.bytes();
+  const { readable, writable } = new FixedLengthStream(body.length);
+  const writer = writable.getWriter();
+  context.waitUntil(writer.write(body).then(() => writer.abort("A connection was closed on purpose, for the drain.")));
+  return new Response(readable, response);
 }
 
 /** Outside Cloudflare, `waitUntil` has no time limit. So the first request's context carries the two loops for good. */

@@ -16,8 +16,6 @@ export async function track(c: AppContext, next: Next): Promise<void> {
   await answered;
   exchange.isAnswered = true;
   c.res.headers.set("x-request-id", exchange.id);
-  // The client's next try must be free to reach another instance.
-  if (c.env.SERVE_HOST?.isDraining) c.res.headers.set("connection", "close");
   // Anthropic's SDKs look for the id under this name.
   c.res.headers.set("request-id", exchange.id);
 }

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { chat } from "../../support/chat.ts";
 import { forThisTest, startOrigin } from "../../support/edge.ts";
@@ -41,8 +42,11 @@ test("SIGTERM to the group lets a reply finish, takes no new one, and ends the r
   await expectEvent(server, "draining");
   const statusOf = async (path) => (await fetch(server.url + path)).status;
   await expect.poll(() => statusOf("/readyz"), SLOWLY).toBe(503);
-  const refused = await server.post("/v1/messages", {});
-  expect([refused.status, refused.headers.get("connection"), await statusOf("/healthz")]).toEqual([503, "close", 200]);
+  expect(await statusOf("/healthz")).toBe(200);
+  // The answer is read to the end of its connection, which only the server can close.
+  const kept = connect(new URL(server.url).port, "127.0.0.1");
+  kept.write("POST /v1/messages HTTP/1.1\r\nhost: localhost\r\ncontent-length: 2\r\n\r\n{}");
+  expect(await text(kept)).toMatch(/^HTTP\/1.1 503.*takes no new requests.*\}$/s);
   quick.release();
   expect(await quick.reply).toMatchObject({ content: "One two.", finish: "stop" });
   expect(await slow.reply).toMatchObject({ error: { code: "shutting_down" } });
