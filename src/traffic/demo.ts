@@ -22,9 +22,10 @@ import { Tally, TOTALS_TTL_SECONDS } from "./tally.ts";
 const FILLED = "filled";
 /** What goes wrong in some turns of each model, on either side. */
 const FAULTS: Record<string, DemoWords[]> = {
-  [DEMO_GPT_OSS]: ["empty turn", "bad arguments", "broken stream"],
+  [DEMO_GPT_OSS]: ["empty turn", "swallowed call", "bad arguments", "broken stream"],
   [DEMO_QWEN]: ["leaked call", "empty turn", "leaked call", "bad arguments"],
 };
+/** It is odd, so that each fault falls on both sides in turn. */
 const FAULT_EVERY = 5;
 
 /** Fills the last day, once a day. */
@@ -36,7 +37,7 @@ export async function fillDemo(c: AppContext, store: Store & Ledger, hours: numb
 
   async function play(name: string, number: number, time: number): Promise<void> {
     const faults = FAULTS[name] ?? [];
-    const fault = number % FAULT_EVERY ? "" : faults[(number / FAULT_EVERY) % faults.length];
+    const fault = number % FAULT_EVERY ? "" : faults[Math.floor(number / FAULT_EVERY / 2) % faults.length];
     const messages = [{ role: "user", content: `What is the weather in Oslo? (${number} ${fault})` }];
     const turn = { ...readChatRequest({ ...FIRST_EXAMPLE.request, model: name, messages }).turn, trace: true };
     const observation = new Observation(await options.pool.resolve(name, options.waitUntil), options);

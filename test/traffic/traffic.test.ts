@@ -7,7 +7,7 @@ import { AS_OPERATOR, lineOf, OPERATOR_KEYS, SLOWLY, totalsOf } from "../support
 
 const dataDirectory = temporaryFolder();
 const models = [GPT_OSS, QWEN].map((id) => ({ id, max_model_len: 131072 }));
-const CLEAN = [{ text: answer("Sunny.") }];
+const CLEAN = [{ text: answer("Sunny."), cached: 16 }];
 const MENDED = [{ text: call("get_weather", "{'city': 'Oslo'}") }];
 const RESCUED = [{ text: `${think("A secret thought.")}<|return|>` }, { text: "Sunny.<|return|>" }];
 const FAILED = [{ text: call("get_weather", '{"town": 1}') }, { text: '{"town": 1}<|call|>' }];
@@ -40,6 +40,7 @@ test("turns are counted by how they went, on each side, and the totals survive a
   ]);
   expect([mended.shares.spoiled.value, observed.shares.spoiled.value]).toEqual([0.2, 1]);
   expect(mended.wastedTokens).toBe(lines.reduce((sum, line) => sum + line.wasted_tokens, 0));
+  expect(mended.cached.value).toBe(32 / lines.reduce((sum, line) => sum + line.tokens.input, 0));
   expect(observed.names).toEqual([["empty_turn", 1]]);
   expect(report.failures).toMatchObject([{ request_id: lines[4].request_id, cause: { fault: "invalid_arguments" } }]);
   const generations = lines.reduce((sum, line) => sum + line.origins.length, 1);

@@ -22,7 +22,12 @@ export function* playEvents(play: Play, ask: Ask, tokenizer: Tokenizer, interval
   const steps = all.slice(0, body.max_tokens ?? (body.messages ? undefined : 16));
   const groups = groupSteps(steps, interval);
   let position = 0;
-  for (const data of printEvents(groups.map(joinSteps), steps.length < all.length ? "length" : finishOf(play), ask)) {
+  for (const data of printEvents(
+    groups.map(joinSteps),
+    steps.length < all.length ? "length" : finishOf(play),
+    ask,
+    play.cached,
+  )) {
     const text = groups[position]?.map(({ written }) => written).join("") ?? "";
     yield { data, text, isLast: ++position === groups.length };
   }

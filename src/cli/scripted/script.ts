@@ -58,6 +58,8 @@ export interface Play {
   /** The chat route's name for reasoning; `reasoning` by default. */
   reasoningField?: string;
   finish?: string;
+  /** How many of the prompt's tokens a stream says were cached. */
+  cached?: number;
   /** Never show the stop token, as a server does that ignores `include_stop_str_in_output`. */
   swallowStop?: boolean;
   /** Cuts each text into events, which then count as its tokens and carry no ids. By default the tokenizer does. */
