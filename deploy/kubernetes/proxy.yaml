@@ -63,7 +63,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 3
           lifecycle:
-            # SIGTERM closes the port, so first let the Service and any ingress stop sending here.
+            # After SIGTERM new requests get a 503, so first let the Service and any ingress stop sending here.
             preStop:
               exec:
                 command: [sleep, "15"]

@@ -223,7 +223,7 @@ export class TurnRun {
     const { candidates, signal } = this.#setup;
     const next = await candidates.failed(member, error, hadTokens, signal);
     if (next === "reconnect") return { type: "paused" };
-    this.#outbox.add({ type: "origin-failure", origin: member.client.name, error });
+    this.#outbox.add({ type: "origin-failure", origin: member.client.name, model: this.#setup.model.id, error });
     const hasOrigin = next === "failover";
     // A grammar can crash an engine, and must not be given the chance to crash the next one too.
     const mayBeCause = error.kind === "broken" || error.kind === "silent" || this.#outbox.hasStarted;

@@ -1,7 +1,7 @@
 import type { GenerateOptions } from "../generate/index.ts";
 import type { Outbox } from "../generate/outbox.ts";
 import { replay } from "../generate/replay.ts";
-import type { Affinity } from "../origin/affinity.ts";
+import { conversationKey } from "../origin/affinity.ts";
 import { OriginFailure } from "../origin/failure.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { PoolMember } from "../origin/member.ts";
@@ -10,6 +10,7 @@ import { newId } from "../turn/id.ts";
 import { LIMITS } from "../turn/limits.ts";
 import type { ChatDelta } from "../turn/piece.ts";
 import type { Turn } from "../turn/turn.ts";
+import { isObject } from "../turn/turn.ts";
 
 /** Deltas are joined up to about this length, so that a long reply is not held as an object for each token. */
 const JOINED_LENGTH = 256;
@@ -32,17 +33,17 @@ export class Observation {
   }
 
   /**
-   * Asks the best origin, and the next only if that one cannot be reached at all. So no request is made twice.
+   * Asks the best origin, and asks again only if the connection fails before any answer.
    *
    * @param ask Is given the request's id. It announces the generation, and reads the reply to its end.
    */
   async serve(
-    affinity: Affinity,
+    turn: Turn | undefined,
     outbox: Outbox,
     ask: (member: PoolMember, id: string) => Promise<void>,
   ): Promise<void> {
     const { pool, rescues, signal } = this.options;
-    const candidates = pool.candidatesFor(this.model, affinity);
+    const candidates = pool.candidatesFor(this.model, turn ? conversationKey(turn) : { key: "" });
     const release = candidates.occupy();
     try {
       for (;;) {
@@ -56,11 +57,16 @@ export class Observation {
           if (!(error instanceof OriginFailure) || signal.aborted) throw error;
           const next = error.isUnreached ? await candidates.failed(member, error, false, signal) : "none";
           if (next === "reconnect") continue;
-          if (!error.isUnreached) member.markFailed(error);
-          outbox.add({ type: "origin-failure", origin: member.client.name, error });
+          // An error of the server's own may be this request's doing, and must not move everyone off their caches.
+          if (!error.isUnreached && error.kind !== "broken") member.markFailed(error);
+          outbox.add({ type: "origin-failure", origin: member.client.name, model: this.model.id, error });
           if (next === "none" || rescues.off.has("failover")) throw error;
         }
       }
+    } catch (error) {
+      // A reply that fails is not replayed, so its trace has only this.
+      if (turn?.trace) outbox.add({ type: "raw", text: this.#deltas.map(writtenIn).join("") });
+      throw error;
     } finally {
       release();
       await outbox.send();
@@ -85,7 +91,7 @@ export class Observation {
   /** What the proxy would have made of the same reply, up to where it would have asked again. */
   replay(turn: Turn): TurnStream {
     return async (sink) => {
-      if (!this.#member || this.#length > MAX_LENGTH) return;
+      if (!this.#member || !this.finish || this.#length > MAX_LENGTH) return;
       const { model, options } = this;
       const profile = await options.profiles.profileOf(this.#member, model);
       const setting = { ...model.setting, model: undefined, route: "chat" as const };
@@ -102,4 +108,11 @@ export class Observation {
     });
     return [...events, { choices: [{ finish_reason: this.finish }] }];
   }
+}
+
+function writtenIn({ reasoning, text, toolCalls }: ChatDelta): string {
+  const calls = toolCalls.map((call) =>
+    isObject(call) && isObject(call.function) ? Object.values(call.function).join("") : "",
+  );
+  return reasoning + text + calls.join("");
 }

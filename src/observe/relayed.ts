@@ -2,7 +2,6 @@
 
 import { withDefaults } from "../generate/model-settings.ts";
 import { Outbox } from "../generate/outbox.ts";
-import { conversationKey } from "../origin/affinity.ts";
 import { deltaOf } from "../origin/event-reader.ts";
 import { OriginFailure } from "../origin/failure.ts";
 import type { Model } from "../origin/find-model.ts";
@@ -32,7 +31,9 @@ export function relayed(
   const request = withSettings(body, turn, model);
   // Parsed, a body can be ten times the size, and it is held in case a second origin must be asked.
   const json = new TextEncoder().encode(JSON.stringify(request));
-  const limits = timeoutsFor(request, timeouts);
+  // A whole reply is silent until its end, where the mended side would hear each token.
+  const isDefault = { stall: false, ...timeouts.isDefault, ...(!body.stream && { firstEvent: true }) };
+  const limits = timeoutsFor(request, { ...timeouts, isDefault: { firstEvent: false, ...isDefault } });
   const mayHoldTokens = isSet(body.tools);
   return (sink) => {
     const outbox = new Outbox(sink);
@@ -46,7 +47,7 @@ export function relayed(
         void outbox.send();
       }
     }
-    return observation.serve(turn ? conversationKey(turn) : { key: "" }, outbox, async ({ client }, id) => {
+    return observation.serve(turn, outbox, async ({ client }, id) => {
       const trace = turn?.trace && { prompt: new TextDecoder().decode(json) };
       outbox.add({ type: "generation", origin: client.name, id, model: model.id, route: "chat", ...trace });
       const relay = new Relay(client, limits, signal, { onEvent, mayHoldTokens });
@@ -59,7 +60,8 @@ export function relayed(
         if (relay.usage) outbox.add({ type: "usage", usage: relay.usage, wasted: 0 });
       }
       if (relay.hasFailed) throw new OriginFailure("broken", "sent an error event.");
-      if (!observation.finish) throw new OriginFailure("broken", "gave a reply with no finish reason.");
+      if (!observation.finish && !relay.wasTooLong)
+        throw new OriginFailure("broken", "gave a reply with no finish reason.");
       const reason = REASONS.find((known) => known === observation.finish) ?? "stop";
       const usage = relay.usage ?? { input: 0, cached: 0, output: 0, reasoning: 0 };
       outbox.add({ type: "finish", reason, usage, report: { repairs: [], generations: 1, observed: true } });

@@ -9,7 +9,6 @@ import { Outbox } from "../generate/outbox.ts";
 import { StopStrings } from "../guards/stop-strings.ts";
 import { parseJson } from "../json/json-text.ts";
 import { ParsedCalls } from "../markup/reader/parsed-calls.ts";
-import { conversationKey } from "../origin/affinity.ts";
 import type { Chunk } from "../origin/event-reader.ts";
 import type { Generation } from "../origin/generation.ts";
 import { blankProfile } from "../profile/profile.ts";
@@ -33,7 +32,7 @@ export function translated(requested: Turn, observation: Observation): TurnStrea
     const routes = new Routes({ turn, model, signal, profiles, loops: NO_LOOPS });
     const messages = turn.prefill ? [{ kind: "answer" as const, text: turn.prefill, isOpen: true }] : [];
     const outbox = new Outbox(sink);
-    await observation.serve(conversationKey(turn), outbox, async (member, id) => {
+    await observation.serve(turn, outbox, async (member, id) => {
       const plan = { ...NEW_TURN, messages, maxTokens: turn.maxTokens };
       const { generation, trace } = await routes.prepare(plan, { member, id, traceparent, isInCall: () => false });
       outbox.add({ type: "generation", origin: member.client.name, id, model: model.id, route: "chat", ...trace });

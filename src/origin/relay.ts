@@ -27,6 +27,8 @@ export interface RelayOptions extends Pick<Watched, "mayHoldTokens"> {
 export class Relay {
   /** The origin closed its stream in good order, but had not said how the reply ended. */
   hasEndedEarly = false;
+  /** A reply that is not streamed was too long to be shown to `onEvent`. */
+  wasTooLong = false;
   readonly #origin: OriginClient;
   readonly #transfer: Transfer;
   readonly #progress: StreamProgress;
@@ -89,6 +91,7 @@ export class Relay {
       if (this.#onEvent && text.length < LIMITS.originLine) text += decoder.decode(bytes, { stream: true });
       await this.#write(to, bytes.slice());
     }
+    this.wasTooLong = text.length >= LIMITS.originLine;
     const whole = text && parseJson(text);
     if (isObject(whole)) this.#onEvent?.(whole);
   }

@@ -11,9 +11,12 @@ import { logRequest, logTurn } from "./log.ts";
 import { COST } from "./reservation.ts";
 import { captureStore, trafficStore } from "./stores.ts";
 
-/** Whether a turn is to be traced, so that it can be captured if it fails or is rescued. */
+/** Whether a turn is to be traced, so that it can be captured. Its trace takes memory, but never the last there is. */
 export function mayCapture(c: AppContext, { store }: Pick<Turn, "store">): boolean {
-  return store && c.get("deployment").config.captureSeconds > 0 && captureStore(c) !== undefined;
+  const { captureSeconds, memoryBudget } = c.get("deployment").config;
+  if (!store || !captureSeconds || !captureStore(c)) return false;
+  const { reservation, bodyBytes } = c.get("exchange");
+  return reservation.addSpare(bodyBytes * COST.textByte, memoryBudget);
 }
 
 /**
@@ -29,7 +32,6 @@ export function reported(
 ): TurnStream {
   const exchange = c.get("exchange");
   exchange.hasTurn = true;
-  if (turn.trace) exchange.reservation.add(exchange.bodyBytes * COST.textByte, c.get("deployment").config.memoryBudget);
   async function report({ facts, capture }: Accounted): Promise<void> {
     const line = logTurn(c, facts);
     if (conversation !== undefined) count(c, (tally) => tally.addTurn(line, conversation, Date.now()));

@@ -46,6 +46,13 @@ export class Reservation {
     if (this.#timer === undefined) this.#renew();
   }
 
+  /** Takes more for what the request can do without, while half of the budget would still be free. Says whether it did. */
+  addSpare(bytes: number, budget: number): boolean {
+    const hasRoom = Reservation.#total() + bytes + COST.request <= budget / 2;
+    if (hasRoom) this.add(bytes, budget);
+    return hasRoom;
+  }
+
   /** Corrects the share of a request that proves to hold more. It is not refused for that, but later ones may be. */
   raiseTo(bytes: number): void {
     this.#bytes = Math.max(this.#bytes, bytes + COST.request);

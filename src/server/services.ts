@@ -33,17 +33,20 @@ export function servicesFor(c: AppContext): Services {
       const isInspected = Boolean(requested.trace);
       const captures = !isInspected && mayCapture(c, requested);
       const turn = captures ? { ...requested, trace: true } : requested;
-      const run = (restored: Turn): TurnStream => {
-        held.start(restored);
-        return generate(restored, options);
+      // An API may hide the reasoning from its client because it is stored, so an observed turn's is stored too.
+      const recalling = (serve: (restored: Turn) => TurnStream): TurnStream => {
+        const run = (restored: Turn): TurnStream => {
+          held.start(restored);
+          return serve(restored);
+        };
+        return recall ? withReasoning(turn, recall, run) : run(turn);
       };
-      const mended = (): ServedTurn => ({ stream: recall ? withReasoning(turn, recall, run) : run(turn) });
+      const mended = (): ServedTurn => ({ stream: recalling((restored) => generate(restored, options)) });
       const eitherWay = async (): Promise<ServedTurn> => {
         checkTurn(turn);
         const observation = await observationOf(c, turn.model, turn);
         if (!observation) return mended();
-        held.start(turn);
-        return { stream: translated(turn, observation), replay: observation.replay(turn) };
+        return { stream: recalling((restored) => translated(restored, observation)), replay: observation.replay(turn) };
       };
       const conversation = isInspected ? undefined : conversationHash(turn);
       return reported(

@@ -6,7 +6,7 @@ import type { Result } from "./result.ts";
 /** One of the latest failures, as its line in the log has it. */
 export type Failure = { time: number; mode?: TurnFacts["mode"]; captured?: true } & Pick<
   RequestLine,
-  "request_id" | "key" | "route" | "model" | "origin" | "outcome" | "cause"
+  "request_id" | "key" | "model" | "origin" | "outcome" | "cause"
 >;
 
 /** One model's observed turns, or its mended ones. */

@@ -5,7 +5,7 @@ import type { Ledger } from "../memory/open-store.ts";
 import type { RequestLine, TurnFacts, TurnLine } from "./log-lines.ts";
 import type { Failure } from "./report.ts";
 import type { Result } from "./result.ts";
-import { resultOf } from "./result.ts";
+import { isRefused, isSpoiled, resultOf } from "./result.ts";
 
 export const HOUR_MS = 3_600_000;
 export const HOURS_SHOWN = 24;
@@ -49,10 +49,10 @@ export class Tally {
     for (const origin of line.origins) this.#add(time, ["origin", origin, "generations"], 1);
     for (const { origin } of line.origin_failures ?? []) this.#add(time, ["origin", origin, "failures"], 1);
     if (result === "failed") this.addFailure(line, time);
-    if (!result || !model) return;
+    if (!result || !model || isRefused(line)) return;
     const measures: Partial<Record<Measure, number>> = {
       [result]: 1,
-      spoiled: Number(result === "failed" || (mode === "observed" && result !== "clean")),
+      spoiled: Number(isSpoiled(line)),
       refused: Number(refusal !== undefined && result !== "failed"),
       measured: Number(Boolean(tokens?.input)),
       input: tokens?.input,
@@ -68,8 +68,8 @@ export class Tally {
   }
 
   addFailure(line: TurnLine | RequestLine, time: number): void {
-    const { request_id, key, route, model, origin, outcome, cause } = line;
-    const failure: Failure = { time, request_id, key, route, model, origin, outcome, cause };
+    const { request_id, key, model, origin, outcome, cause } = line;
+    const failure: Failure = { time, request_id, key, model, origin, outcome, cause };
     const turn = line.event === "turn" && {
       mode: line.mode,
       captured: line.captured,

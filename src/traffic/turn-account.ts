@@ -14,6 +14,8 @@ export class TurnAccount {
   readonly #failures: OriginFailureNote[] = [];
   readonly #repairs = new Set<RepairName>();
   #spent: { usage: Usage; wasted: number } | undefined;
+  /** An origin may fail before any generation, as it renders the prompt. */
+  #failedModel: string | undefined;
   #firstToken: number | undefined;
   #finish: Finish | undefined;
   #error: TurnError | undefined;
@@ -50,7 +52,7 @@ export class TurnAccount {
     const last = generations.at(-1);
     const tokens = this.#spent?.usage;
     return {
-      model: last?.model,
+      model: last?.model ?? this.#failedModel,
       // A name that no origin serves is only the client's text.
       requested_model: last && last.model !== requestedModel ? requestedModel.slice(0, MAX_NAME) : undefined,
       origin: last?.origin,
@@ -75,8 +77,10 @@ export class TurnAccount {
     if (event.type === "generation") {
       const { id, model, origin, route } = event;
       this.#generations.push({ id, model, origin, route });
-    } else if (event.type === "origin-failure") this.#failures.push(failureOf(event.origin, event.error));
-    else if (event.type === "start") this.#firstToken = Date.now() - this.#began;
+    } else if (event.type === "origin-failure") {
+      this.#failedModel = event.model;
+      this.#failures.push(failureOf(event.origin, event.error));
+    } else if (event.type === "start") this.#firstToken = Date.now() - this.#began;
     else if (event.type === "usage") this.#spent = event;
     else if (event.type === "repair") this.#repairs.add(event.name);
     else if (event.type === "finish") this.#finish = event;

@@ -89,7 +89,7 @@ export type TurnEvent =
   /** The turn's tokens so far. It comes after each generation, even one that failed or that the client left. */
   | { type: "usage"; usage: Usage; wasted: number }
   /** An origin has failed the turn, whether or not another then serves it. */
-  | { type: "origin-failure"; origin: string; error: TurnError }
+  | { type: "origin-failure"; origin: string; model: string; error: TurnError }
   /** An origin has begun to answer, so the response's headers can go out. Comes once, before all that the client sees. */
   | { type: "start" }
   /** What the model wrote, before any repair. Only in a trace. */

@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { eventsOf, HELLO } from "../support/chat.ts";
 import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, startOrigin, startProxy, useEdge } from "../support/edge.ts";
 import { answer, WEATHER } from "../support/harmony.ts";
-import { lineOf } from "../support/traffic.ts";
+import { AS_OPERATOR, lineOf, OPERATOR_KEYS, SLOWLY, totalsOf } from "../support/traffic.ts";
 
 const models = [GPT_OSS, QWEN].map((id) => ({ id, max_model_len: 131072 }));
 const LEAKED = '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n</tool_call>';
@@ -134,4 +135,52 @@ test("a share of conversations is observed, and each stays on its side as it gro
   const observed = modes.filter((mode) => mode === "observed").length;
   expect(observed).toBeGreaterThan(6);
   expect(observed).toBeLessThan(24);
+});
+
+describe("on a server that is observed", () => {
+  const settings = { OBSERVE: "on", OPERATOR_KEYS, CAPTURE_SECONDS: "60", FIRST_EVENT_TIMEOUT_SECONDS: "1" };
+  const edge = useEdge({ settings, origin: { models } });
+  const lineFor = async (path, body) => {
+    const response = await edge.post(path, body);
+    await response.text();
+    return lineOf(edge, response);
+  };
+
+  test("one request's 500 does not have the origin skipped", async () => {
+    edge.origin.play({ status: 500, body: {} });
+    expect((await lineFor(CHAT, ASK)).outcome).toBe("origin_error");
+    expect((await totalsOf(edge)).origins[0].state).toBe("up");
+  });
+
+  test("a whole reply may take longer than a first token", async () => {
+    edge.origin.play(() => sleep(1500).then(() => ({ content: "Sunny." })));
+    expect((await lineFor(CHAT, ASK)).outcome).toBe("stop");
+  });
+
+  test("a whole reply too long to judge is no failure", async () => {
+    edge.origin.play({ content: "word ".repeat(1_000_000) });
+    expect(await lineFor(CHAT, ASK)).toMatchObject({ outcome: "stop", would_repair: [] });
+  });
+
+  test("reasoning that Messages hides comes back in the next step", async () => {
+    const tools = [{ name: "get_weather", input_schema: WEATHER.function.parameters }];
+    const step = async (messages) =>
+      (await edge.post("/v1/messages", { model: GPT_OSS, max_tokens: 2000, tools, messages })).json();
+    edge.origin.play({ reasoning: "A thought.", calls: [{ name: "get_weather", arguments: '{"city":"Oslo"}' }] });
+    const { content } = await step(HELLO);
+    const result = { type: "tool_result", tool_use_id: content.at(-1).id, content: "Rain." };
+    await step([...HELLO, { role: "assistant", content }, { role: "user", content: [result] }]);
+    expect(edge.origin.asks[1].raw).toContain("A thought.");
+  });
+
+  test("the capture of a turn that failed has what the model wrote", async () => {
+    edge.origin.play({ calls: [{ name: "get_weather", arguments: "{'city':'A'}" }] });
+    const line = await lineFor("/v1/responses", {
+      model: QWEN,
+      input: "Hello",
+      tools: [{ type: "function", ...WEATHER.function }],
+    });
+    const trace = async () => (await edge.request(`/traffic/captures/${line.request_id}`, AS_OPERATOR)).text();
+    await expect.poll(trace, SLOWLY).toContain("get_weather{'city':'A'}");
+  });
 });

@@ -154,3 +154,30 @@ describe("with capture on", () => {
       await expect.poll(async () => (await open(line, brief)).status, SLOWLY).toBe(status);
   });
 });
+
+test.each(["on", "off"])(
+  "with OBSERVE %s, a refused request and a good reply after a loop do not count as broken",
+  async (OBSERVE) => {
+    const edge = await forThisTest(startEdge({ settings: { OPERATOR_KEYS, OBSERVE }, origin: { models } }));
+    const step = (id) => [
+      { role: "assistant", tool_calls: [{ id, function: { name: "get_weather", arguments: '{"city":"Oslo"}' } }] },
+      { role: "tool", tool_call_id: id, content: "Rain." },
+    ];
+    await turn(edge, [{ ...CLEAN[0], content: "Done." }], { messages: [...HELLO, ...[..."abcde"].flatMap(step)] });
+    await turn(edge, [{ status: 400, body: { error: { message: "No." } } }]);
+    const {
+      models: [{ observed, mended = observed }],
+      failures,
+    } = await totalsOf(edge);
+    expect([mended.turns, mended.shares.spoiled.value, failures.length]).toEqual([1, 0, 1]);
+  },
+);
+
+test("a turn is served, and not captured, where only its trace would not fit", async () => {
+  const edge = await forThisTest(
+    startEdge({ settings: { CAPTURE_SECONDS: "60", MEMORY_BUDGET_MIB: "2" }, origin: { models: [{ id: QWEN }] } }),
+  );
+  const messages = [{ role: "user", content: "word ".repeat(180_000) }];
+  const line = await turn(edge, [{ reasoning: "Hm." }, { content: "Yes.", text: "Yes." }], { model: QWEN, messages });
+  expect([line.outcome, line.repairs, line.captured]).toEqual(["stop", ["empty_turn"], undefined]);
+});

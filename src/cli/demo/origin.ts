@@ -6,15 +6,15 @@ import { playHarmony } from "./harmony.ts";
 
 /** Slow enough to see that a reply streams. */
 const TOKEN_DELAY_MS = 4;
-/** The rest of each prompt is said to be cached. */
-const UNCACHED_TOKENS = 32;
+/** So much of each prompt is said to be cached. */
+const CACHED_SHARE = 0.8;
 
 /** Starts the origin that stands in for vLLM when none is given. */
 export function startDemoOrigin(): Promise<ScriptedOrigin> {
   const script: Script = (ask) => ({
     ...(ask.body.messages ? playChat(ask) : playHarmony(ask)),
     delay: TOKEN_DELAY_MS,
-    cached: Math.max(0, ask.promptTokens - UNCACHED_TOKENS),
+    cached: Math.floor(CACHED_SHARE * ask.promptTokens),
   });
   return startScriptedOrigin({
     script,
