@@ -1,14 +1,12 @@
 import { cpus, loadavg, release, totalmem, type } from "node:os";
 import Table from "cli-table3";
 import workerd from "workerd/package.json" with { type: "json" };
-import bench from "./package.json" with { type: "json" };
+import { ROUTER } from "./start-router.mjs";
 
 export function printMachine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(`${cpus().length} × ${cpus()[0].model.trim()}, ${memory}, ${type()} ${release()}, load ${loadavg()[0]}`);
-  console.log(
-    `Node ${process.version}, workerd ${workerd.version}, Portkey ${bench.dependencies["@portkey-ai/gateway"]}`,
-  );
+  console.log(`Node ${process.version}, workerd ${workerd.version}, ${ROUTER}`);
 }
 
 /** A figure, beside the most that it may be if there is such a limit. */

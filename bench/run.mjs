@@ -1,4 +1,4 @@
-// Measures `serve` beside a Worker that only passes bytes on, and beside Portkey's gateway. Linux only.
+// Measures `serve` beside a Worker that only passes bytes on, and beside vLLM's router. Linux only.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
@@ -9,16 +9,23 @@ import { firstToken } from "./rows/first-token.mjs";
 import { growth } from "./rows/growth.mjs";
 import { largeRequest } from "./rows/large-request.mjs";
 import { roundTrips } from "./rows/round-trips.mjs";
-import { busy, single } from "./rows/streams.mjs";
+import { smallRequest } from "./rows/small-request.mjs";
+import { agent, file, single, unusual } from "./rows/streams.mjs";
+import { features, stores } from "./rows/wide.mjs";
 import { startArms, warmUp } from "./start-arms.mjs";
 
 const ROWS = {
-  busy,
+  agent,
+  file,
+  unusual,
   single,
+  "small-request": smallRequest,
   "first-token": firstToken,
   "round-trips": roundTrips,
   "large-request": largeRequest,
   growth,
+  features,
+  stores,
   families,
   bundle,
 };
@@ -50,7 +57,9 @@ function readFlags() {
 const { only, rounds, dist } = readFlags();
 printMachine();
 console.log(`Medians of ${rounds} interleaved rounds, against a scripted origin on loopback.`);
-const arms = await startArms(dist);
+// These start servers of their own.
+const isApart = (name) => ["round-trips", "features", "stores", "bundle"].includes(name);
+const arms = only.every(isApart) ? { dist, all: [], close() {} } : await startArms(dist);
 try {
   await warmUp(arms.all);
   for (const name of only) {

@@ -14,10 +14,22 @@ const TIME_LIMIT_MS = 60_000;
 const takes = new Map();
 let takesSoFar = 0;
 
+function takeOf(ask) {
+  const text = Array.isArray(ask.body.prompt) ? ask.prompt : ask.raw;
+  return takes.get(/Take \d+\./.exec(text.slice(text.lastIndexOf("Take ")))[0]);
+}
+
+/** What the origin answers a request that is not streamed, as only a peer passes one on. */
+export function whole(ask) {
+  const take = takeOf(ask);
+  take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt });
+  return { reasoning: take.reply.reasoning.join(""), content: take.reply.text.join("") };
+}
+
 /** The origin's side: streams the take that a request names, and notes when each token was sampled. */
 export async function generate(ask, response) {
   const isRendered = Array.isArray(ask.body.prompt);
-  const take = takes.get(/Take \d+\./.exec(isRendered ? ask.prompt : ask.raw)[0]);
+  const take = takeOf(ask);
   const interval = take.arm.isIntervalIgnored ? 1 : (ask.body.stream_interval ?? 1);
   take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt, interval });
   const rawSteps = isRendered ? thinkSteps : harmonySteps;
@@ -54,11 +66,20 @@ async function sendBursts(events, take, response) {
 }
 
 /** The client's side: one turn through an arm. The reply is only recorded here, to keep this process's load low. */
-export async function perform(arm, { reply, rate, history = [], tools, fields }) {
+export function perform(arm, scene) {
+  return send(prepare(arm, scene));
+}
+
+/** Prints a request ahead of time, so that doing so does not delay the reading of other replies. */
+export function prepare(arm, { reply, rate, history = [], tools, fields }) {
   const question = `Take ${++takesSoFar}.`;
   const asked = arm.api.body({ model: arm.model, history, question, tools, stream: !arm.isWhole });
-  const body = JSON.stringify({ ...asked, ...arm.fields, ...fields });
-  const take = { arm, reply, rate, bodyLength: body.length, asks: [], sampled: [], chunks: [] };
+  const body = Buffer.from(JSON.stringify({ ...asked, ...arm.fields, ...fields }));
+  return { question, body, take: { arm, reply, rate, bodyLength: body.length, asks: [], sampled: [], chunks: [] } };
+}
+
+export async function send({ question, body, take }) {
+  const { arm } = take;
   takes.set(question, take);
   const options = { headers: arm.headers, signal: AbortSignal.timeout(TIME_LIMIT_MS) };
   take.askedAt = performance.now();

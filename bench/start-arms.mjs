@@ -1,7 +1,7 @@
 import { APIS } from "./apis.mjs";
-import { generate, repeat } from "./stage.mjs";
+import { generate, repeat, whole } from "./stage.mjs";
 import { GPT_OSS, QWEN, startOrigin } from "./start-origin.mjs";
-import { startPortkey } from "./start-portkey.mjs";
+import { startRouter } from "./start-router.mjs";
 import { startServe } from "./start-serve.mjs";
 import { startWorkerd } from "./start-workerd.mjs";
 import { answerOf, historyOf, toolsOf } from "./workload.mjs";
@@ -25,16 +25,15 @@ export const PATHS = Object.entries({ raw: GPT_OSS, chat: QWEN }).flatMap(([rout
  * own processes, so that none keeps another's code warm. `dist` is the folder of the build that is measured.
  */
 export async function startArms(dist) {
-  const origin = await startOrigin(generate, 0, VLLM);
+  const origin = await startOrigin(generate, 0, { ...VLLM, whole });
   const startPeer = (file) =>
     startWorkerd({ script: new URL(`peers/${file}`, import.meta.url), settings: { ORIGIN: origin.url } });
   const peer = (name, server) => ({ ...server, name, api: APIS.chat, model: GPT_OSS });
   const peers = {
     direct: peer("no proxy", origin),
     passthrough: peer("passthrough", await startPeer("passthrough.js")),
-    asking: peer("passthrough, asking", await startPeer("passthrough.js")),
     parseOnly: peer("read and JSON.parse", await startPeer("parse-only.js")),
-    portkey: peer("Portkey", await startPortkey(origin.url)),
+    router: peer("vllm-router", await startRouter(origin.url)),
   };
   const ours = await Promise.all(
     PATHS.map(async (path) => ({ ...path, ...(await startServe(dist, { ORIGINS: origin.url })) })),

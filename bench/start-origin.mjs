@@ -7,7 +7,7 @@ const CONTEXT = 131_072;
 const CHARACTERS_PER_TOKEN = 4.2;
 
 /** Starts the scripted vLLM, with token counts by estimate. `generate(ask, response)` writes each stream. */
-export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], ...options } = {}) {
+export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], whole, ...options } = {}) {
   return startScriptedOrigin({
     port,
     models: models.map((id) => ({ id, max_model_len: CONTEXT })),
@@ -15,7 +15,7 @@ export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], ...o
     routes: { "/tokenize": tokenize },
     // The first token of a model that thinks, behind a reasoning parser.
     sample: () => ({ reasoning: "The" }),
-    script: (ask) => ({ stream: (response) => generate(ask, response) }),
+    script: (ask) => (ask.body.stream ? { stream: (response) => generate(ask, response) } : whole(ask)),
     ...options,
   });
 }

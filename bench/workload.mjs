@@ -34,6 +34,23 @@ export function callOf(tokens, seed = 0) {
   return { reasoning: prose(10, seed + 1), text: [], args };
 }
 
+/** A short thought, and a call that writes a file of code of about so many bytes. */
+export function fileCallOf(bytes, seed = 0) {
+  const file = JSON.stringify(sourceCode(bytes / 40, seed).slice(0, bytes)).slice(1, -1);
+  const args = [
+    '{"',
+    "path",
+    '":"',
+    "notes",
+    '","',
+    "content",
+    '":"',
+    ...file.match(/ ?\w+|(?:\\.|[^\w\\]){1,3}/g),
+    '"}',
+  ];
+  return { reasoning: prose(10, seed + 1), text: [], args };
+}
+
 /** So many tools, of which the model calls only the first. */
 export function toolsOf(count) {
   return Array.from({ length: count }, (_, at) => ({
@@ -54,8 +71,8 @@ export function toolsOf(count) {
 }
 
 /** An agent's history: each exchange is a question, a call, its result, and an answer. */
-export function historyOf(exchanges) {
-  return Array.from({ length: exchanges }, (_, at) => ({
+export function historyOf(exchanges, seed = 0) {
+  return Array.from({ length: exchanges }, (_, at) => at + seed).map((at) => ({
     question: prose(100, at).join(""),
     callId: `call_${at}`,
     args: callOf(60, at).args.join(""),

@@ -8,8 +8,8 @@ const REQUESTS_PER_ROUND = 20;
 const SCENE = { reply: answerOf(6) };
 
 /** The time that a proxy's own work adds before the first token of a small request. */
-export async function firstToken({ direct, passthrough, portkey, ours }, rounds) {
-  const arms = [passthrough, portkey, ...ours];
+export async function firstToken({ direct, passthrough, router, ours }, rounds) {
+  const arms = [passthrough, router, ...ours];
   const measure = async (arm) => ({ ms: median((await repeat(REQUESTS_PER_ROUND, arm, SCENE)).map(msToFirstToken)) });
   const figures = await interleave([direct, ...arms], rounds, measure);
   const floor = figures.get(direct).ms;

@@ -5,7 +5,7 @@ import { interleave } from "../rounds.mjs";
 import { checked, repeat, withCpu } from "../stage.mjs";
 import { answerOf, historyOf, toolsOf } from "../workload.mjs";
 
-export const MAX_OF_PARSING = 2.9;
+export const MAX_OF_PARSING = 2.5;
 const REQUESTS_PER_ROUND = 20;
 
 /** 200 messages and the new question. At about 120,000 tokens, it nearly fills gpt-oss's context. */

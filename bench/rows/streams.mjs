@@ -2,102 +2,121 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { starvedMs } from "../process-stats.mjs";
 import { against, printTable } from "../report.mjs";
 import { interleave, median, percentile, sideBySide } from "../rounds.mjs";
-import { checked, perform, withCpu } from "../stage.mjs";
-import { answerOf, toolsOf } from "../workload.mjs";
+import { checked, perform, prepare, send, withCpu } from "../stage.mjs";
+import { answerOf, fileCallOf, historyOf, toolsOf } from "../workload.mjs";
 
-const TOKENS = 500;
 /** An agent's request always declares tools, and the proxy then watches every token for a call. */
 const TOOLS = toolsOf(10);
-const BUSY = { streams: 40, rate: 200, tokens: TOKENS };
-const SINGLE = { streams: 1, rate: 30, tokens: TOKENS };
-const WARM_UP = { streams: 40, rate: 2000, tokens: TOKENS };
+const AGENT = { streams: 40, rate: 200, exchanges: 22, replyOf: (seed) => answerOf(300, 2 * seed) };
+const FILE = { ...AGENT, replyOf: (seed) => fileCallOf(6000, seed) };
+const SINGLE = { streams: 1, rate: 30, exchanges: 0, replyOf: () => answerOf(500) };
+const WARM_UP = { ...AGENT, rate: 2000 };
+const WARM_UP_ROUNDS = 4;
 /** The proxy chooses its interval from the pace that it has seen. A reply of this length shows it a new one. */
 const PACE_TOKENS = 128;
-const MAX_DELAY_MS = 60;
+const TARGETS = { cpu: 0.5, firstDelay: 20, delay: 100 };
 /** Past this share of its time spent waiting for a core, a proxy's delay is mostly the machine's. */
 const MAX_STARVED = 0.2;
 
-const whole = (arm) => ({ ...arm, isWhole: true });
-const ignored = (arm) => ({ ...arm, isIntervalIgnored: true });
+/** The headline: 40 agents at once, each with 225 KB of its own history, and 300 tokens of reply. */
+export const agent = (arms, rounds) => compare("An agent's turn", AGENT, arms, rounds);
 
-/** CPU per token and each token's delay, with 40 streams at 200 tokens/s. */
-export async function busy({ passthrough, asking, portkey, ours }, rounds) {
-  const [wholes, ignoreds] = [ours.map(whole), ours.map(ignored)];
-  await interleave([passthrough, asking, portkey, ...ours, ...wholes, ...ignoreds], 1, (arm) => measure(arm, WARM_UP));
-  const peers = [passthrough, await askingAsOurs(asking, ours, BUSY), portkey];
-  const figures = await interleave([...peers, ...ours, ...wholes, ...ignoreds], rounds, (arm) => measure(arm, BUSY));
+/** The same, where the reply is one call that writes a file. */
+export const file = (arms, rounds) => compare("One call with a 6 KB file", FILE, arms, rounds);
 
-  const print = (title, arms, limits) => printStreams(title, arms, figures, { passthrough, portkey }, limits);
-  print(`${titleOf(BUSY)}. Of the peers, only "asking" sends stream_interval`, peers, {});
-  print("The proxy, streamed", ours, { passthrough: 1, portkey: 0.4, delay: MAX_DELAY_MS });
-  print("Not streamed, beside the streaming peers", wholes, { passthrough: 0.5 });
-  print("Streamed from an origin that ignores stream_interval", ignoreds, { passthrough: 1.7, delay: MAX_DELAY_MS });
+/** The agent's turn where no one watches it, and where the origin sends each token by itself. */
+export function unusual(arms, rounds) {
+  const ours = arms.ours.flatMap((arm) => [
+    { ...arm, name: `${arm.name}, not streamed`, isWhole: true },
+    { ...arm, name: `${arm.name}, interval ignored`, isIntervalIgnored: true },
+  ]);
+  return compare("An agent's turn", AGENT, { ...arms, ours }, rounds, {});
 }
 
-/** The same with one stream at 30 tokens/s. */
-export async function single({ passthrough, asking, portkey, ours }, rounds) {
-  await interleave([passthrough, asking, portkey, ...ours], 1, (arm) => measure(arm, WARM_UP));
-  const peers = [passthrough, await askingAsOurs(asking, ours, SINGLE), portkey];
-  const arms = [...peers, ...ours];
+/** One slow stream for a small request. */
+export async function single({ router, passthrough, ours }, rounds) {
+  await interleave([router, passthrough, ...ours], 1, (arm) => measure(arm, WARM_UP));
+  await pacedInterval(ours, SINGLE);
+  const arms = [router, passthrough, ...ours];
   // Each arm's tokens come at a moment of their own.
   const measureApart = (arm, at) => sleep((at * 1000) / SINGLE.rate / arms.length).then(() => measure(arm, SINGLE));
-  const figures = await sideBySide(arms, rounds, measureApart);
-
-  const print = (title, arms, limits) => printStreams(title, arms, figures, { passthrough, portkey }, limits);
-  print(titleOf(SINGLE), peers, {});
-  print("The proxy", ours, { passthrough: 2.5, delay: MAX_DELAY_MS });
+  print("One stream of 500 tokens, at 30 tokens/s", await sideBySide(arms, rounds, measureApart), router, ours, {});
 }
 
-/** Shows the proxies a load's pace, and gives the peer whose client asks for the interval that they then choose. */
-async function askingAsOurs(asking, ours, { rate }) {
-  const play = (arm, tokens) => perform(arm, { reply: answerOf(tokens), rate });
-  await Promise.all(ours.map((arm) => play(arm, PACE_TOKENS)));
-  const [{ interval }] = (await play(ours[0], 2)).asks;
-  return { ...asking, fields: { stream_interval: interval } };
+async function compare(title, load, { router, passthrough, ours }, rounds, targets = TARGETS) {
+  await interleave([router, passthrough, ...ours], WARM_UP_ROUNDS, (arm) => measure(arm, WARM_UP));
+  const fields = { stream_interval: await pacedInterval(ours, load) };
+  const asking = [router, passthrough].map((peer) => ({ ...peer, name: `${peer.name}, client asks`, fields }));
+  const figures = await interleave([router, passthrough, ...asking, ...ours], rounds, (arm) => measure(arm, load));
+  print(`${title}, ${load.streams} at once, at ${load.rate} tokens/s`, figures, router, ours, targets);
 }
 
-function titleOf({ streams, tokens, rate }) {
-  return `${streams} × ${tokens} tokens at ${rate} tokens/s, with ${TOOLS.length} tools declared`;
+/** Shows the proxies a load's pace, and gives the longest interval that they then choose. */
+async function pacedInterval(ours, { rate }) {
+  const play = (tokens) =>
+    Promise.all(ours.map((arm) => perform(arm, { reply: answerOf(tokens), rate, tools: TOOLS })));
+  await play(PACE_TOKENS);
+  return Math.max(...(await play(2)).flatMap(({ arm, asks }) => (arm.isWhole ? [] : asks[0].interval)));
 }
 
-function printStreams(title, arms, figures, peers, limits) {
-  const rows = arms.map((arm) => {
-    const { interval, cpu, delay, firstDelay } = figures.get(arm);
-    const ratios = Object.entries(peers).map(([name, peer]) => against(limits[name], cpu / figures.get(peer).cpu));
-    const delays = arm.isWhole ? [] : [delay, firstDelay].map((ms) => against(limits.delay, ms, " ms", 0));
-    return [arm.name, interval, cpu.toFixed(1), ...ratios, ...delays];
+function print(title, figures, router, ours, targets) {
+  const rows = [...figures].map(([arm, { kilobytes, interval, cpu, delay, firstDelay }]) => {
+    const limits = ours.includes(arm) ? targets : {};
+    const delays = arm.isWhole
+      ? []
+      : [against(limits.firstDelay, firstDelay, "", 0), against(limits.delay, delay, "", 0)];
+    return [
+      arm.name,
+      kilobytes.toFixed(0),
+      interval,
+      cpu.toFixed(1),
+      against(limits.cpu, cpu / figures.get(router).cpu),
+      ...delays,
+    ];
   });
-  const head = ["", "tokens/event", "CPU, µs/token", "of passthrough", "of Portkey", "p99 delay", "of a first token"];
-  printTable(title, head, rows);
-  const starved = Math.max(...arms.map((arm) => figures.get(arm).starved));
-  if (starved <= MAX_STARVED) return;
-  console.log(`A proxy waited for a core ${Math.round(100 * starved)}% of the time. Measure again on an idle machine.`);
+  printTable(title, ["", "KB", "tokens/event", "CPU, ms", "of the router", "first token, p99 ms", "later ones"], rows);
+  const starved = Math.max(...[...figures.values()].map(({ starved }) => starved));
+  if (starved > MAX_STARVED) console.log(`A proxy waited for a core ${Math.round(100 * starved)}% of the time.`);
 }
 
-/** The CPU is all that the requests cost, their set-up, log and storage included. */
-export async function measure(arm, { streams, rate, tokens }) {
-  const replies = Array.from({ length: streams }, (_, seed) => answerOf(tokens, 2 * seed));
+const histories = new Map();
+let roundsSoFar = 0;
+
+/** Each agent has a history of its own. As from one step to the next, all but its last exchange has been sent before. */
+function historyFor(agent, exchanges) {
+  if (!exchanges) return [];
+  if (!histories.has(agent)) histories.set(agent, historyOf(exchanges - 1, 100 * agent));
+  return [...histories.get(agent), ...historyOf(1, 10_000 + 100 * roundsSoFar + agent)];
+}
+
+/** The CPU is all that a turn costs: its set-up, log, totals and storage included. */
+export async function measure(arm, { streams, rate, exchanges, replyOf }) {
+  roundsSoFar++;
+  const requests = Array.from({ length: streams }, (_, at) =>
+    prepare(arm, { reply: replyOf(at), rate, tools: TOOLS, history: historyFor(at, exchanges) }),
+  );
   // Clients do not all ask in the same instant.
-  const stream = (reply, at) => sleep(3 * at).then(() => perform(arm, { reply, rate, tools: TOOLS }));
-  const starvedBefore = starvedMs(arm.pid);
-  const { result: takes, cpuMs } = await withCpu(arm, () => Promise.all(replies.map(stream)));
+  const stream = (request, at) => sleep(3 * at).then(() => send(request));
+  const [starvedBefore, began] = [starvedMs(arm.pid), performance.now()];
+  const { result: takes, cpuMs } = await withCpu(arm, () => Promise.all(requests.map(stream)));
   const figures = {
-    starved: (starvedMs(arm.pid) - starvedBefore) / ((1000 * tokens) / rate),
+    kilobytes: takes[0].bodyLength / 1000,
+    starved: (starvedMs(arm.pid) - starvedBefore) / (performance.now() - began),
     interval: median(takes.map(({ asks }) => asks[0].interval)),
-    cpu: (1000 * cpuMs) / (streams * tokens),
+    cpu: cpuMs / streams,
   };
   const turns = takes.map(checked);
   if (arm.isWhole) return figures;
   const delays = takes.map((take, at) => delaysOf(take, turns[at]));
-  const firsts = delays.map(([first]) => first);
-  return { ...figures, delay: percentile(delays.flat(), 0.99), firstDelay: percentile(firsts, 0.99) };
+  const [firsts, later] = [delays.map(([first]) => first), delays.flatMap((each) => each.slice(1))];
+  return { ...figures, delay: percentile(later, 0.99), firstDelay: percentile(firsts, 0.99) };
 }
 
-/** For each token that the client is shown, the time from its sampling to the read that brought it. */
-function delaysOf({ sampled }, { progress }) {
+/** For each token of reasoning or text, the time from its sampling to the read that brought it. */
+function delaysOf({ sampled, reply }, { progress }) {
   let length = 0;
   let chunk = 0;
-  return sampled.map(({ token, at }) => {
+  return sampled.slice(0, reply.reasoning.length + reply.text.length).map(({ token, at }) => {
     length += token.length;
     while (progress[chunk].shown < length) chunk++;
     return progress[chunk].at - at;

@@ -86,6 +86,8 @@ export interface Engine {
   /** Whether it parses the calls of any request whose tools it takes. */
   parsesCalls: boolean;
   parserFaults?: readonly ParserFault[];
+  /** From this release on, its parsers for these families read several tokens in one event as they read one. */
+  parsesGathered?: { from: string; families: readonly string[] };
   /** Whether a refusal says that the server was started with no parser for tool calls. */
   lacksToolParser(message: string): boolean;
   /** Whether a refusal says that the prompt and its `max_tokens` do not fit the context. */

@@ -7,7 +7,7 @@ import { ENDING_TOKENS, FINISHES, RUNNING_USAGE, stopTokenIds, tokenizedIn } fro
 /** The wording has changed three times between 0.10 and 0.35. */
 const OVERFLOW = /maximum context length|context length is only|max_model_len|maximum model length/i;
 /** The spellings of all a prompt's tokens take more than twice the room of their ids. Past this, a round trip is cheaper. */
-const MAX_SPELLED_CHARACTERS = 1_000_000;
+const MAX_SPELLED_CHARACTERS = 32_000;
 
 export const VLLM: Engine = {
   name: "vLLM",
@@ -41,6 +41,8 @@ export const VLLM: Engine = {
     // Every value is decoded as JSON, so the string `3.10` comes as the number 3.1.
     { through: "0.35", spoils: "calls", families: ["muse"] },
   ],
+  // As `check:vllm` has found. Other parsers may lose arguments (vllm#31501).
+  parsesGathered: { from: "0.35", families: ["hermes", "qwen-xml", "glm", "deepseek-v4", "kimi-k2", "mistral"] },
   // The last is how the Rust front end says it.
   lacksToolParser: (message) =>
     /--enable-auto-tool-choice|--tool-call-parser|tool parsing is (?:not available|disabled)/.test(message),
@@ -63,9 +65,12 @@ export function completionBody(completion: RawCompletion): JsonObject {
 }
 
 async function render(post: Post, request: JsonObject): Promise<RenderedPrompt | undefined> {
-  const { reasoning_effort, chat_template_kwargs: options } = request;
   const lengths = listOf(request.messages).map((message) => (isObject(message) ? String(message.content).length : 0));
-  const isSpelled = lengths.reduce((sum, length) => sum + length, 0) < MAX_SPELLED_CHARACTERS;
+  return renderAs(post, request, lengths.reduce((sum, length) => sum + length, 0) < MAX_SPELLED_CHARACTERS);
+}
+
+async function renderAs(post: Post, request: JsonObject, isSpelled: boolean): Promise<RenderedPrompt | undefined> {
+  const { reasoning_effort, chat_template_kwargs: options } = request;
   const ask = (fields?: JsonObject): Promise<unknown> =>
     post("/tokenize", { ...request, ...fields, return_token_strs: isSpelled });
   // Until 0.30 this route shows the template an effort only among its options, which Mistral's tokenizer refuses.
@@ -79,6 +84,9 @@ async function render(post: Post, request: JsonObject): Promise<RenderedPrompt |
     const spellings = answer.token_strs.slice(-ENDING_TOKENS).map(String);
     return { ...prompt, spellings, ending: textOfTokens(spellings) };
   }
-  const ending = await post("/detokenize", { model: request.model, tokens: prompt.ids.slice(-ENDING_TOKENS) });
-  return isObject(ending) && typeof ending.prompt === "string" ? { ...prompt, ending: ending.prompt } : undefined;
+  const asked = post("/detokenize", { model: request.model, tokens: prompt.ids.slice(-ENDING_TOKENS) });
+  const ending = await (isSpelled ? asked : asked.catch(() => undefined));
+  if (isObject(ending) && typeof ending.prompt === "string") return { ...prompt, ending: ending.prompt };
+  // A gateway may pass the one route and not the other.
+  return isSpelled ? undefined : renderAs(post, request, true);
 }

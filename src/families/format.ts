@@ -15,11 +15,6 @@ export interface Format extends Description {
   signature?: RegExp;
   /** Set where the proxy renders the prompt itself, in place of the template. */
   ownPrompt?: OwnPrompt;
-  /**
-   * By engine: the releases whose parser gave the same turns with 2 to 16 tokens in an event, in `check:vllm`. Others
-   * may lose arguments (vllm#31501), so only these are asked to gather on the chat route. A relative does not inherit it.
-   */
-  intervalSafeOn?: Record<string, readonly string[]>;
   /** It ends its turn at a call. So where it wrote on after one, it was taking that call back. */
   makesOneCall?: boolean;
   /** It now and then puts a few characters of filler into an argument. */

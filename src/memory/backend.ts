@@ -23,6 +23,7 @@ export interface Backend {
   rows(ids: string[]): Promise<Row[]>;
   /** A record and then its ancestors, up to the first that is missing. */
   ancestry(id: string): Promise<Row[]>;
+  hasChildren(id: string): Promise<boolean>;
   /** By id. A record in a later release's format, met after a rollback, is left out. */
   texts(ids: string[]): Promise<Map<string, string>>;
   /** Adds all of these or none, but for any that are there. Each is erased soon after it and its descendants expire. */

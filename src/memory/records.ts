@@ -1,4 +1,5 @@
 import { LIMITS } from "../turn/limits.ts";
+import { SHARED_PREFIX } from "../turn/store.ts";
 import type { Backend, Counts, PackedRecord } from "./backend.ts";
 
 /** What one read may return. The Worker holds it several times over, and the request's own body beside it. */
@@ -46,8 +47,16 @@ export class Records {
     await this.#backend.insert([record], expiryAfter(ttlSeconds));
   }
 
-  delete(ids: string[]): Promise<void> {
-    return this.#backend.erase(ids);
+  /** Shared records that only these went on from go with them. */
+  async delete(ids: string[]): Promise<void> {
+    const rows = await this.#backend.rows(ids);
+    await this.#backend.erase(ids);
+    for (const { parent } of rows) {
+      for (const { id } of parent?.startsWith(SHARED_PREFIX) ? await this.#backend.ancestry(parent) : []) {
+        if (await this.#backend.hasChildren(id)) break;
+        await this.#backend.erase([id]);
+      }
+    }
   }
 
   /** Adds to tables of sums, and to a list of the latest entries. To repeat it would count twice. */

@@ -60,6 +60,10 @@ export class Sqlite implements Backend {
     return this.#all<Row>(query, id);
   }
 
+  async hasChildren(id: string): Promise<boolean> {
+    return this.#all("SELECT 1 FROM records WHERE parent = ? LIMIT 1", id).length > 0;
+  }
+
   async texts(ids: string[]): Promise<Map<string, string>> {
     const query = `SELECT id, substr(bytes, 1 + ${PADDING_OF_ROW}) AS bytes FROM records JOIN chunks USING (id)
       WHERE id IN ${LISTED} AND version <= ${VERSION} ORDER BY id, position`;

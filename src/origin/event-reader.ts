@@ -32,6 +32,11 @@ export interface OutputLimits {
   guessedLimit?: number;
   /** Hears of a reply that is cut. Says whether the prompt has been made shorter for it, in which case it only pauses. */
   makeRoom?(usage: { input: number; output: number }): boolean;
+  /**
+   * Present where every token should bring text. Hears that a run of them has not, as when the server has been started
+   * again with a parser that swallows calls. The reply then pauses, so that it can go on by another route.
+   */
+  onWithheld?(): void;
   /** How many of the prompt's token ids the first event may echo. */
   echoedIds?: number;
   /** Whether a reply of this many tokens has run into a limit. Some servers say `tool_calls` even then. */
@@ -40,6 +45,8 @@ export interface OutputLimits {
 
 /** A token's id with its comma and a space. */
 const ID_CHARACTERS = 8;
+/** More tokens than one character and a stop token take. */
+const WITHHELD_TOKENS = 8;
 
 /** Turns a generation's stream into chunks, and keeps count. It does no I/O. */
 export class EventReader {
@@ -55,6 +62,7 @@ export class EventReader {
   readonly #events: StreamEvents;
   readonly #decoder = new TextDecoder();
   #hasNewText = false;
+  #tokensSinceText = 0;
 
   constructor(usage: TokenCounts, limits: OutputLimits, source: ErrorSource) {
     this.#usage = usage;
@@ -103,8 +111,11 @@ export class EventReader {
     const reason = choice.finish_reason;
     const isMislabelled = reason === "tool_calls" && this.#limits.isAtLimit?.(counts);
     const finish = isMislabelled ? "length" : engine.finishes.get(reason);
-    const { guessedLimit = Number.POSITIVE_INFINITY, makeRoom } = this.#limits;
-    const isPaused = finish === "length" && (counts.output >= guessedLimit || makeRoom?.(counts));
+    const { guessedLimit = Number.POSITIVE_INFINITY, makeRoom, onWithheld } = this.#limits;
+    this.#tokensSinceText = text || reasoning || bringsCall ? 0 : this.#tokensSinceText + counts.output - before;
+    const isWithheld = onWithheld !== undefined && this.#tokensSinceText >= WITHHELD_TOKENS;
+    if (isWithheld) onWithheld();
+    const isPaused = isWithheld || (finish === "length" && (counts.output >= guessedLimit || makeRoom?.(counts)));
     this.finish = isPaused ? "paused" : finish;
     this.hasBegunCall ||= bringsCall;
     // To a reader, a reply that a filter ended is one that was cut short.

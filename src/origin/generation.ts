@@ -14,7 +14,7 @@ export interface GenerationRequest extends OutputLimits, TraceIds {
   /** Only where a tool parser at the origin may hold tokens back. While it is true, the stall limit is ten times as long. */
   isInCall?(): boolean;
   /** Present where the origin may be asked to send several tokens in each event. */
-  interval?: { isStreamed: boolean };
+  interval?: { isStreamed: boolean; most: number };
 }
 
 /** The origin's pace is noted whenever this many more tokens have come. */
@@ -99,7 +99,7 @@ export class Generation {
     const { engine, pace, allowsInterval } = origin;
     const { path, interval } = this.#request;
     if (interval && allowsInterval && engine.streamInterval) {
-      this.#interval = pace.interval(this.#model, interval.isStreamed, stallMs);
+      this.#interval = Math.min(interval.most, pace.interval(this.#model, interval.isStreamed, stallMs));
     }
     const body = {
       ...this.#body,

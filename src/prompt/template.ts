@@ -75,6 +75,14 @@ export class Template {
     return profile[fact] !== value;
   }
 
+  /** Has this turn take the raw route wherever it can. */
+  preferRaw(): void {
+    this.#serving = {
+      ...this.#serving,
+      setting: { ...this.#serving.setting, route: this.#serving.setting.route ?? "raw" },
+    };
+  }
+
   /** The fields of a request from which the origin renders its prompt, but for those that are `declared`. */
   fields(more: readonly Message[], skipsThinking: boolean): JsonObject {
     let messages = adapt([...this.history, ...more], this.format, this.#adaptations);

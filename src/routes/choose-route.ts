@@ -1,6 +1,7 @@
 import type { ParserFault } from "../engines/engine.ts";
 import type { ThinkingMode } from "../families/thinking.ts";
 import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
+import { needs } from "../profile/sample-fields.ts";
 import { thinkingModeFor } from "../prompt/thinking.ts";
 import type { Plan } from "../turn/plan.ts";
 import { allowedTools, hasMedia, isSet, listedTools, mustCall, type Turn, wantsNoThought } from "../turn/turn.ts";
@@ -21,8 +22,10 @@ export function chooseRoute(turn: Turn, serving: Serving, plan: Plan): Route {
   if (ownPrompt) return engine.rawRequest && setting.route !== "chat" ? "own-prompt" : "chat";
   if (setting.repairs === false) return "chat";
 
-  const wantsRaw = setting.route === "raw" || goesOn(turn, plan) || chatFallsShort(turn, serving);
-  if (wantsRaw && canGoRaw(turn, serving)) return "rendered";
+  const needsRaw = setting.route === "raw" || goesOn(turn, plan);
+  const fallsShort = !needsRaw && chatFallsShort(turn, serving);
+  if (fallsShort && givesRawText(turn, serving)) return "chat-as-text";
+  if ((needsRaw || fallsShort) && canGoRaw(turn, serving)) return "rendered";
   const isNoneHarmless = !profile.hidesToolsUnderNone && !template.printsToolChoice;
   return lacksToolParser(turn, profile) && isNoneHarmless ? "chat-as-text" : "chat";
 }
@@ -63,6 +66,28 @@ function chatFallsShort(turn: Turn, serving: Serving): boolean {
   const thinksFirst = mustCall(turn) ? call : !turn.answerFormat || answer;
   const isMissed = profile.missesLaterThoughts === true && turn.messages.some(({ role }) => role === "assistant");
   return profile.hasReasoningParser === false || thinksFirst === false || isMissed;
+}
+
+/** With no parser at all, the chat route gives the model's own text too, and saves the round trip of a rendering. */
+function givesRawText(turn: Turn, serving: Serving): boolean {
+  const { profile, engine } = serving;
+  const { think, template } = formatOf(profile);
+  const hasNoParsers =
+    profile.hasToolParser === false && (think ? profile.hasReasoningParser === false : !profile.hasReasoningParser);
+  const keepsMarkers = engine.keepsSpecialTokens && !profile.markerIds && !needs(profile, "no-special-tokens");
+  const showsTools = turn.toolChoice === "auto" && profile.hidesToolsUnderNone === false && !template.printsToolChoice;
+  // A grammar would hold from the first token, and rule out the thought.
+  const isFree = !turn.answerFormat && !turn.prefill && (showsTools || !turn.tools.length);
+  return Boolean(hasNoParsers && keepsMarkers && isFree) && canGoRaw(turn, serving);
+}
+
+/** Whether the chat route may be asked for several tokens in each event. A later release is trusted. */
+export function mayGatherOnChat({ profile, engine }: Serving): boolean {
+  if (profile.hasToolParser === false && !profile.hasReasoningParser) return true;
+  const { from = "", families = [] } = engine.parsesGathered ?? {};
+  // A description that was learned or changed says nothing of which parser the server has.
+  const isMeasured = typeof profile.format === "string" && families.includes(formatOf(profile).family);
+  return isMeasured && releaseOf(profile.version ?? "") >= releaseOf(from);
 }
 
 function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {

@@ -51,9 +51,11 @@ export class Routes {
     const known = await this.#knownOf(target.member);
     const { template } = known;
     const plan = pastUnwantedThought(this.#context.turn, template.serving, wanted);
-    const prompt = await this.#rawPromptThatFits(plan, known, target.member);
     const watched = { ...target, makeRoom: this.#roomMaker(plan, known, target.member) };
+    const asText = this.#asText(wanted, plan, template, watched);
+    const prompt = asText ? undefined : await this.#rawPromptThatFits(plan, known, target.member);
     const request =
+      asText ??
       (prompt && prepareRaw(this.#context, prompt, plan, watched, known.refusedFields)) ??
       this.#prepareChat(wanted, template, watched);
     request.makesOneCall = template.format.makesOneCall;
@@ -169,6 +171,14 @@ export class Routes {
       return this.#rawPrompt(plan, known, member);
     if (outcome.is === "failed" && lacksToolParser(this.#context.turn, template.serving.profile)) throw outcome.error;
     return undefined;
+  }
+
+  /** Gives undefined for a turn with escapes in it, since only ids can show the model a marker as plain text without one. */
+  #asText(wanted: Plan, plan: Plan, template: Template, target: Target): PreparedRequest | undefined {
+    if (this.#routeOf(plan, template) !== "chat-as-text") return undefined;
+    const request = this.#chat.prepare(wanted, template, target, true);
+    if (request.hasEscapes) template.preferRaw();
+    return request.hasEscapes ? undefined : request;
   }
 
   #prepareChat(plan: Plan, template: Template, target: Target): PreparedRequest {

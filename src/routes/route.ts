@@ -47,13 +47,18 @@ export interface PreparedRequest extends FollowOn {
   openReader(): ReadDeltas;
 }
 
-/** A budget is kept to the end of an event. Below this many tokens, an event of 16 would pass it by too much. */
-const SMALL_BUDGET = 1024;
+const MAX_INTERVAL = 64;
+/** The proxy finds a stop string itself, and the rest of that event was generated for nothing. */
+const MAX_INTERVAL_WITH_STOPS = 16;
+/** A budget is kept to the end of an event, which may pass it by this share. */
+const BUDGET_SLACK = 1 / 64;
 
-/** Lets the origin send several tokens in each event, unless the turn has to be followed token by token. */
+/** Lets the origin send several tokens in each event, as far as the turn need not be followed token by token. */
 export function intervalFor({
-  reasoningBudget = SMALL_BUDGET,
+  reasoningBudget = Infinity,
   isStreamed = false,
+  stop,
 }: Turn): GenerationRequest["interval"] {
-  return reasoningBudget < SMALL_BUDGET ? undefined : { isStreamed };
+  const most = stop.length ? MAX_INTERVAL_WITH_STOPS : MAX_INTERVAL;
+  return { isStreamed, most: Math.min(most, Math.floor(reasoningBudget * BUDGET_SLACK)) };
 }

@@ -1,5 +1,8 @@
 import type { AssistantMessage } from "./turn.ts";
 
+/** Begins the id of a record that is there only for its children. It is deleted with the last of them. */
+export const SHARED_PREFIX = "part_";
+
 export interface StoredRecord {
   id: string;
   /** Anything that JSON can hold. */

@@ -22,11 +22,6 @@ test("a description changes only the parts that it gives, and adds to the rules 
   expect(base.stopTokens).not.toContain("<over>");
 });
 
-test("what was measured of a built-in format does not hold for a changed one", () => {
-  expect(formatNamed("hermes").intervalSafeOn).toBeDefined();
-  expect(formatFrom({ extends: "hermes" }).intervalSafeOn).toBeUndefined();
-});
-
 test("a description that extends nothing begins from the generic one", () => {
   expect(describedBy(formatFrom({}))).toEqual(describedBy(GENERIC));
 });

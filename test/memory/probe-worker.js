@@ -1,5 +1,6 @@
 // The real bundle, with a side door for tests: it counts calls to storage, makes them fail, and runs SQL.
 import app, { Memory as RealMemory } from "../../dist/worker.js";
+import { reachObject, reachService } from "../../src/memory/reach.ts";
 
 export class Memory extends RealMemory {
   sql(query) {
@@ -52,9 +53,11 @@ function watched({ MEMORY, STORE }) {
   return { MEMORY: { idFromName: (name) => MEMORY.idFromName(name), get: stubOf }, STORE: STORE && { fetch } };
 }
 
-async function probe(order, namespace) {
+async function probe(order, { MEMORY: namespace, STORE }) {
   const memory = namespace.get(namespace.idFromName(order.owner));
   if (order.sql) return memory.sql(order.sql);
+  if (order.read)
+    return (STORE ? reachService(STORE) : reachObject(namespace))(order.owner, "read", [order.read, null]);
   if (order.written) return written;
   if (order.sweep) return memory.sweep();
   if ("fault" in order) fault = order.fault;
@@ -66,7 +69,7 @@ async function probe(order, namespace) {
 
 export default {
   async fetch(request, env, context) {
-    if (request.url.endsWith("/probe")) return Response.json((await probe(await request.json(), env.MEMORY)) ?? null);
+    if (request.url.endsWith("/probe")) return Response.json((await probe(await request.json(), env)) ?? null);
     return app.fetch(request, { ...env, ...watched(env) }, context);
   },
 };

@@ -38,6 +38,8 @@ export function probe(edge) {
     setTtl: (ttlSeconds) => send({ ttlSeconds }),
     /** The ids of all that has been written, by any key. */
     written: () => send({ written: true }),
+    /** Those of some records that can be read. */
+    held: async (ids) => (await send({ read: [...new Set(ids)] })).map(({ id }) => id),
     ids: async () => (await send({ sql: "SELECT id FROM records ORDER BY rowid" })).map(({ id }) => id),
   };
 }

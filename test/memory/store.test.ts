@@ -1,4 +1,4 @@
-import { beforeEach, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { ANSWER, ANSWERING, CALLING, SECOND_STEP, THOUGHT } from "../clients/loop.ts";
 import { openAi } from "../clients/sdks.ts";
 import { forThisTest, GPT_OSS, KEY, QWEN, startEdge, useEdge } from "../support/edge.ts";
@@ -122,4 +122,45 @@ test("a call whose answer was lost is made again, and stores nothing twice", asy
   expect((await openAi(edge, { maxRetries: 0 }).responses.retrieve(id)).output_text).toBe(ANSWER);
   await respond("Go on.", { previous_response_id: id });
   expect(edge.origin.asks.at(-1).prompt.match(/Hello\./g)).toHaveLength(1);
+});
+
+describe("a history that is sent whole at every step", () => {
+  const item = (name, at) => ({ role: "user", content: `${name} ${at}. ${"word ".repeat(2000)}` });
+  const historyOf = (name, length) => Array.from({ length }, (_, at) => item(name, at));
+  const step = (input, fields) => respond(input, { model: QWEN, ...fields });
+  const listed = async ({ id }) =>
+    (await openAi(edge).responses.inputItems.list(id, { order: "asc", limit: 100 })).data;
+  const textsOf = (items) => items.map(({ content }) => content[0].text);
+  beforeEach(() => edge.origin.play({ content: ANSWER }));
+
+  test("is not sent to the store whole again, and still reads back whole in every way", async () => {
+    await step(historyOf("Kept", 20));
+    const before = (await storage.written()).length;
+    const input = historyOf("Kept", 23);
+    const response = await step(input);
+    expect((await storage.written()).length - before).toBe(5);
+
+    const items = await listed(response);
+    expect(textsOf(items)).toEqual(input.map(({ content }) => content));
+    await step("Go on.", { previous_response_id: response.id });
+    expect(edge.origin.asks.at(-1).raw.match(/Kept \d+/g)).toEqual(input.map((_, at) => `Kept ${at}`));
+    await step([1, 22].map((at) => ({ type: "item_reference", id: items[at].id })));
+    expect(edge.origin.asks.at(-1).raw.match(/Kept \d+/g)).toEqual(["Kept 1", "Kept 22"]);
+  });
+
+  test("with an early item changed, is another history", async () => {
+    await step(historyOf("Edited", 20));
+    const input = historyOf("Edited", 20).with(0, item("Other", 0));
+    expect(textsOf(await listed(await step(input)))).toEqual(input.map(({ content }) => content));
+  });
+
+  test("stays while one response needs it, and is erased with the last", async () => {
+    const [first, second] = [await step(historyOf("Erased", 20)), await step(historyOf("Erased", 22))];
+    await openAi(edge).responses.delete(second.id);
+    expect(await listed(first)).toHaveLength(20);
+    const parts = (await storage.written()).filter((id) => id.startsWith("part_")).slice(-12);
+    expect(await storage.held(parts)).toHaveLength(10);
+    await openAi(edge).responses.delete(first.id);
+    expect(await storage.held(parts)).toEqual([]);
+  });
 });

@@ -11,10 +11,8 @@ function paceOf(...msPerToken) {
 
 test.each([
   [10, 1],
-  [30, 2],
-  [200, 11],
-  [2000, 16],
-  [Number.POSITIVE_INFINITY, 16],
+  [30, 3],
+  [200, 18],
 ])("at %d tokens a second, an event has %i", (rate, interval) => {
   expect(paceOf(1000 / rate).interval("m", true, STALL_MS)).toBe(interval);
 });
@@ -24,12 +22,12 @@ test("one model's pace says nothing of another's", () => {
 });
 
 test("slowing down is believed at once, and speeding up is not", () => {
-  expect(paceOf(5, 60).interval("m", true, STALL_MS)).toBe(1);
-  expect(paceOf(60, 5).interval("m", true, STALL_MS)).toBe(2);
+  expect(paceOf(5, 100).interval("m", true, STALL_MS)).toBe(1);
+  expect(paceOf(100, 5).interval("m", true, STALL_MS)).toBe(2);
 });
 
-test("a whole reply gets the largest interval that cannot look like a stall", () => {
+test("a whole reply gets two seconds of tokens, unless that could look like a stall", () => {
   expect(paceOf().interval("m", false, STALL_MS)).toBe(16);
-  expect(paceOf(100).interval("m", false, STALL_MS)).toBe(16);
-  expect(paceOf(5000).interval("m", false, STALL_MS)).toBe(4);
+  expect(paceOf(100).interval("m", false, STALL_MS)).toBe(21);
+  expect(paceOf(100).interval("m", false, 2000)).toBe(6);
 });

@@ -1,5 +1,7 @@
 // A response is three records, each the parent of the next: its own input, its output, and its other fields.
-// The input's parent is the previous response's output, so a chain holds each item once.
+// The input's parent is the previous response's output, so a chain holds each item once. An input that has no
+// previous response goes on from its own parts instead.
+
 import * as z from "zod";
 import { TurnError } from "../../turn/error.ts";
 import type { Store, StoredRecord } from "../../turn/store.ts";
@@ -9,9 +11,13 @@ import type { Services } from "../services.ts";
 import { type OutputItem, type ResponseObject, shownReasoning } from "./draft.ts";
 import { isResponseId, locateItem, type Place } from "./ids.ts";
 import { type InputItem, type Item, inputItem } from "./input.ts";
+import { isPart, joinInputs, splitInput } from "./input-parts.ts";
 import { listedId, listedItem } from "./listed-item.ts";
 
 type Records = Map<string, StoredRecord>;
+
+/** A response's three records, and as many of its input's last parts as one step is likely to have added. */
+const FIRST_WRITTEN = 5;
 
 const storedItems = z.array(inputItem);
 const inputOf = (responseId: string): string => `${responseId}/input`;
@@ -27,13 +33,26 @@ export async function readHistory(
   const places = input.flatMap((item) => (item.type === "item_reference" ? (locateItem(item.id) ?? []) : []));
   const ids = [...new Set(places.map(recordOf))];
   const head = previousId && isResponseId(previousId) ? previousId : undefined;
-  const records: Records = store && (ids.length || head) ? await store.read(ids, head) : new Map();
+  const records: Records = store && (ids.length || head) ? await readWhole(store, ids, head) : new Map();
   const earlier = previousId ? chainOf(previousId, records, store) : [];
   const own = resolve(input, records, store);
   // A client that sends its own history may have trimmed a call from it. Otherwise the wrong history was named, or none.
   const hasOwnHistory = !previousId && own.some((item) => item.type === "message" && item.role === "user");
   if (!hasOwnHistory) checkResults(earlier, own);
   return { earlier, own };
+}
+
+/** An input that is asked for by its id comes without its parts, so those take a further read. */
+async function readWhole(store: Store, ids: string[], head: string | undefined): Promise<Records> {
+  const records = await store.read(ids, head);
+  for (const id of ids) {
+    const { parent = "" } = records.get(id) ?? {};
+    if (!isPart(parent) || records.has(parent)) continue;
+    const found = await store.read([], id);
+    if (!found.size) records.delete(id);
+    for (const [foundId, record] of found) records.set(foundId, record);
+  }
+  return joinInputs(records);
 }
 
 /** Stores a finished response, and gives it back with a `store` field that says whether it can be referred to. */
@@ -45,12 +64,17 @@ export function keeperOf(input: Item[], previousId: string | undefined, store: S
   return async (response) => {
     const { output, ...fields } = response;
     try {
-      // This also fails if the previous response has gone meanwhile, so that nothing could go on from this one.
-      await store.write([
-        { id: inputOf(response.id), value: input, parent: previousId && outputOf(previousId) },
-        { id: outputOf(response.id), value: output.map(withoutCopies), parent: inputOf(response.id) },
+      const id = inputOf(response.id);
+      const records = [
+        ...(previousId ? [{ id, value: input, parent: outputOf(previousId) }] : await splitInput(id, input)),
+        { id: outputOf(response.id), value: output.map(withoutCopies), parent: id },
         { id: response.id, value: fields, parent: outputOf(response.id) },
-      ]);
+      ];
+      // A write fails if what it goes on from is not there: the previous response, or parts that were taken to be.
+      await store.write(records.slice(-FIRST_WRITTEN)).catch((error: TurnError) => {
+        if (records.length <= FIRST_WRITTEN || error.code !== "previous_response_not_found") throw error;
+        return store.write(records);
+      });
       return { ...response, store: true };
     } catch {
       return unstored(response);
@@ -76,7 +100,7 @@ export async function findResponse(
 
 /** All that a stored response was given, oldest first: what is left of its chain, and then its own input. */
 export async function findInputItems(id: string, { store, tokens }: Services): Promise<OutputItem[]> {
-  const records = isResponseId(id) ? await store?.read([], id) : undefined;
+  const records = isResponseId(id) && store ? await readWhole(store, [], id) : undefined;
   if (!records?.has(id)) throw notFound(id, store);
   const links: OutputItem[][] = [];
   for (let link = records.get(inputOf(id)); link; link = records.get(link.parent ?? "")) {

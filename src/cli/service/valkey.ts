@@ -1,10 +1,14 @@
 import type { RedisClientType } from "@redis/client";
 import type { Backend, Counts, PackedRecord, Row } from "../../memory/backend.ts";
+import { SHARED_PREFIX } from "../../turn/store.ts";
 
 /** The format of a record's hash. */
 const VERSION = "1";
 /** Keys expire on such a mark, so a busy chain's ancestors are given more time only once in that long. */
 const EXPIRY_STEP_MS = 30_000;
+
+/** Begins the fields in which a shared record names its children. They may have gone since. */
+const CHILD = "child:";
 
 /** Gives the rows of the ids after the first two arguments: a prefix, and whether to go on to each one's ancestors. */
 const ROWS = `
@@ -27,6 +31,9 @@ const INSERT = `
     if redis.call("EXISTS", key) == 0 then
       redis.call("HSET", key, "version", "${VERSION}", "parent", parent, "expires_at", ARGV[2], "json", ARGV[at + 2])
       redis.call("PEXPIREAT", key, ARGV[3])
+      if string.find(parent, "^${SHARED_PREFIX}") and redis.call("EXISTS", ARGV[1] .. parent) == 1 then
+        redis.call("HSET", ARGV[1] .. parent, "${CHILD}" .. ARGV[at], "")
+      end
       while parent ~= "" and redis.call("PEXPIREAT", ARGV[1] .. parent, ARGV[3], "GT") == 1 do
         parent = redis.call("HGET", ARGV[1] .. parent, "parent")
       end
@@ -54,6 +61,12 @@ export class Valkey implements Backend {
 
   ancestry(id: string): Promise<Row[]> {
     return this.#rows("ancestry", [id]);
+  }
+
+  async hasChildren(id: string): Promise<boolean> {
+    const fields = (await this.#client.hKeys(this.#records + id)).filter((field) => field.startsWith(CHILD));
+    const keys = fields.map((field) => this.#records + field.slice(CHILD.length));
+    return keys.length > 0 && (await this.#client.exists(keys)) > 0;
   }
 
   async texts(ids: string[]): Promise<Map<string, string>> {

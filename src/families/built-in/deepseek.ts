@@ -123,7 +123,7 @@ export const DEEPSEEK_FAMILY: Format[] = [
     template: { ...V4.template, efforts: ["none", "low", "high", "xhigh", "max"] },
     calls: [V4_1_CALLS, V4_CALLS, V3_2_CALLS, ...GARBLED],
   },
-  { ...V4, intervalSafeOn: { vLLM: ["0.35.0"] } },
+  V4,
   {
     ...V4,
     name: "deepseek-v3.2",

@@ -78,5 +78,5 @@ export const GLM_FAMILY: Format[] = [
     // It reads any word but `high` as `max`.
     template: { ...GLM.template, efforts: ["high", "max"] },
   },
-  { ...GLM, intervalSafeOn: { vLLM: ["0.35.0"] } },
+  GLM,
 ];

@@ -57,5 +57,5 @@ export const HERMES_FAMILY: Format[] = [
     template: {},
     think: openedByTemplate(THINK),
   },
-  { ...HERMES, intervalSafeOn: { vLLM: ["0.35.0"] } },
+  HERMES,
 ];

@@ -96,5 +96,5 @@ export const KIMI_FAMILY: Format[] = [
     checkpoints: /kimi[-_]?k2[._][5-9]/i,
     think: openedByTemplate(TIGHT_THINK),
   },
-  { ...K2, intervalSafeOn: { vLLM: ["0.35.0"] } },
+  K2,
 ];

@@ -67,7 +67,6 @@ export const MISTRAL_FAMILY: Format[] = [
     title: "Magistral, Mistral Small 4 and Medium 3.5, Ministral 3 Reasoning",
     checkpoints: /magistral|stral.*(?:reasoning|small[-_]4|medium[-_]3\.5)/i,
     template: { ...MISTRAL.template, adaptations: ADAPTATIONS },
-    intervalSafeOn: { vLLM: ["0.35.0"] },
   },
   MISTRAL,
 ];

@@ -97,6 +97,6 @@ export const QWEN_XML_FAMILY: Format[] = [
     checkpoints: /qwen-?3[._][89](?![\db])/i,
     template: { ...QWEN_3_5.template, efforts: ["low", "medium", "xhigh"], keepsThoughts: true },
   },
-  { ...QWEN_3_5, intervalSafeOn: { vLLM: ["0.35.0"] } },
+  QWEN_3_5,
   QWEN_XML,
 ];

@@ -14,7 +14,8 @@ import { ParsedCalls } from "./parsed-calls.ts";
 import type { Dropped } from "./scanner.ts";
 
 export interface ChatReaderOptions extends ReaderOptions {
-  provenance: Exclude<Provenance, "raw">;
+  /** `raw` where the server was asked for the model's own text. Markup is then normal, and no repair. */
+  provenance: Provenance;
   /** The client already has a preamble, which a call that is asked for again would only repeat. */
   hasPreamble?: boolean;
   /** False passes the content on as it is. */
@@ -111,7 +112,7 @@ export class ChatReader {
   #admits({ name }: RawCall, isClosed: boolean): boolean {
     // An origin that parsed the calls may leave their opening tag behind.
     if (!name && !isClosed && this.#parsed.count) return false;
-    if (isClosed || !this.#markup.calls.isCut) this.#out.repair("leaked_call");
+    if (this.#options.provenance !== "raw" && (isClosed || !this.#markup.calls.isCut)) this.#out.repair("leaked_call");
     return true;
   }
 
@@ -142,6 +143,7 @@ export class ChatReader {
   #onUnparsed(what: Dropped): void {
     // What came before a stray closing tag was the end of the reasoning, which can be put right if it is still held.
     if (what === "stray-think-end") this.#markup.reasoning(this.#forced?.takeText() ?? "");
+    if (this.#options.provenance === "raw") return;
     this.#out.repair(what === "answer-tag" || what === "stop-token" ? "stray_token" : "think_tags");
   }
 

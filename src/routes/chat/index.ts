@@ -15,6 +15,7 @@ import {
   type ToolChoice,
   type Turn,
 } from "../../turn/turn.ts";
+import { mayGatherOnChat } from "../choose-route.ts";
 import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 
@@ -59,15 +60,14 @@ export class ChatRoute {
       plan.allowsGrammar && begun === undefined && (opening.at !== "call" || Boolean(opening.grammar));
     const body = template.escaped(this.#body(plan, chatPlan, template, usesGrammar));
     this.skippedThinking = skipsThinking;
-    const { engine, profile } = template.serving;
-    const isGatheringSafe = template.format.intervalSafeOn?.[engine.name]?.includes(profile.version ?? "");
     return {
       route: "chat",
       generation: new Generation({
         path: "/v1/chat/completions",
         body,
         isAtLimit: this.#limitTest(plan, member),
-        interval: isGatheringSafe ? intervalFor(turn) : undefined,
+        interval: mayGatherOnChat(template.serving) ? intervalFor(turn) : undefined,
+        onWithheld: isAsText ? () => this.#context.profiles.doubt(member, this.#context.model) : undefined,
         isInCall: body.tools && !isAsText ? isInCall : undefined,
         ...labels,
       }),
@@ -163,18 +163,20 @@ export class ChatRoute {
 }
 
 function readerFor(
-  { turn, within, hasPreamble, skipsThinking }: ChatPlan,
+  { turn, within, hasPreamble, skipsThinking, isAsText }: ChatPlan,
   template: Template,
   onReasoningField: () => void,
 ): PreparedRequest["openReader"] {
   const { profile, setting } = template.serving;
+  const asFound = profile.hasToolParser ? "parsed" : "unparsed";
+  const provenance = isAsText && template.mayKeepSpecialTokens && !profile.hasReasoningParser ? "raw" : asFound;
   return () => {
     const reader = new ChatReader({
       format: template.format,
       turn,
       within,
       hasPreamble,
-      provenance: profile.hasToolParser ? "parsed" : "unparsed",
+      provenance,
       hasPastCalls: hasPastCalls(turn.messages),
       startsInThink: template.startsInThink(skipsThinking),
       scans: setting.repairs !== false,
