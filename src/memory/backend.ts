@@ -23,6 +23,8 @@ export interface Backend {
   rows(ids: string[]): Promise<Row[]>;
   /** A record and then its ancestors, up to the first that is missing. */
   ancestry(id: string): Promise<Row[]>;
+  /** Whether a record and all its ancestors are there. */
+  isWhole(id: string): Promise<boolean>;
   hasChildren(id: string): Promise<boolean>;
   /** By id. A record in a later release's format, met after a rollback, is left out. */
   texts(ids: string[]): Promise<Map<string, string>>;

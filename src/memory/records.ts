@@ -36,7 +36,7 @@ export class Records {
   async write(records: PackedRecord[], ttlSeconds: number): Promise<boolean> {
     const ids = new Set(records.map(({ id }) => id));
     for (const { parent } of records) {
-      if (parent && !ids.has(parent) && (await this.#backend.ancestry(parent)).at(-1)?.parent !== null) return false;
+      if (parent && !ids.has(parent) && !(await this.#backend.isWhole(parent))) return false;
     }
     await this.#backend.insert(records, expiryAfter(ttlSeconds));
     return true;

@@ -35,6 +35,9 @@ const SWEEP_PAUSE_MS = 60_000;
 const PADDING_OF_ROW = `${PADDING} * (version = 2)`;
 const ROW = `records.id, records.parent, expires_at AS expiresAt,
   (SELECT coalesce(sum(length(bytes) - ${PADDING_OF_ROW}), 0) FROM chunks WHERE chunks.id = records.id) AS bytes`;
+const CHAIN = `WITH RECURSIVE chain (id, depth) AS (
+  SELECT ?, 0 UNION ALL SELECT parent, depth + 1 FROM records JOIN chain USING (id) WHERE parent IS NOT NULL
+)`;
 /** SQLite here takes only 100 parameters in a query, so a list goes as one JSON array. */
 const LISTED = "(SELECT value FROM json_each(?))";
 
@@ -54,10 +57,11 @@ export class Sqlite implements Backend {
   }
 
   async ancestry(id: string): Promise<Row[]> {
-    const query = `WITH RECURSIVE chain (id, depth) AS (
-      SELECT ?, 0 UNION ALL SELECT parent, depth + 1 FROM records JOIN chain USING (id) WHERE parent IS NOT NULL
-    ) SELECT ${ROW} FROM chain JOIN records USING (id) ORDER BY depth`;
-    return this.#all<Row>(query, id);
+    return this.#all<Row>(`${CHAIN} SELECT ${ROW} FROM chain JOIN records USING (id) ORDER BY depth`, id);
+  }
+
+  async isWhole(id: string): Promise<boolean> {
+    return this.#all(`${CHAIN} SELECT 1 FROM chain JOIN records USING (id) WHERE parent IS NULL`, id).length > 0;
   }
 
   async hasChildren(id: string): Promise<boolean> {
@@ -65,12 +69,17 @@ export class Sqlite implements Backend {
   }
 
   async texts(ids: string[]): Promise<Map<string, string>> {
-    const query = `SELECT id, substr(bytes, 1 + ${PADDING_OF_ROW}) AS bytes FROM records JOIN chunks USING (id)
-      WHERE id IN ${LISTED} AND version <= ${VERSION} ORDER BY id, position`;
+    // A record of one chunk comes as text, which is much quicker. A longer one may have a character split between two.
+    const query = `SELECT id, iif(position = 0 AND length(text) < ${CHUNK_BYTES}, CAST(text AS TEXT), text) FROM (
+      SELECT id, position, substr(bytes, 1 + ${PADDING_OF_ROW}) AS text FROM records JOIN chunks USING (id)
+      WHERE id IN ${LISTED} AND version <= ${VERSION} ORDER BY id, position)`;
     const texts = new Map<string, string>();
     const decoder = new TextDecoder();
-    for (const { id, bytes } of this.#sql.exec<{ id: string; bytes: ArrayBuffer }>(query, JSON.stringify(ids))) {
-      texts.set(id, (texts.get(id) ?? "") + decoder.decode(bytes, { stream: true }));
+    for (const [id, chunk] of this.#sql.exec(query, JSON.stringify(ids)).raw<[string, string | ArrayBuffer]>()) {
+      texts.set(
+        id,
+        (texts.get(id) ?? "") + (typeof chunk === "string" ? chunk : decoder.decode(chunk, { stream: true })),
+      );
     }
     return texts;
   }

@@ -164,5 +164,9 @@ function serialize(body: JsonObject): string {
 
 function isWellFormed(value: unknown): boolean {
   if (typeof value === "string") return value.isWellFormed();
-  return typeof value !== "object" || value === null || Object.values(value).every(isWellFormed);
+  if (typeof value !== "object" || value === null) return true;
+  for (const member of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof member !== "number" && !isWellFormed(member)) return false;
+  }
+  return true;
 }

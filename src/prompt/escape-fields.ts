@@ -13,10 +13,15 @@ export function escapeFields(request: JsonObject, escapeText: Escape): JsonObjec
       return items.some((item, at) => item !== value[at]) ? items : value;
     }
     if (!isObject(value)) return value;
-    const members = Object.entries(value).map(
-      ([name, member]) => [escapeText(name), escapeValue(member, name)] as const,
-    );
-    return members.some(([name, member]) => member !== value[name]) ? Object.fromEntries(members) : value;
+    // Nearly every object needs nothing, so the members are copied only once one does.
+    const names = Object.keys(value);
+    let members: [string, unknown][] | undefined;
+    for (const [at, name] of names.entries()) {
+      const [escapedName, member] = [escapeText(name), escapeValue(value[name], name)];
+      if (escapedName !== name || member !== value[name]) members ??= Object.entries(value).slice(0, at);
+      members?.push([escapedName, member]);
+    }
+    return members ? Object.fromEntries(members) : value;
   }
 
   const changed = PRINTED.map((field) => [field, escapeValue(request[field])] as const).filter(

@@ -17,7 +17,7 @@ export type Escape = (text: string) => string;
 /** Makes the function that keeps these spellings as text. */
 export function escaperOf(spellings: readonly string[]): Escape {
   const pattern = new RegExp(`${OPENING}(?<=(?=.${JOINER}${spellings.length ? "|" : ""}${anyOf(spellings)}).)`, "g");
-  return (text) => text.replace(pattern, `$&${JOINER}`);
+  return (text) => (text.search(pattern) < 0 ? text : text.replace(pattern, `$&${JOINER}`));
 }
 
 /** The same for JSON text, which the origin decodes. Go's encoder, for one, writes every `<` as `\u003c`. */

@@ -27,14 +27,16 @@ export function printableCall({ id, name, arguments: text }: ToolCall): ToolCall
 
 /** A client may send results as they finish, and most templates print no ids, so the model pairs them by place. */
 function inOrderOfCalls(messages: readonly Message[]): readonly Message[] {
-  const results = pairResults(messages);
-  const places = new Map<Message | undefined, number>();
   const steps: Message[][] = [[]];
   for (const message of messages) {
     if (message.role === "tool") steps.at(-1)?.push(message);
-    if (message.role !== "assistant") continue;
-    steps.push([]);
-    for (const call of message.calls) places.set(results.get(call), places.size);
+    else if (message.role === "assistant") steps.push([]);
+  }
+  if (steps.every(({ length }) => length < 2)) return messages;
+  const results = pairResults(messages);
+  const places = new Map<Message | undefined, number>();
+  for (const message of messages) {
+    if (message.role === "assistant") for (const call of message.calls) places.set(results.get(call), places.size);
   }
   const placeOf = (result: Message): number => places.get(result) ?? places.size;
   const next = steps.flatMap((step) => step.sort((a, b) => placeOf(a) - placeOf(b))).values();

@@ -34,7 +34,18 @@ export function findLoops(messages: readonly Message[], limit = TOLD_FROM): Loop
   // Names and lengths rule most conversations out, with no arguments parsed and no result hashed.
   const { runs } = staleSteps(messages, results, { ofCall: ({ name }) => name, ofResult: ({ length }) => length });
   if (![...runs.values()].includes(shortest)) return NO_LOOPS;
-  return staleSteps(messages, results, { ofCall: identityOf, ofResult: exactKeys() });
+  return staleSteps(messages, results, { ofCall: rememberedIdentities(), ofResult: exactKeys() });
+}
+
+/** `identityOf`, worked out once for each call that a loop repeats letter for letter. */
+function rememberedIdentities(): Keys["ofCall"] {
+  const keyOf = exactKeys();
+  const identities = new Map<string, string>();
+  return (call) => {
+    const key = `${keyOf(call.arguments)}:${call.name}`;
+    if (!identities.has(key)) identities.set(key, identityOf(call));
+    return identities.get(key) as string;
+  };
 }
 
 /** Gives short keys that are the same only for the same text. V8 hashes a long string by its length alone. */

@@ -19,7 +19,7 @@ type Records = Map<string, StoredRecord>;
 /** A response's three records, and as many of its input's last parts as one step is likely to have added. */
 const FIRST_WRITTEN = 5;
 
-const storedItems = z.array(inputItem);
+const storedItems = z.compile(z.array(inputItem));
 const inputOf = (responseId: string): string => `${responseId}/input`;
 const outputOf = (responseId: string): string => `${responseId}/output`;
 const recordOf = ({ responseId, side }: Place): string => (side === "input" ? inputOf : outputOf)(responseId);

@@ -24,6 +24,21 @@ const ROWS = `
   end
   return rows`;
 
+/** Takes a prefix and an id. */
+const IS_WHOLE = `
+  local id = ARGV[2]
+  while id and id ~= "" do id = redis.call("HGET", ARGV[1] .. id, "parent") end
+  return id and 1 or 0`;
+
+/** Gives the text of each id after the prefix, or "". */
+const TEXTS = `
+  local texts = {}
+  for at = 2, #ARGV do
+    local record = redis.call("HMGET", ARGV[1] .. ARGV[at], "version", "json")
+    texts[at - 1] = record[1] == "${VERSION}" and record[2] or ""
+  end
+  return texts`;
+
 /** After a prefix, the expiry and the time to erase, each three arguments are a record's id, parent and text. */
 const INSERT = `
   for at = 4, #ARGV, 3 do
@@ -63,6 +78,10 @@ export class Valkey implements Backend {
     return this.#rows("ancestry", [id]);
   }
 
+  async isWhole(id: string): Promise<boolean> {
+    return (await this.#client.eval(IS_WHOLE, { arguments: [this.#records, id] })) === 1;
+  }
+
   async hasChildren(id: string): Promise<boolean> {
     const fields = (await this.#client.hKeys(this.#records + id)).filter((field) => field.startsWith(CHILD));
     const keys = fields.map((field) => this.#records + field.slice(CHILD.length));
@@ -70,12 +89,8 @@ export class Valkey implements Backend {
   }
 
   async texts(ids: string[]): Promise<Map<string, string>> {
-    const found = await Promise.all(
-      ids.map(async (id) => [id, await this.#client.hmGet(this.#records + id, ["version", "json"])] as const),
-    );
-    return new Map(
-      found.flatMap(([id, [version, json]]) => (version === VERSION && json ? [[id, json] as const] : [])),
-    );
+    const texts = (await this.#client.eval(TEXTS, { arguments: [this.#records, ...ids] })) as string[];
+    return new Map(ids.flatMap((id, at) => (texts[at] ? [[id, texts[at]] as const] : [])));
   }
 
   async insert(records: PackedRecord[], expiresAt: number): Promise<void> {
