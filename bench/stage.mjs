@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { flawIn, post, readTurn, readWholeTurn } from "./client.mjs";
 import { cpuMs } from "./process-stats.mjs";
-import { chatSteps, harmonySteps, thinkSteps, withEvents } from "./vllm-events.mjs";
+import { chatSteps, harmonySteps, thinkSteps, unparsedSteps, withEvents } from "./vllm-events.mjs";
 
 /** With no rate, events go out as fast as they are taken, this many to a write. */
 const EVENTS_PER_BURST = 50;
@@ -33,7 +33,8 @@ export async function generate(ask, response) {
   const interval = take.arm.isIntervalIgnored ? 1 : (ask.body.stream_interval ?? 1);
   take.asks.push({ length: ask.raw.length, receivedAt: ask.receivedAt, interval });
   const rawSteps = isRendered ? thinkSteps : harmonySteps;
-  const steps = ask.body.messages ? chatSteps(take.reply) : rawSteps(take.reply);
+  const isUnparsed = ask.body.tool_choice === "none";
+  const steps = ask.body.messages ? (isUnparsed ? unparsedSteps : chatSteps)(take.reply) : rawSteps(take.reply);
   await (take.rate ? sendPaced : sendBursts)(withEvents(steps, ask, interval), take, response);
 }
 

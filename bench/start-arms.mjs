@@ -32,6 +32,7 @@ export async function startArms(dist) {
   const peers = {
     direct: peer("no proxy", origin),
     passthrough: peer("passthrough", await startPeer("passthrough.js")),
+    bare: peer("bare Worker", await startPeer("bare.js")),
     parseOnly: peer("read and JSON.parse", await startPeer("parse-only.js")),
     router: peer("vllm-router", await startRouter(origin.url)),
   };

@@ -10,7 +10,7 @@ const CHARACTERS_PER_TOKEN = 4.2;
 export function startOrigin(generate, port = 0, { models = [GPT_OSS, QWEN], whole, ...options } = {}) {
   return startScriptedOrigin({
     port,
-    models: models.map((id) => ({ id, max_model_len: CONTEXT })),
+    models: models.map((model) => ({ id: model, max_model_len: CONTEXT, ...(model.id && model) })),
     countTokens: ({ body, raw }) => Math.ceil((body.prompt ?? raw).length / CHARACTERS_PER_TOKEN),
     routes: { "/tokenize": tokenize },
     // The first token of a model that thinks, behind a reasoning parser.

@@ -7,10 +7,10 @@ import { createInterface } from "node:readline";
 import { KEY } from "./client.mjs";
 
 /** Runs the `serve` command of a build as a user does, with a key, storage, its log and its metrics. */
-export async function startServe(dist, settings) {
+export async function startServe(dist, settings, flags = []) {
   // Its records go here, and it finds no settings file of the user's.
   const cwd = await mkdtemp(join(tmpdir(), "harmony-edge-bench-"));
-  const child = spawn(process.execPath, [join(dist, "cli.js"), "serve", "--port", "0"], {
+  const child = spawn(process.execPath, [join(dist, "cli.js"), "serve", "--port", "0", ...flags], {
     cwd,
     env: { API_KEYS: KEY, ...settings },
     stdio: ["ignore", "pipe", "inherit"],

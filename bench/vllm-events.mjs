@@ -43,6 +43,11 @@ export function chatSteps({ reasoning, text, args, unparsed }) {
   ];
 }
 
+/** The same on the chat route of a server with no parsers. */
+export function unparsedSteps(reply) {
+  return thinkSteps(reply).map(({ text: content, token }) => ({ delta: { content }, token }));
+}
+
 /** The events of these steps, with `interval` tokens in each: an event's number, its steps, and its text as `data`. */
 export function* withEvents(steps, ask, interval = 1) {
   const finish = steps.some(({ delta }) => delta?.tool_calls) ? "tool_calls" : "stop";

@@ -1,6 +1,10 @@
 import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
 import { createServer, request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { importSource } from "../../scripts/import-source.mjs";
 import { APIS } from "../apis.mjs";
 import { against, printTable } from "../report.mjs";
 import { firstShownAt, generate, perform } from "../stage.mjs";
@@ -13,28 +17,45 @@ const ROUND_TRIP_MS = 50;
 /** Past calls are what a proxy is most likely to need a model's template for. */
 const SCENE = { history: historyOf(1), tools: toolsOf(2), reply: answerOf(6) };
 const UNKNOWN = "house-model";
+const NO_PARSERS = "Qwen/Qwen3-no-parsers";
 const OTHER_PATHS = [
   { name: "Chat, Qwen3 set to the raw route", model: QWEN, entry: { route: "raw" }, renderings: 1 },
+  { name: "Chat, Qwen3 with no parser flags", model: NO_PARSERS },
   { name: "Chat, a model whose name shows no family", model: UNKNOWN },
 ].map((path) => ({ ...path, api: APIS.chat }));
 
-/** The round trips that a proxy adds before the first token: for a new isolate's first request, and for its next. */
+const { NO_PARSER, template } = await importSource("test/support/template-model.ts");
+
+/** The first token of a model that thinks, behind both parsers or neither. */
+function sample({ body: { model, tools, tool_choice } }) {
+  if (model !== NO_PARSERS) return { reasoning: "The" };
+  const refusal = { status: 400, body: { error: { message: NO_PARSER } } };
+  return tools && tool_choice !== "none" ? refusal : { content: "<think>", split: (text) => [text] };
+}
+
+/** The round trips that a proxy adds before the first token: with nothing stored, warm, and after a restart. */
 export async function roundTrips({ dist }) {
-  // With no routes of the benchmark's, `/tokenize` gives ids that the origin can read back.
-  const origin = await startOrigin(generate, 0, { ...VLLM, models: [GPT_OSS, QWEN, UNKNOWN], routes: {} });
+  // With no routes or counts of the benchmark's, `/tokenize` gives ids that the origin can read back.
+  const models = [GPT_OSS, QWEN, { id: NO_PARSERS, template }, UNKNOWN];
+  const origin = await startOrigin(generate, 0, { ...VLLM, models, routes: {}, countTokens: undefined, sample });
   const link = await startSlowLink(origin.url);
   const rows = [];
   for (const { entry = {}, renderings = 0, ...path } of [...PATHS, ...OTHER_PATHS]) {
+    const folder = await mkdtemp(join(tmpdir(), "harmony-edge-bench-"));
     const settings = { ORIGINS: link.url, MODELS: JSON.stringify({ [path.model]: entry }) };
-    const arm = { ...path, ...(await startServe(dist, settings)) };
-    const cold = await measure(arm, link);
-    const warm = await measure(arm, link);
-    await arm.close();
+    const start = async () => ({ ...path, ...(await startServe(dist, settings, ["--data-dir", folder])) });
+    const first = await start();
+    const [cold, warm] = [await measure(first, link), await measure(first, link)];
+    await first.close();
+    const second = await start();
+    const stored = await measure(second, link);
+    await second.close();
+    await rm(folder, { recursive: true });
     const added = (limit, figures) => [against(limit + renderings, figures.added, "", 0), figures.ms];
-    rows.push([arm.name, ...added(1, cold), cold.paths, ...added(0, warm)]);
+    rows.push([path.name, ...added(0, warm), ...added(1, stored), cold.added, cold.ms, cold.paths]);
   }
   await Promise.all([link.close(), origin.close()]);
-  const head = ["", "new isolate", "ms", "its other requests", "warm", "ms"];
+  const head = ["", "warm", "ms", "new isolate", "ms", "with nothing stored", "ms", "its other requests"];
   printTable(`Round trips added before the first token, and the time to it, ${ROUND_TRIP_MS} ms away`, head, rows);
 }
 

@@ -43,10 +43,10 @@ export async function single({ router, passthrough, ours }, rounds) {
   print("One stream of 500 tokens, at 30 tokens/s", await sideBySide(arms, rounds, measureApart), router, ours, {});
 }
 
-async function compare(title, load, { router, passthrough, ours }, rounds, targets = TARGETS) {
-  await interleave([router, passthrough, ...ours], WARM_UP_ROUNDS, (arm) => measure(arm, WARM_UP));
+async function compare(title, load, { router, passthrough, bare, ours }, rounds, targets = TARGETS) {
+  await interleave([router, passthrough, bare, ...ours], WARM_UP_ROUNDS, (arm) => measure(arm, WARM_UP));
   const fields = { stream_interval: await pacedInterval(ours, load) };
-  const asking = [router, passthrough].map((peer) => ({ ...peer, name: `${peer.name}, client asks`, fields }));
+  const asking = [router, passthrough, bare].map((peer) => ({ ...peer, name: `${peer.name}, client asks`, fields }));
   const figures = await interleave([router, passthrough, ...asking, ...ours], rounds, (arm) => measure(arm, load));
   print(`${title}, ${load.streams} at once, at ${load.rate} tokens/s`, figures, router, ours, targets);
 }

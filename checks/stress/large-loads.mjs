@@ -32,6 +32,12 @@ function contexts(api, model, count, isEachCurly = false) {
   return { name: `Full contexts: ${api}, ${model}, ${shape}`, path, count: 120, body };
 }
 
+/** The origin renders each prompt, and the proxy sends it back as token ids. */
+function asIds(load) {
+  const settings = { MODELS: JSON.stringify({ [MODELS.Qwen]: { route: "raw" } }) };
+  return { ...load, name: `${load.name}, as ids`, settings };
+}
+
 function chat(name, count, content, fields = {}) {
   const messages = (request) => [{ role: "user", content: content(request) }];
   const body = (request) => ({ model: MODELS.Qwen, messages: messages(request), ...fields });
@@ -56,6 +62,7 @@ export const LOADS = [
   ...Object.keys(APIS).flatMap((api) =>
     Object.keys(MODELS).flatMap((model) => [contexts(api, model, 1), contexts(api, model, 201)]),
   ),
+  ...Object.keys(APIS).map((api) => asIds(contexts(api, "Qwen", 201))),
   contexts("Chat", "gpt-oss", 201, true),
   chat("Images of 7.5 MiB", 6, image),
   ...Object.keys(MODELS).map(eightChoices),

@@ -58,7 +58,7 @@ function refusalsIn(responses) {
 async function measure(load, script) {
   const origin = await startSilentOrigin();
   const inspectorPort = await freePort();
-  const settings = { ORIGINS: origin.url, API_KEYS: KEY, FIRST_EVENT_TIMEOUT_SECONDS: "3600" };
+  const settings = { ORIGINS: origin.url, API_KEYS: KEY, FIRST_EVENT_TIMEOUT_SECONDS: "3600", ...load.settings };
   const failure = new AbortController();
   const log = (line) => line.includes('"event":"turn"') && failure.abort(new Error(`A turn ended: ${line}`));
   const worker = await startWorkerd({ script, settings, hasStorage: true, inspectorPort, log });

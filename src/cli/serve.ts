@@ -70,7 +70,7 @@ export async function serve(args: string[]): Promise<void> {
     heapMiB: heapMiB(config.memoryBudget),
     log(line) {
       metrics.count(line);
-      console.log(line);
+      process.stdout.write(`${line}\n`);
     },
   });
 

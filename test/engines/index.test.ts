@@ -151,6 +151,15 @@ describe("rendering", () => {
     expect(bodies[0].return_token_strs).toBe(false);
   });
 
+  test("on vLLM has a huge prompt spelled after all, where a gateway passes no /detokenize", async () => {
+    const { post } = helper({
+      "/tokenize": (body) => ({ tokens: [5, 6], token_strs: body.return_token_strs ? ["<think>", "\n"] : null }),
+      "/detokenize": () => Promise.reject(new Error("Not found.")),
+    });
+    const messages = [{ role: "user", content: "x".repeat(40_000) }];
+    expect(await engine("vllm").render(post, { ...request, messages })).toMatchObject(rendered);
+  });
+
   test("on SGLang turns the ids back into text, with special tokens", async () => {
     const { post } = helper({
       "/tokenize": () => ({ tokens: [5, 6] }),

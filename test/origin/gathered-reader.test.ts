@@ -27,7 +27,7 @@ async function waitsOf({ tokensPerEvent = 1, gapMs = 5, url = "http://origin", .
   const body = { getReader: () => ({ readAtLeast, releaseLock() {} }), tee: () => [body, NEVER_FULL] };
   const fetch = async () => ({ ok: true, body });
   const origin = Object.assign(new OriginClient({ name: "o", url, headers: {} }, fetch), { engine: VLLM });
-  const generation = new Generation({ path: "/p", body: {}, interval: { isStreamed: false }, ...request });
+  const generation = new Generation({ path: "/p", body: {}, interval: { isStreamed: false, most: 64 }, ...request });
   const timeouts = { firstEventMs: 60_000, stallMs: 60_000 };
   const readAll = async () => {
     for await (const _ of generation.read(origin, timeouts, new AbortController().signal));

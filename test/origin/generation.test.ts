@@ -196,7 +196,7 @@ describe("stream_interval", () => {
 
   test("is asked of vLLM once it has shown its pace, and always for a whole reply", async () => {
     const [first, second, whole] = await intervalsOf(await forThisTest(startEdge({ origin: { ownedBy: "vllm" } })));
-    expect([first, whole]).toEqual([undefined, 16]);
+    expect([first, whole]).toEqual([undefined, 64]);
     expect(second).toBeGreaterThan(1);
   });
 

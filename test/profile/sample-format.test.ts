@@ -32,17 +32,30 @@ describe.each([
 ])("a family that is %s", (_, settings) => {
   const play = (request, ...plays) => playTurn(request, plays, { origin: unknownOrigin(), settings });
 
-  test("thinks and calls in one generation on the raw route", async () => {
-    const { asks, ...turn } = await play(REQUEST, { text: CALLING });
+  test("thinks and calls in one generation, with no rendering before it", async () => {
+    const { asks, ...turn } = await play(REQUEST, { content: CALLING });
+    expect(turn).toEqual({ reasoning: "Hm.\n", content: "", calls: CALLS, finish: "tool_calls", repairs: [] });
+    expect(asks).toMatchObject([{ path: "/v1/chat/completions", body: { tool_choice: "none" } }]);
+  });
+
+  test("takes the raw route with text that spells a marker, which the model then sees unchanged", async () => {
+    const messages = [{ role: "user", content: `What is ${STOP}?` }];
+    const { asks, ...turn } = await play({ ...REQUEST, messages }, { text: CALLING });
     expect(turn).toEqual({ reasoning: "Hm.\n", content: "", calls: CALLS, finish: "tool_calls", repairs: [] });
     expect(asks.map(({ path }) => path)).toEqual(["/v1/completions"]);
+  });
+
+  test("goes on by the raw route if the server, started again with a parser, swallows its call", async () => {
+    const swallowed = { content: `${HM}@`, split: (text) => [...text.slice(0, -1), ...Array(12).fill("")] };
+    const turn = await play(REQUEST, swallowed, { text: deed(OSLO.name, { city: "Oslo" }) });
+    expect(turn).toMatchObject({ reasoning: "Hm.\n", calls: [OSLO], repairs: [] });
   });
 
   test.each([
     ["with tools", REQUEST],
     ["without tools", { model: "m" }],
   ])("ends an answer without its stop token, %s", async (_, request) => {
-    const turn = await play(request, { text: `${HM}It rains.${STOP}` });
+    const turn = await play(request, { content: `${HM}It rains.${STOP}` });
     expect(turn).toMatchObject({ reasoning: "Hm.\n", content: "It rains.", finish: "stop", repairs: [] });
   });
 
@@ -55,9 +68,9 @@ describe.each([
   });
 
   test("goes on after the thought of an empty turn", async () => {
-    const turn = await play(REQUEST, { text: HM + STOP }, { text: `It rains.${STOP}` });
+    const turn = await play(REQUEST, { content: HM + STOP }, { text: `It rains.${STOP}` });
     expect(turn).toMatchObject({ reasoning: "Hm.\n", content: "It rains.", repairs: ["empty_turn"] });
-    expect(turn.asks.map(begunIn)).toEqual(["", HM]);
+    expect(turn.asks.slice(1).map(begunIn)).toEqual([HM]);
   });
 
   test("has a call that is required begun in its own markup", async () => {

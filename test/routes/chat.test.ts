@@ -58,6 +58,8 @@ describe("vLLM makes a grammar of a tool's schema only if the tool is strict", (
 
 test.each([
   ["Qwen/Qwen3-8B", "0.35.0", 16],
+  ["Qwen/Qwen3-8B", "0.41.2", 16],
+  ["Qwen/Qwen3-8B", "0.1.dev1+g1a2b3c", undefined],
   ["Qwen/Qwen3-8B", "0.30.0", undefined],
   ["ibm-granite/granite-4.0-micro", "0.35.0", undefined],
   ["house", "0.35.0", undefined],

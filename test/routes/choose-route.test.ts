@@ -14,6 +14,7 @@ const WELL_SET_UP = {
   thought: { default: "free", on: "free", off: "closed" },
 };
 const SKIPS = { thinksBefore: { call: false, answer: false } };
+const NO_PARSERS = { hasToolParser: false, hasReasoningParser: false, hidesToolsUnderNone: false };
 const UNKNOWN = Object.fromEntries(Object.keys(WELL_SET_UP).flatMap((fact) => (fact === "format" ? [] : [[fact]])));
 
 const TOOLS = { tools: [WEATHER] };
@@ -36,6 +37,16 @@ test.each([{}, TOOLS, FORCED, JSON_ANSWER, { ...TOOLS, ...JSON_ANSWER }])(
 test.each([
   ["gpt-oss", {}, { format: "harmony" }, "own-prompt"],
   ["tools with no tool parser", TOOLS, { hasToolParser: false }, "rendered"],
+  ["tools with no parser at all", TOOLS, NO_PARSERS, "chat-as-text"],
+  ["a thought with no parser at all", {}, NO_PARSERS, "chat-as-text"],
+  ["a forced call with no parser at all", FORCED, NO_PARSERS, "rendered"],
+  ["a JSON answer with no parser at all", JSON_ANSWER, NO_PARSERS, "rendered"],
+  [
+    "tools that none would hide, with no parser at all",
+    TOOLS,
+    { ...NO_PARSERS, hidesToolsUnderNone: true },
+    "rendered",
+  ],
   ["no tools with no tool parser", {}, { hasToolParser: false }, "chat"],
   ["tools and an image with no tool parser", { ...TOOLS, ...IMAGE }, { hasToolParser: false }, "chat-as-text"],
   [

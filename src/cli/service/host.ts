@@ -42,7 +42,7 @@ export async function startHost(
       response.end(await store.answer(pathname, await text(request)));
     } else if (pathname === "/metrics") {
       metrics.setGauges(JSON.parse(await text(request)));
-      response.setHeader("content-type", metrics.registry.contentType).end(await metrics.registry.metrics());
+      response.setHeader("content-type", metrics.registry.contentType).end(await metrics.print());
     } else if (pathname === "/departed") {
       response.end(JSON.stringify(await departed()));
     } else {

@@ -10,6 +10,9 @@ const WHERE = ["model", "origin", "mode"];
 const FIRST_TOKEN_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120];
 const TURN_SECONDS = [0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900];
 
+/** Counted one at a time, each line would find the code and the tables out of the processor's caches. */
+const LINES_AT_ONCE = 64;
+
 type Line = TurnLine | RequestLine | { event: "storage_failure"; cause: string };
 
 /** Prometheus's view of the Worker's log. It is counted from the lines, so the two cannot disagree. */
@@ -57,13 +60,26 @@ export class Metrics {
     "origin",
   ]);
 
+  readonly #uncounted: string[] = [];
+
   /** Takes a line of workerd's output, which may also be its own words, or two writes that ran together. */
   count(text: string): void {
-    if (!text.startsWith('{"time":')) return;
-    try {
-      this.#countLine(JSON.parse(text) as Line);
-    } catch {
-      // The line is still printed. Failing to count it must not end the server.
+    if (text.startsWith('{"time":') && this.#uncounted.push(text) >= LINES_AT_ONCE) this.#catchUp();
+  }
+
+  /** What Prometheus is sent. */
+  print(): Promise<string> {
+    this.#catchUp();
+    return this.registry.metrics();
+  }
+
+  #catchUp(): void {
+    for (const text of this.#uncounted.splice(0)) {
+      try {
+        this.#countLine(JSON.parse(text) as Line);
+      } catch {
+        // The line has been printed. Failing to count it must not end the server.
+      }
     }
   }
 

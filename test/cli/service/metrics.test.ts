@@ -6,5 +6,5 @@ test("a broken line is passed over, and a pass-through's tokens are counted", as
   metrics.count('{"time":"now","route":"/x}');
   metrics.count('{"time":"now","event":"turn"}');
   metrics.count('{"time":"now","event":"request","outcome":"ok","tokens":{"input":7}}');
-  expect(await metrics.registry.metrics()).toMatch(/harmony_edge_tokens_total\{.*kind="input"\} 7/);
+  expect(await metrics.print()).toMatch(/harmony_edge_tokens_total\{.*kind="input"\} 7/);
 });
