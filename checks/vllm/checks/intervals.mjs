@@ -1,42 +1,38 @@
 // What `stream_interval` does to vLLM's parsers, and to the proxy's counts.
 import assert from "node:assert/strict";
-import { askChat } from "../ask-chat.mjs";
+import { expectHonoured, SWEEPS, sweepTurn } from "../interval-sweep.mjs";
 import { same } from "../judge.mjs";
-import { expectRawFollowUps, expectTurn, faultOf, playTurn } from "../play-turn.mjs";
-import { REQUEST, SOUND_TURNS } from "../turns.mjs";
+import { expectRawFollowUps, expectTurn, playTurn } from "../play-turn.mjs";
+import { SOUND_TURNS } from "../turns.mjs";
 
-const INTERVALS = Array.from({ length: 15 }, (_, at) => at + 2);
+// Slow, since vLLM also joins the tokens that it has fallen behind on.
+const SECONDS_PER_TOKEN = 0.015;
 
 const countsIn = (events) => [...new Set(events.map(({ usage }) => usage?.completion_tokens).filter(Boolean))];
 
-/** What vLLM's parser gets wrong at some interval, of a turn that it gets right with a token in each event. */
-async function lossesIn(rig, turn) {
-  const text = rig.writer.write(turn);
-  const ask = (stream_interval) =>
-    askChat(rig.vllm.url, { model: rig.writer.model, ...REQUEST, stream: true, stream_interval });
-  // Slowly, since vLLM also joins the tokens that it has fallen behind on.
-  rig.model.play(() => ({ text, secondsPerToken: 0.015 }));
-  const single = await ask(1);
-  if (faultOf(() => expectTurn(single, turn))) return [];
-  rig.model.play(() => ({ text, secondsPerToken: 0 }));
-  const replies = await Promise.all(INTERVALS.map(ask));
-  assert.ok(await rig.model.settles());
-  assert.ok(replies.at(-1).events.length < single.events.length, "vLLM did not honour the interval");
-  return replies.flatMap((reply, at) => {
-    const fault = faultOf(() => expectTurn(reply, turn));
-    return fault ? [`at ${INTERVALS[at]}, ${fault}`] : [];
-  });
+/** Where an interval changes more of a turn than the white space around its reasoning and its answer. */
+async function lossesIn(rig) {
+  const losses = [];
+  for (const [kind, cases] of Object.entries(SWEEPS)) {
+    const results = [];
+    for (const each of cases) {
+      const result = await sweepTurn(rig, each, SECONDS_PER_TOKEN);
+      assert.ok(result, `vLLM's grammar forbids ${each.id}`);
+      results.push(result);
+      const lost = result.differences.filter(({ isSpace }) => !isSpace);
+      losses.push(...lost.map(({ interval, what }) => `${each.id} with ${kind} at ${interval}, ${what}`));
+    }
+    expectHonoured(results);
+  }
+  return losses;
 }
 
 /** The proxy asks for an interval on the chat route only where vLLM's parser gives the same turn at every one. */
 export function* chatIntervals() {
   yield [
-    "2 to 16",
+    "2 to 64",
     async (rig) => {
-      const losses = [];
-      for (const [name, turn] of Object.entries(SOUND_TURNS)) {
-        losses.push(...(await lossesIn(rig, turn)).map((loss) => `${name} ${loss}`));
-      }
+      const losses = await lossesIn(rig);
       // A client that does not stream gets the largest interval that the proxy will ask for.
       const { requests } = await playTurn(rig, {
         text: rig.writer.write(SOUND_TURNS.call),
