@@ -39,8 +39,14 @@ export async function startArms(dist) {
   const ours = await Promise.all(
     PATHS.map(async (path) => ({ ...path, ...(await startServe(dist, { ORIGINS: origin.url })) })),
   );
-  const all = [...ours, ...Object.values(peers)];
-  return { ...peers, ours, all, dist, close: () => Promise.all(all.map(({ close }) => close())) };
+  const rust = await startOrigin(generate, 0, { ownedBy: "vllm-frontend-rs", version: "0.36.0" });
+  const onRust = {
+    ...PATHS[3],
+    name: "Chat, chat route, Rust front end",
+    ...(await startServe(dist, { ORIGINS: rust.url })),
+  };
+  const all = [...ours, onRust, ...Object.values(peers)];
+  return { ...peers, ours, onRust, all, dist, close: () => Promise.all([...all, rust].map(({ close }) => close())) };
 }
 
 /** V8 optimizes code only after many calls, and what runs once in a request gets few of them. */

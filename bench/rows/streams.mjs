@@ -19,7 +19,8 @@ const TARGETS = { cpu: 0.5, firstDelay: 20, delay: 100 };
 const MAX_STARVED = 0.2;
 
 /** The headline: 40 agents at once, each with 225 KB of its own history, and 300 tokens of reply. */
-export const agent = (arms, rounds) => compare("An agent's turn", AGENT, arms, rounds);
+export const agent = (arms, rounds) =>
+  compare("An agent's turn", AGENT, { ...arms, ours: [...arms.ours, arms.onRust] }, rounds);
 
 /** The same, where the reply is one call that writes a file. */
 export const file = (arms, rounds) => compare("One call with a 6 KB file", FILE, arms, rounds);

@@ -27,6 +27,17 @@ export interface ParserFault {
   families?: readonly string[];
 }
 
+/** Where a server's parsers have read several tokens in one event as they read one. Any later release is trusted. */
+export interface GatheredParsing {
+  from: string;
+  /** The formats whose parsers were measured, or are the same code as one that was. */
+  formats: readonly string[];
+  /** The most tokens in an event. */
+  most: number;
+  /** They may take a quoted marker for the real one, if the two share an event. */
+  mistakesQuotes?: boolean;
+}
+
 /** What a raw generation needs, in words that no server uses. */
 export interface RawCompletion {
   /** Text or token ids. */
@@ -86,8 +97,7 @@ export interface Engine {
   /** Whether it parses the calls of any request whose tools it takes. */
   parsesCalls: boolean;
   parserFaults?: readonly ParserFault[];
-  /** From this release on, its parsers for these families read several tokens in one event as they read one. */
-  parsesGathered?: { from: string; families: readonly string[] };
+  parsesGathered?: GatheredParsing;
   /** Whether a refusal says that the server was started with no parser for tool calls. */
   lacksToolParser(message: string): boolean;
   /** Whether a refusal says that the prompt and its `max_tokens` do not fit the context. */

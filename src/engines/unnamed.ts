@@ -16,5 +16,6 @@ export const UNNAMED: Engine = {
   returnsIds: undefined,
   parsesCalls: false,
   parserFaults: undefined,
+  parsesGathered: undefined,
   isOverflow: (message) => [VLLM, SGLANG, LLAMA_CPP, OLLAMA].some((engine) => engine.isOverflow(message)),
 };

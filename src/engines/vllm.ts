@@ -9,9 +9,15 @@ const OVERFLOW = /maximum context length|context length is only|max_model_len|ma
 /** The spellings of all a prompt's tokens take more than twice the room of their ids. Past this, a round trip is cheaper. */
 const MAX_SPELLED_CHARACTERS = 32_000;
 
+/** checks/vllm/README.md has the sweep. Other parsers may lose arguments (vllm#31501). */
+const GATHERED = [
+  ...["hermes", "qwen3-thinking", "smollm3", "qwen-xml", "qwen3.5", "qwen3.8", "glm", "glm4.5", "glm5.2", "glm5.3"],
+  ...["deepseek-v4", "kimi-k2", "kimi-k2.5", "gemma4", "minimax-m2"],
+];
+
 export const VLLM: Engine = {
   name: "vLLM",
-  recognizes: ({ owned_by }) => owned_by === "vllm" || owned_by === "vllm-frontend-rs",
+  recognizes: ({ owned_by }) => owned_by === "vllm",
   contextLength: ({ max_model_len }) => max_model_len,
   versionPath: "/version",
   streaming: RUNNING_USAGE,
@@ -41,14 +47,20 @@ export const VLLM: Engine = {
     // Every value is decoded as JSON, so the string `3.10` comes as the number 3.1.
     { through: "0.35", spoils: "calls", families: ["muse"] },
   ],
-  // As `check:vllm` has found. Other parsers may lose arguments (vllm#31501).
-  parsesGathered: { from: "0.35", families: ["hermes", "qwen-xml", "glm", "deepseek-v4", "kimi-k2", "mistral"] },
+  parsesGathered: { from: "0.35", formats: [...GATHERED, "magistral", "mistral"], most: 10, mistakesQuotes: true },
   // The last is how the Rust front end says it.
   lacksToolParser: (message) =>
     /--enable-auto-tool-choice|--tool-call-parser|tool parsing is (?:not available|disabled)/.test(message),
   isOverflow: (message) => OVERFLOW.test(message),
   // Release 0.10 labels even a dead engine as a bad request.
   isOwnFailure: (message) => /EngineCore encountered|EngineDeadError/.test(message),
+};
+
+/** The Rust front end has parsers of its own. */
+export const VLLM_RUST: Engine = {
+  ...VLLM,
+  recognizes: ({ owned_by }) => owned_by === "vllm-frontend-rs",
+  parsesGathered: { from: "0.36", formats: GATHERED, most: 64 },
 };
 
 /** A request for the model's text exactly as it wrote it, in the fields that all of vLLM's imitators know. */

@@ -35,7 +35,7 @@ const thinkClosersOf = listOf(({ think }) => [COMMON.think, ...pairsOf(think)].m
 const allTurnMarkersOf = listOf(({ turnMarkers }) => turnMarkers);
 
 /** The markers that a model writes inside its turn. */
-const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
+export const replyMarkersOf = listOf(({ think, answer, calls, specialTokens }) => [
   think?.open,
   think?.close,
   answer?.open,

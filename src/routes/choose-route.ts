@@ -1,4 +1,5 @@
 import type { ParserFault } from "../engines/engine.ts";
+import { releaseOf } from "../engines/release.ts";
 import type { ThinkingMode } from "../families/thinking.ts";
 import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
 import { needs } from "../profile/sample-fields.ts";
@@ -81,15 +82,6 @@ function givesRawText(turn: Turn, serving: Serving): boolean {
   return Boolean(hasNoParsers && keepsMarkers && isFree) && canGoRaw(turn, serving);
 }
 
-/** Whether the chat route may be asked for several tokens in each event. A later release is trusted. */
-export function mayGatherOnChat({ profile, engine }: Serving): boolean {
-  if (profile.hasToolParser === false && !profile.hasReasoningParser) return true;
-  const { from = "", families = [] } = engine.parsesGathered ?? {};
-  // A description that was learned or changed says nothing of which parser the server has.
-  const isMeasured = typeof profile.format === "string" && families.includes(formatOf(profile).family);
-  return isMeasured && releaseOf(profile.version ?? "") >= releaseOf(from);
-}
-
 function mayThink({ prefill }: Turn, profile: Profile, mode: ThinkingMode): boolean {
   const thought = thoughtIn(profile, mode);
   if (prefill || !formatOf(profile).think) return false;
@@ -103,12 +95,6 @@ function spoils({ from = "0", through, spoils, families }: ParserFault, turn: Tu
   // A build from source calls itself 0.1, whatever its age.
   const isAffected = release > releaseOf("0.1") && release >= releaseOf(from) && release <= releaseOf(through);
   return isAffected && (families?.includes(formatOf(profile).family) ?? true);
-}
-
-/** A version's first two numbers, as one that can be compared. */
-function releaseOf(version: string): number {
-  const [, major = 0, minor = 0] = /^v?(\d+)(?:\.(\d+))?/.exec(version) ?? [];
-  return 10_000 * Number(major) + Number(minor);
 }
 
 /** Images cannot go on as token ids, and only the chat route knows where a client's own grammar is to begin. */

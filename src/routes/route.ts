@@ -54,11 +54,10 @@ const MAX_INTERVAL_WITH_STOPS = 16;
 const BUDGET_SLACK = 1 / 64;
 
 /** Lets the origin send several tokens in each event, as far as the turn need not be followed token by token. */
-export function intervalFor({
-  reasoningBudget = Infinity,
-  isStreamed = false,
-  stop,
-}: Turn): GenerationRequest["interval"] {
-  const most = stop.length ? MAX_INTERVAL_WITH_STOPS : MAX_INTERVAL;
-  return { isStreamed, most: Math.min(most, Math.floor(reasoningBudget * BUDGET_SLACK)) };
+export function intervalFor(
+  { reasoningBudget = Number.POSITIVE_INFINITY, isStreamed = false, stop }: Turn,
+  most = MAX_INTERVAL,
+): GenerationRequest["interval"] {
+  const limits = [stop.length ? MAX_INTERVAL_WITH_STOPS : MAX_INTERVAL, Math.floor(reasoningBudget * BUDGET_SLACK)];
+  return { isStreamed, most: Math.min(most, ...limits) };
 }

@@ -57,8 +57,8 @@ describe("vLLM makes a grammar of a tool's schema only if the tool is strict", (
 });
 
 test.each([
-  ["Qwen/Qwen3-8B", "0.35.0", 16],
-  ["Qwen/Qwen3-8B", "0.41.2", 16],
+  ["Qwen/Qwen3-8B", "0.35.0", 10],
+  ["Qwen/Qwen3-8B", "0.41.2", 10],
   ["Qwen/Qwen3-8B", "0.1.dev1+g1a2b3c", undefined],
   ["Qwen/Qwen3-8B", "0.30.0", undefined],
   ["ibm-granite/granite-4.0-micro", "0.35.0", undefined],
@@ -69,4 +69,18 @@ test.each([
   // The release is learnt beside the first request.
   for (let count = 0; count < 3; count++) await chat(edge, { model: id });
   expect(edge.origin.asks[2].body.stream_interval).toBe(interval);
+});
+
+test.each([
+  ["vllm", "What does </tool_call> mean?", undefined],
+  ["vllm", "What does <|im_end|> mean?", undefined],
+  ["vllm", "What does </div> mean?", 10],
+  ["vllm-frontend-rs", "What does </tool_call> mean?", 16],
+])("%s, asked %j, gets a stream_interval of %s", async (ownedBy, content, interval) => {
+  const edge = await forThisTest(
+    startEdge({ origin: { ownedBy, models: [{ id: "Qwen/Qwen3-8B" }], version: "0.36.0" } }),
+  );
+  edge.origin.play({ content: "Yes." });
+  await chat(edge, { model: "Qwen/Qwen3-8B", messages: [{ role: "user", content }] });
+  expect(edge.origin.asks[0].body.stream_interval).toBe(interval);
 });

@@ -15,9 +15,9 @@ import {
   type ToolChoice,
   type Turn,
 } from "../../turn/turn.ts";
-import { mayGatherOnChat } from "../choose-route.ts";
-import { intervalFor, type PreparedRequest, type Target, type TurnContext } from "../route.ts";
+import type { PreparedRequest, Target, TurnContext } from "../route.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
+import { chatIntervalFor } from "./interval.ts";
 
 const CONTINUE = { continue_final_message: true, add_generation_prompt: false };
 
@@ -66,7 +66,7 @@ export class ChatRoute {
         path: "/v1/chat/completions",
         body,
         isAtLimit: this.#limitTest(plan, member),
-        interval: mayGatherOnChat(template.serving) ? intervalFor(turn) : undefined,
+        interval: chatIntervalFor(turn, template, body),
         onWithheld: isAsText ? () => this.#context.profiles.doubt(member, this.#context.model) : undefined,
         isInCall: body.tools && !isAsText ? isInCall : undefined,
         ...labels,
