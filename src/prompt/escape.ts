@@ -17,7 +17,9 @@ export type Escape = (text: string) => string;
 /** Makes the function that keeps these spellings as text. */
 export function escaperOf(spellings: readonly string[]): Escape {
   const pattern = new RegExp(`${OPENING}(?<=(?=.${JOINER}${spellings.length ? "|" : ""}${anyOf(spellings)}).)`, "g");
-  return (text) => (text.search(pattern) < 0 ? text : text.replace(pattern, `$&${JOINER}`));
+  // A search for one character is many times quicker than the pattern, and rules most texts out.
+  const firsts = [...new Set([JOINER, ...spellings.map((spelling) => spelling.charAt(0))])];
+  return (text) => (firsts.some((first) => text.includes(first)) ? text.replace(pattern, `$&${JOINER}`) : text);
 }
 
 /** The same for JSON text, which the origin decodes. Go's encoder, for one, writes every `<` as `\u003c`. */

@@ -1,5 +1,5 @@
 import type { ParserFault } from "../engines/engine.ts";
-import { releaseOf } from "../engines/release.ts";
+import { releaseOf } from "../engines/engine.ts";
 import type { ThinkingMode } from "../families/thinking.ts";
 import { formatOf, type Profile, type Serving, thoughtIn } from "../profile/profile.ts";
 import { needs } from "../profile/sample-fields.ts";

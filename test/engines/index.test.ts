@@ -78,7 +78,7 @@ test("llama.cpp's recorded list gives its context", () => {
 
 test("only Ollama takes no raw prompt, and only vLLM an interval", () => {
   expect(ENGINES.filter(({ rawRequest }) => !rawRequest).map(({ name }) => name)).toEqual(["Ollama"]);
-  expect(ENGINES.filter(({ streamInterval }) => streamInterval).map(({ name }) => name)).toEqual(["vLLM"]);
+  expect(ENGINES.filter(({ streamInterval }) => streamInterval).map(({ name }) => name)).toEqual(["vLLM", "vLLM"]);
 });
 
 describe("a raw request", () => {

@@ -1,4 +1,4 @@
-import { releaseOf } from "../../engines/release.ts";
+import { releaseOf } from "../../engines/engine.ts";
 import { replyMarkersOf } from "../../markup/spellings.ts";
 import type { GenerationRequest } from "../../origin/generation.ts";
 import { escaperOf } from "../../prompt/escape.ts";
