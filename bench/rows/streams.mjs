@@ -13,7 +13,7 @@ const SINGLE = { streams: 1, rate: 30, exchanges: 0, replyOf: () => answerOf(500
 const WARM_UP = { ...AGENT, rate: 2000 };
 const WARM_UP_ROUNDS = 4;
 /** The proxy chooses its interval from the pace that it has seen. A reply of this length shows it a new one. */
-const PACE_TOKENS = 128;
+const PACE_TOKENS = 80;
 const TARGETS = { cpu: 0.5, firstDelay: 20, delay: 100 };
 /** Past this share of its time spent waiting for a core, a proxy's delay is mostly the machine's. */
 const MAX_STARVED = 0.2;
@@ -47,8 +47,17 @@ export async function single({ router, passthrough, ours }, rounds) {
 async function compare(title, load, { router, passthrough, bare, ours }, rounds, targets = TARGETS) {
   await interleave([router, passthrough, bare, ...ours], WARM_UP_ROUNDS, (arm) => measure(arm, WARM_UP));
   const fields = { stream_interval: await pacedInterval(ours, load) };
-  const asking = [router, passthrough, bare].map((peer) => ({ ...peer, name: `${peer.name}, client asks`, fields }));
-  const figures = await interleave([router, passthrough, ...asking, ...ours], rounds, (arm) => measure(arm, load));
+  const asking = (targets === TARGETS ? [router, passthrough, bare] : []).map((peer) => ({
+    ...peer,
+    name: `${peer.name}, client asks`,
+    fields,
+  }));
+  // A round takes longer than a proxy remembers a pace, which steady traffic would keep fresh.
+  const measurePaced = async (arm) => {
+    if (ours.includes(arm)) await pacedInterval([arm], load);
+    return measure(arm, load);
+  };
+  const figures = await interleave([router, ...asking, ...ours], rounds, measurePaced);
   print(`${title}, ${load.streams} at once, at ${load.rate} tokens/s`, figures, router, ours, targets);
 }
 

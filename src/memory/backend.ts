@@ -25,11 +25,15 @@ export interface Backend {
   ancestry(id: string): Promise<Row[]>;
   /** Whether a record and all its ancestors are there. */
   isWhole(id: string): Promise<boolean>;
-  hasChildren(id: string): Promise<boolean>;
   /** By id. A record in a later release's format, met after a rollback, is left out. */
   texts(ids: string[]): Promise<Map<string, string>>;
-  /** Adds all of these or none, but for any that are there. Each is erased soon after it and its descendants expire. */
-  insert(records: PackedRecord[], expiresAt: number): Promise<void>;
+  /**
+   * Adds all of these, but for any that are there. Gives false, and adds none, if the first one's parent has just gone.
+   * Each is erased soon after it and its descendants expire.
+   */
+  insert(records: PackedRecord[], expiresAt: number): Promise<boolean>;
+  /** In one step, so that no child is added in between. Says whether the record is gone. */
+  eraseIfChildless(id: string): Promise<boolean>;
   erase(ids: string[]): Promise<void>;
   /** Adds to a table of sums. */
   add(table: string, counts: Counts, expiresAt: number): Promise<void>;

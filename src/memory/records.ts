@@ -38,8 +38,7 @@ export class Records {
     for (const { parent } of records) {
       if (parent && !ids.has(parent) && !(await this.#backend.isWhole(parent))) return false;
     }
-    await this.#backend.insert(records, expiryAfter(ttlSeconds));
-    return true;
+    return this.#backend.insert(records, expiryAfter(ttlSeconds));
   }
 
   async replace(record: PackedRecord, ttlSeconds: number): Promise<void> {
@@ -53,8 +52,7 @@ export class Records {
     await this.#backend.erase(ids);
     for (const { parent } of rows) {
       for (const { id } of parent?.startsWith(SHARED_PREFIX) ? await this.#backend.ancestry(parent) : []) {
-        if (await this.#backend.hasChildren(id)) break;
-        await this.#backend.erase([id]);
+        if (!(await this.#backend.eraseIfChildless(id))) break;
       }
     }
   }

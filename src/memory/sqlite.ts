@@ -64,8 +64,10 @@ export class Sqlite implements Backend {
     return this.#all(`${CHAIN} SELECT 1 FROM chain JOIN records USING (id) WHERE parent IS NULL`, id).length > 0;
   }
 
-  async hasChildren(id: string): Promise<boolean> {
-    return this.#all("SELECT 1 FROM records WHERE parent = ? LIMIT 1", id).length > 0;
+  async eraseIfChildless(id: string): Promise<boolean> {
+    const isChildless = !this.#all("SELECT 1 FROM records WHERE parent = ? LIMIT 1", id).length;
+    if (isChildless) await this.erase([id]);
+    return isChildless;
   }
 
   async texts(ids: string[]): Promise<Map<string, string>> {
@@ -84,7 +86,7 @@ export class Sqlite implements Backend {
     return texts;
   }
 
-  async insert(records: PackedRecord[], expiresAt: number): Promise<void> {
+  async insert(records: PackedRecord[], expiresAt: number): Promise<boolean> {
     this.#storage.transactionSync(() => {
       for (const { id, parent, json } of records) {
         const added = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)";
@@ -95,6 +97,7 @@ export class Sqlite implements Backend {
       }
     });
     await this.#sweepBy(expiresAt);
+    return true;
   }
 
   /** SQLite leaves a deleted row's bytes in its file, and workerd refuses `PRAGMA secure_delete`. So zeros go first. */

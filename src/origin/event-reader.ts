@@ -45,8 +45,8 @@ export interface OutputLimits {
 
 /** A token's id with its comma and a space. */
 const ID_CHARACTERS = 8;
-/** More tokens than one character and a stop token take. */
-const WITHHELD_TOKENS = 8;
+/** More tokens than one character and a stop token take. An event must hold fewer, or some text could hide a whole call. */
+export const WITHHELD_TOKENS = 8;
 
 /** Turns a generation's stream into chunks, and keeps count. It does no I/O. */
 export class EventReader {
@@ -63,6 +63,8 @@ export class EventReader {
   readonly #decoder = new TextDecoder();
   #hasNewText = false;
   #tokensSinceText = 0;
+  /** Without that, a count at the end says nothing of where the tokens were. */
+  #hasRunningUsage = false;
 
   constructor(usage: TokenCounts, limits: OutputLimits, source: ErrorSource) {
     this.#usage = usage;
@@ -113,8 +115,9 @@ export class EventReader {
     const finish = isMislabelled ? "length" : engine.finishes.get(reason);
     const { guessedLimit = Number.POSITIVE_INFINITY, makeRoom, onWithheld } = this.#limits;
     this.#tokensSinceText = text || reasoning || bringsCall ? 0 : this.#tokensSinceText + counts.output - before;
-    const isWithheld = onWithheld !== undefined && this.#tokensSinceText >= WITHHELD_TOKENS;
+    const isWithheld = onWithheld !== undefined && this.#hasRunningUsage && this.#tokensSinceText >= WITHHELD_TOKENS;
     if (isWithheld) onWithheld();
+    this.#hasRunningUsage ||= isObject(usage);
     const isPaused = isWithheld || (finish === "length" && (counts.output >= guessedLimit || makeRoom?.(counts)));
     this.finish = isPaused ? "paused" : finish;
     this.hasBegunCall ||= bringsCall;

@@ -77,8 +77,10 @@ function givesRawText(turn: Turn, serving: Serving): boolean {
     profile.hasToolParser === false && (think ? profile.hasReasoningParser === false : !profile.hasReasoningParser);
   const keepsMarkers = engine.keepsSpecialTokens && !profile.markerIds && !needs(profile, "no-special-tokens");
   const showsTools = turn.toolChoice === "auto" && profile.hidesToolsUnderNone === false && !template.printsToolChoice;
+  // A template that opens or closes the thought may decide that by the conversation, which only a rendering shows.
+  const leavesThought = !think || thoughtIn(profile, thinkingModeFor(turn, serving)) === "free";
   // A grammar would hold from the first token, and rule out the thought.
-  const isFree = !turn.answerFormat && !turn.prefill && (showsTools || !turn.tools.length);
+  const isFree = leavesThought && !turn.answerFormat && !turn.prefill && (showsTools || !turn.tools.length);
   return Boolean(hasNoParsers && keepsMarkers && isFree) && canGoRaw(turn, serving);
 }
 
@@ -98,7 +100,7 @@ function spoils({ from = "0", through, spoils, families }: ParserFault, turn: Tu
 }
 
 /** Images cannot go on as token ids, and only the chat route knows where a client's own grammar is to begin. */
-function canGoRaw(turn: Turn, { profile, engine, setting }: Serving): boolean {
+export function canGoRaw(turn: Turn, { profile, engine, setting }: Serving): boolean {
   const { extra, messages } = turn;
   if (setting.route === "chat" || !engine.continuesRendered || profile.canRender === false) return false;
   if (!formatOf(profile).calls.length || hasOwnGrammar(turn) || extra.add_generation_prompt === false) return false;

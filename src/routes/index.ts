@@ -7,7 +7,7 @@ import { Template } from "../prompt/template.ts";
 import { TurnError } from "../turn/error.ts";
 import type { Plan } from "../turn/plan.ts";
 import { ChatRoute } from "./chat/index.ts";
-import { chooseRoute, lacksToolParser, pastUnwantedThought, type Route } from "./choose-route.ts";
+import { canGoRaw, chooseRoute, lacksToolParser, pastUnwantedThought, type Route } from "./choose-route.ts";
 import { DISPENSABLE_FIELDS } from "./raw/fields.ts";
 import { prepareRaw } from "./raw/index.ts";
 import { OwnPrompts } from "./raw/own-prompts.ts";
@@ -176,7 +176,11 @@ export class Routes {
   /** Gives undefined for a turn with escapes in it, since only ids can show the model a marker as plain text without one. */
   #asText(wanted: Plan, plan: Plan, template: Template, target: Target): PreparedRequest | undefined {
     if (this.#routeOf(plan, template) !== "chat-as-text") return undefined;
-    const request = this.#chat.prepare(wanted, template, target, true);
+    const { turn, model, profiles } = this.#context;
+    const { serving } = template;
+    const canGoOnRaw = canGoRaw(turn, serving) && plan.lastLength === undefined;
+    const onWithheld = canGoOnRaw && turn.tools.length ? () => profiles.doubt(target.member, model) : undefined;
+    const request = this.#chat.prepare(wanted, template, { ...target, onWithheld }, true);
     if (request.hasEscapes) template.preferRaw();
     return request.hasEscapes ? undefined : request;
   }

@@ -18,7 +18,7 @@ export interface TurnContext {
 }
 
 /** The origin that one generation goes to, and how the request is labelled and watched. */
-export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "makeRoom"> {
+export interface Target extends Pick<GenerationRequest, "id" | "traceparent" | "isInCall" | "makeRoom" | "onWithheld"> {
   member: PoolMember;
 }
 

@@ -154,6 +154,22 @@ describe("a history that is sent whole at every step", () => {
     expect(textsOf(await listed(await step(input)))).toEqual(input.map(({ content }) => content));
   });
 
+  test("is whole though the step before is deleted as it is stored", async () => {
+    for (let wait = 0; wait < 16; wait++) {
+      const first = await step(historyOf(`Raced-${wait}`, 12));
+      edge.origin.play(() => {
+        setTimeout(() => edge.request(`/v1/responses/${first.id}`, { method: "DELETE" }), wait / 2);
+        return { content: ANSWER };
+      });
+      const second = await step(historyOf(`Raced-${wait}`, 13));
+      edge.origin.play({ content: ANSWER });
+      await expect
+        .poll(async () => (await edge.request(`/v1/responses/${first.id}`)).status, { timeout: 30_000 })
+        .toBe(404);
+      expect(await listed(second)).toHaveLength(13);
+    }
+  });
+
   test("stays while one response needs it, and is erased with the last", async () => {
     const [first, second] = [await step(historyOf("Erased", 20)), await step(historyOf("Erased", 22))];
     await openAi(edge).responses.delete(second.id);

@@ -59,6 +59,17 @@ describe.each([
     expect(turn).toMatchObject({ reasoning: "Hm.\n", content: "It rains.", finish: "stop", repairs: [] });
   });
 
+  test("is asked for its markers whatever the client says, in events too small to hide a call", async () => {
+    const { asks } = await play({ ...REQUEST, skip_special_tokens: true }, { content: CALLING });
+    expect(asks[0].body).toMatchObject({ skip_special_tokens: false, stream_interval: 7 });
+  });
+
+  test("is not asked again and again for a swallowed call where it cannot go on raw", async () => {
+    const onChat = { origin: unknownOrigin(), settings: { MODELS: JSON.stringify({ m: { route: "chat" } }) } };
+    const swallowed = { content: "Soon.", split: (text) => [text, ...Array(12).fill("")] };
+    expect((await playTurn(REQUEST, [swallowed], onChat)).asks).toHaveLength(1);
+  });
+
   test("is read on the chat route too", async () => {
     const { m } = JSON.parse(settings.MODELS ?? "{}");
     const onChat = { origin: unknownOrigin(), settings: { MODELS: JSON.stringify({ m: { ...m, route: "chat" } }) } };

@@ -39,6 +39,8 @@ test.each([
   ["tools with no tool parser", TOOLS, { hasToolParser: false }, "rendered"],
   ["tools with no parser at all", TOOLS, NO_PARSERS, "chat-as-text"],
   ["a thought with no parser at all", {}, NO_PARSERS, "chat-as-text"],
+  ["the same where the template opens the thought", {}, { ...NO_PARSERS, thought: { default: "open" } }, "rendered"],
+  ["the same with tools, where it closes it", { ...TOOLS, reasoning_effort: "none" }, NO_PARSERS, "rendered"],
   ["a forced call with no parser at all", FORCED, NO_PARSERS, "rendered"],
   ["a JSON answer with no parser at all", JSON_ANSWER, NO_PARSERS, "rendered"],
   [

@@ -29,14 +29,19 @@ export async function splitInput(id: string, items: Item[]): Promise<StoredRecor
   return [...records, { id, value: items.slice(start), parent: records.at(-1)?.id }];
 }
 
-/** The same records, with each input whole again. Its parts must be among them. */
+/** The same records, with each input whole again. One whose parts are not all among them is left out. */
 export function joinInputs(records: Map<string, StoredRecord>): Map<string, StoredRecord> {
-  function joined(record: StoredRecord): StoredRecord {
+  function joined(record: StoredRecord): StoredRecord | undefined {
     const values = [record.value];
-    for (let part = records.get(record.parent ?? ""); part; part = records.get(part.parent ?? ""))
-      values.push(part.value);
+    for (let id = record.parent; id; id = records.get(id)?.parent) {
+      if (!records.has(id)) return undefined;
+      values.push(records.get(id)?.value);
+    }
     return { id: record.id, value: values.reverse().flat() };
   }
-  const whole = [...records.values()].filter(({ id }) => !isPart(id));
-  return new Map(whole.map((record) => [record.id, isPart(record.parent) ? joined(record) : record]));
+  const whole = [...records.values()].flatMap((record) => {
+    if (isPart(record.id)) return [];
+    return isPart(record.parent) ? (joined(record) ?? []) : record;
+  });
+  return new Map(whole.map((record) => [record.id, record]));
 }

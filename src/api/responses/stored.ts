@@ -48,9 +48,7 @@ async function readWhole(store: Store, ids: string[], head: string | undefined):
   for (const id of ids) {
     const { parent = "" } = records.get(id) ?? {};
     if (!isPart(parent) || records.has(parent)) continue;
-    const found = await store.read([], id);
-    if (!found.size) records.delete(id);
-    for (const [foundId, record] of found) records.set(foundId, record);
+    for (const [foundId, record] of await store.read([], id)) records.set(foundId, record);
   }
   return joinInputs(records);
 }

@@ -30,6 +30,15 @@ const IS_WHOLE = `
   while id and id ~= "" do id = redis.call("HGET", ARGV[1] .. id, "parent") end
   return id and 1 or 0`;
 
+/** The same. */
+const ERASE_IF_CHILDLESS = `
+  for _, field in ipairs(redis.call("HKEYS", ARGV[1] .. ARGV[2])) do
+    local child = string.match(field, "^${CHILD}(.*)")
+    if child and redis.call("EXISTS", ARGV[1] .. child) == 1 then return 0 end
+  end
+  redis.call("DEL", ARGV[1] .. ARGV[2])
+  return 1`;
+
 /** Gives the text of each id after the prefix, or "". */
 const TEXTS = `
   local texts = {}
@@ -41,6 +50,7 @@ const TEXTS = `
 
 /** After a prefix, the expiry and the time to erase, each three arguments are a record's id, parent and text. */
 const INSERT = `
+  if (ARGV[5] or "") ~= "" and redis.call("EXISTS", ARGV[1] .. ARGV[5]) == 0 then return 0 end
   for at = 4, #ARGV, 3 do
     local key, parent = ARGV[1] .. ARGV[at], ARGV[at + 1]
     if redis.call("EXISTS", key) == 0 then
@@ -53,7 +63,8 @@ const INSERT = `
         parent = redis.call("HGET", ARGV[1] .. parent, "parent")
       end
     end
-  end`;
+  end
+  return 1`;
 
 /** One owner's keys in Valkey or Redis. A record is a hash, and the server itself erases it. */
 export class Valkey implements Backend {
@@ -82,10 +93,8 @@ export class Valkey implements Backend {
     return (await this.#client.eval(IS_WHOLE, { arguments: [this.#records, id] })) === 1;
   }
 
-  async hasChildren(id: string): Promise<boolean> {
-    const fields = (await this.#client.hKeys(this.#records + id)).filter((field) => field.startsWith(CHILD));
-    const keys = fields.map((field) => this.#records + field.slice(CHILD.length));
-    return keys.length > 0 && (await this.#client.exists(keys)) > 0;
+  async eraseIfChildless(id: string): Promise<boolean> {
+    return (await this.#client.eval(ERASE_IF_CHILDLESS, { arguments: [this.#records, id] })) === 1;
   }
 
   async texts(ids: string[]): Promise<Map<string, string>> {
@@ -93,10 +102,10 @@ export class Valkey implements Backend {
     return new Map(ids.flatMap((id, at) => (texts[at] ? [[id, texts[at]] as const] : [])));
   }
 
-  async insert(records: PackedRecord[], expiresAt: number): Promise<void> {
+  async insert(records: PackedRecord[], expiresAt: number): Promise<boolean> {
     const times = [expiresAt, Math.ceil(expiresAt / EXPIRY_STEP_MS) * EXPIRY_STEP_MS].map(String);
     const fields = records.flatMap(({ id, parent, json }) => [id, parent ?? "", json]);
-    await this.#client.eval(INSERT, { arguments: [this.#records, ...times, ...fields] });
+    return (await this.#client.eval(INSERT, { arguments: [this.#records, ...times, ...fields] })) === 1;
   }
 
   async erase(ids: string[]): Promise<void> {

@@ -1,5 +1,6 @@
 import { slipIn } from "../../markup/misread-values.ts";
 import { ChatReader } from "../../markup/reader/chat-reader.ts";
+import { WITHHELD_TOKENS } from "../../origin/event-reader.ts";
 import { Generation, type GenerationRequest } from "../../origin/generation.ts";
 import type { PoolMember } from "../../origin/member.ts";
 import type { Template } from "../../prompt/template.ts";
@@ -16,6 +17,7 @@ import {
   type Turn,
 } from "../../turn/turn.ts";
 import type { PreparedRequest, Target, TurnContext } from "../route.ts";
+import { intervalFor } from "../route.ts";
 import { type Forcing, toolFields, toolFieldsAsText } from "./constraints.ts";
 import { chatIntervalFor } from "./interval.ts";
 
@@ -66,8 +68,7 @@ export class ChatRoute {
         path: "/v1/chat/completions",
         body,
         isAtLimit: this.#limitTest(plan, member),
-        interval: chatIntervalFor(turn, template, body),
-        onWithheld: isAsText ? () => this.#context.profiles.doubt(member, this.#context.model) : undefined,
+        interval: labels.onWithheld ? intervalFor(turn, WITHHELD_TOKENS - 1) : chatIntervalFor(turn, template, body),
         isInCall: body.tools && !isAsText ? isInCall : undefined,
         ...labels,
       }),
@@ -146,6 +147,8 @@ export class ChatRoute {
     return {
       ...(keepsSpecialTokens && template.serving.engine.keepsSpecialTokens),
       ...turn.extra,
+      // The proxy is the parser then, and no client's field may take its markers away.
+      ...(keepsSpecialTokens && isAsText && template.serving.engine.keepsSpecialTokens),
       ...turn.sampling,
       model: this.#context.model.id,
       ...fields,
