@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { KEY } from "./client.mjs";
 
+// Each server adds a listener for the exit.
+process.setMaxListeners(0);
+
 /** Runs the `serve` command of a build as a user does, with a key, storage, its log and its metrics. */
 export async function startServe(dist, settings, flags = []) {
   // Its records go here, and it finds no settings file of the user's.

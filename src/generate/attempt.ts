@@ -26,9 +26,10 @@ export async function runAttempt(attempt: Attempt): Promise<Ending | TurnError> 
   const { member, request, watch, timeouts, signal, draft, outbox, logprobs } = attempt;
   const { generation } = request;
   member.counts.generations++;
+  const isHeld = (): boolean => draft.open?.kind === "call" && !outbox.isInCall;
   let read: ReadDeltas | undefined;
   try {
-    for await (const chunks of generation.read(member.client, timeouts, signal)) {
+    for await (const chunks of generation.read(member.client, timeouts, signal, isHeld)) {
       outbox.start();
       read ??= request.openReader();
       const cause = logprobs

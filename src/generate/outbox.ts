@@ -21,6 +21,11 @@ export class Outbox {
     this.#sink = sink;
   }
 
+  /** Whether the client is being sent a call as it is written. */
+  get isInCall(): boolean {
+    return this.#isInCall;
+  }
+
   start(): void {
     if (!this.hasStarted) this.#events.push({ type: "start" });
     this.hasStarted = true;

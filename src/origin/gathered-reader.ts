@@ -7,6 +7,8 @@ const GATHER_MS = 40;
 const QUICK_MS = GATHER_MS / 2;
 /** Gathering begins after so many quick reads in a row. So the first token never waits, even behind gpt-oss's header. */
 const QUICK_READS = 4;
+/** The same for bytes that no client waits for. A fault in them is found this much later. */
+const UNSEEN_MS = 400;
 /** How long the end of a body is waited for, once all that matters has been read. */
 const END_MS = 50;
 
@@ -29,10 +31,11 @@ export class GatheredReader {
   }
 
   /** The next bytes, which the next read overwrites, or undefined at the end of the body. */
-  async read(): Promise<Uint8Array | undefined> {
-    if (this.#gathers && this.#quickReads >= QUICK_READS) this.#ahead ??= this.#readAhead();
+  async read(isUnseen = false): Promise<Uint8Array | undefined> {
+    if (isUnseen || (this.#gathers && this.#quickReads >= QUICK_READS)) this.#ahead ??= this.#readAhead();
     // All streams wake at the same ticks of the clock, which costs less than a wake for each.
-    if (this.#ahead) await this.#ahead.takeIn(this.#gathers ? GATHER_MS - (Date.now() % GATHER_MS) : 0);
+    const untilTick = this.#gathers ? GATHER_MS - (Date.now() % GATHER_MS) : 0;
+    if (this.#ahead) await this.#ahead.takeIn(isUnseen ? UNSEEN_MS : untilTick);
     try {
       return this.#took((await this.#reader.readAtLeast(1, new Uint8Array(this.#buffer))).value);
     } catch (error) {

@@ -19,6 +19,10 @@ export interface GenerationRequest extends OutputLimits, TraceIds {
 
 /** The origin's pace is noted whenever this many more tokens have come. */
 const PACE_TOKENS = 16;
+/** A call that takes more reads than this is a long one, and the rest of it is read several events at a time. */
+const SHORT_CALL_READS = 4;
+/** With a shorter limit, that could look like a stall. */
+const MIN_STALL_MS = 5000;
 /** Some gateways never end a stream. Once it has given its finish reason, only its usage is worth waiting for. */
 const AFTER_FINISH_MS = 3000;
 /** Usage that came with the tokens may still be followed by a last count, which has the cached tokens too. */
@@ -52,8 +56,17 @@ export class Generation {
     return this.#events?.finish;
   }
 
-  /** Yields the chunks of each gathered read. Leaving early closes the connection, which stops the origin. */
-  async *read(origin: OriginClient, timeouts: Timeouts, signal: AbortSignal): AsyncGenerator<Chunk[]> {
+  /**
+   * Yields the chunks of each gathered read. Leaving early closes the connection, which stops the origin.
+   *
+   * @param isHeld Whether what comes next will be held back from the client, as a call is until it is whole.
+   */
+  async *read(
+    origin: OriginClient,
+    timeouts: Timeouts,
+    signal: AbortSignal,
+    isHeld?: () => boolean,
+  ): AsyncGenerator<Chunk[]> {
     const events = new EventReader(this.usage, this.#request, origin);
     this.#events = events;
     const isInCall = (): boolean => !events.finish && (events.hasBegunCall || this.#request.isInCall?.() === true);
@@ -68,15 +81,19 @@ export class Generation {
       const response = await this.#send(transfer, origin, timeouts);
       const reader = new GatheredReader(response);
       if (origin.isInMemory) reader.stopGathering();
+      let heldReads = 0;
+      let gathersItself = false;
       while (!events.isDone) {
-        const bytes = await reader.read();
+        heldReads = gathersItself && !events.finish && isHeld?.() ? heldReads + 1 : 0;
+        const bytes = await reader.read(heldReads > SHORT_CALL_READS && timeouts.stallMs >= MIN_STALL_MS);
         if (!bytes) break;
         if (events.feed(bytes)) {
           watchdog.heard();
           this.#notePace(origin);
         }
         if (events.finish && !events.isDone) watchdog.shorten(this.usage.input ? AFTER_USAGE_MS : AFTER_FINISH_MS);
-        if (events.finish || this.#isGatheredByOrigin(events.chunks)) reader.stopGathering();
+        gathersItself ||= this.#isGatheredByOrigin(events.chunks);
+        if (events.finish || gathersItself) reader.stopGathering();
         // An event with no token, such as the one that gives the role, may still be followed by a refusal.
         if (events.chunks.length && (this.hasTokens || events.finish)) {
           watchdog.pause();

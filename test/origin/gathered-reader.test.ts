@@ -10,7 +10,7 @@ beforeEach(() => void vi.useFakeTimers().stubGlobal("IdentityTransformStream", c
 afterEach(() => void vi.useRealTimers().unstubAllGlobals());
 
 /** For each event of a stream, how long its read waited for more. */
-async function waitsOf({ tokensPerEvent = 1, gapMs = 5, url = "http://origin", ...request }) {
+async function waitsOf({ tokensPerEvent = 1, gapMs = 5, url = "http://origin", isHeld, ...request }) {
   const events = Array.from({ length: 12 }, (_, n) => ({
     choices: [{ text: "word", finish_reason: n === 11 ? "stop" : null }],
     usage: { completion_tokens: 1 + n * tokensPerEvent },
@@ -30,9 +30,9 @@ async function waitsOf({ tokensPerEvent = 1, gapMs = 5, url = "http://origin", .
   const generation = new Generation({ path: "/p", body: {}, interval: { isStreamed: false, most: 64 }, ...request });
   const timeouts = { firstEventMs: 60_000, stallMs: 60_000 };
   const readAll = async () => {
-    for await (const _ of generation.read(origin, timeouts, new AbortController().signal));
+    for await (const _ of generation.read(origin, timeouts, new AbortController().signal, isHeld));
   };
-  await Promise.all([readAll(), vi.advanceTimersByTimeAsync(1000)]);
+  await Promise.all([readAll(), vi.advanceTimersByTimeAsync(10_000)]);
   expect(generation.finish).toBe("stop");
   return all;
 }
@@ -53,4 +53,9 @@ test.each([
   ["an origin in memory", { url: "" }],
 ])("%s is not gathered", async (_, stream) => {
   expect(await waitsOf(stream)).toEqual(Array(13).fill(0));
+});
+
+test("a long call that is held back is read several events at a time, but for its start and its end", async () => {
+  const all = await waitsOf({ tokensPerEvent: 16, isHeld: () => true });
+  expect(all).toEqual([...Array(6).fill(0), ...Array(6).fill(400), 0]);
 });

@@ -54,7 +54,8 @@ export function* rawIntervals() {
       const turn = SOUND_TURNS.code;
       const { write } = rig.writer;
       const first = write({ reasoning: turn.reasoning });
-      const reply = await playTurn(rig, { first, text: write(turn), request: { stream: false } });
+      // With a stop string the interval is at most 16, so this short reply takes several events.
+      const reply = await playTurn(rig, { first, text: write(turn), request: { stream: false, stop: "@never@" } });
       expectTurn(reply, turn);
       expectRawFollowUps(reply);
       const { sent, received } = reply.requests.at(-1);

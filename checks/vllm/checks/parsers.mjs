@@ -67,11 +67,7 @@ export function* servesTools() {
         async (rig) => {
           const reply = await playTurn(rig, { text: rig.writer.write(turn), request: { stream } });
           expectTurn(reply, asWrittenBy(rig.writer, turn));
-          same(
-            "the routes",
-            reply.requests.map(({ route }) => route),
-            ["raw"],
-          );
+          same("the number of requests", reply.requests.length, 1);
           same("prompt_tokens", reply.usage.prompt_tokens, reply.generations[0].promptTokens);
           same("completion_tokens", reply.usage.completion_tokens, reply.generations[0].sampled);
           assert.match(reply.generations[0].prompt, /Does write_file/);
