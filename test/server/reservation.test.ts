@@ -64,13 +64,21 @@ describe("with a budget that holds one large request", () => {
 
   test("so does one that leaves in its upload, which is logged as no bug", async () => {
     edge.origin.play({ content: "Hi." });
-    const headers = { "x-api-key": KEY, "content-length": TEXT.length, "x-request-id": "the-upload" };
-    const upload = request(`${edge.url}/v1/chat/completions`, { method: "POST", headers });
-    await new Promise((sent) => upload.write("{", sent));
-    await expect.poll(statusOfLarge, SLOWLY).toBe(503);
+    // An upload is itself refused if the probe gets there first, so each try has one of its own.
+    let [upload, id] = [undefined, ""];
+    const statusBesideUpload = async () => {
+      upload?.destroy();
+      id = crypto.randomUUID();
+      const headers = { "x-api-key": KEY, "content-length": TEXT.length, "x-request-id": id };
+      upload = request(`${edge.url}/v1/chat/completions`, { method: "POST", headers }).on("error", () => {});
+      await new Promise((sent) => upload.write("{", sent));
+      await sleep(100);
+      return statusOfLarge();
+    };
+    await expect.poll(statusBesideUpload, SLOWLY).toBe(503);
     await once(upload.destroy(), "error");
     await expect.poll(statusOfLarge, SLOWLY).toBe(200);
-    const lines = () => edge.logs.filter((line) => line.includes("the-upload")).map((line) => JSON.parse(line));
+    const lines = () => edge.logs.filter((line) => line.includes(id)).map((line) => JSON.parse(line));
     await expect.poll(lines, SLOWLY).toMatchObject([{ event: "request", outcome: "client_left" }]);
   });
 
