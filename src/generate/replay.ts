@@ -1,6 +1,7 @@
 import type { Recording } from "../origin/memory-origin.ts";
 import { memoryPool } from "../origin/memory-origin.ts";
 import type { Profile } from "../profile/profile.ts";
+import { fixedProfile } from "../profile/profile.ts";
 import { clientLeft } from "../turn/error.ts";
 import type { TurnStream } from "../turn/events.ts";
 import type { RescuePolicy } from "../turn/repairs.ts";
@@ -19,7 +20,7 @@ export function replay(turn: Turn, recording: Recording, profile: Profile, rescu
     const stopper = new AbortController();
     const options = {
       pool: memoryPool(recording),
-      profiles: { profileOf: async () => profile, doubt: () => {} },
+      profiles: fixedProfile(profile),
       rescues,
       timeouts: TIMEOUTS,
       signal: stopper.signal,

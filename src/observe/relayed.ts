@@ -32,8 +32,8 @@ export function relayed(
   // Parsed, a body can be ten times the size, and it is held in case a second origin must be asked.
   const json = new TextEncoder().encode(JSON.stringify(request));
   // A whole reply is silent until its end, where the mended side would hear each token.
-  const isDefault = { stall: false, ...timeouts.isDefault, ...(!body.stream && { firstEvent: true }) };
-  const limits = timeoutsFor(request, { ...timeouts, isDefault: { firstEvent: false, ...isDefault } });
+  const { firstEvent = false, stall = false } = timeouts.isDefault ?? {};
+  const limits = timeoutsFor(request, { ...timeouts, isDefault: { firstEvent: firstEvent || !body.stream, stall } });
   const mayHoldTokens = isSet(body.tools);
   return (sink) => {
     const outbox = new Outbox(sink);

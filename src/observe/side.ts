@@ -1,5 +1,5 @@
 import type { Config } from "../config/index.ts";
-import { hash } from "../origin/affinity.ts";
+import { endsOf, hash } from "../origin/affinity.ts";
 import type { Model } from "../origin/find-model.ts";
 import type { Turn } from "../turn/turn.ts";
 import { countInstructions, textOf } from "../turn/turn.ts";
@@ -13,7 +13,7 @@ const SAMPLE = 2048;
  */
 export function conversationHash({ cacheKey, messages }: Turn): number {
   const opening = cacheKey || textOf(messages[countInstructions(messages)]?.content ?? "");
-  return hash(opening.slice(0, SAMPLE) + opening.length + opening.slice(-SAMPLE), 0x5bd1e995);
+  return hash(endsOf(opening, SAMPLE), 0x5bd1e995);
 }
 
 /**

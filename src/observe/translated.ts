@@ -11,7 +11,7 @@ import { parseJson } from "../json/json-text.ts";
 import { ParsedCalls } from "../markup/reader/parsed-calls.ts";
 import type { Chunk } from "../origin/event-reader.ts";
 import type { Generation } from "../origin/generation.ts";
-import { blankProfile } from "../profile/profile.ts";
+import { blankProfile, fixedProfile } from "../profile/profile.ts";
 import { NO_LOOPS } from "../prompt/loops.ts";
 import { NEW_TURN, Routes } from "../routes/index.ts";
 import { TurnError } from "../turn/error.ts";
@@ -28,7 +28,7 @@ export function translated(requested: Turn, observation: Observation): TurnStrea
       setting: { ...observation.model.setting, repairs: false, route: "chat" as const },
     };
     const turn = withDefaults(requested, model);
-    const profiles = { profileOf: async () => blankProfile(model), doubt: () => {} };
+    const profiles = fixedProfile(blankProfile(model));
     const routes = new Routes({ turn, model, signal, profiles, loops: NO_LOOPS });
     const messages = turn.prefill ? [{ kind: "answer" as const, text: turn.prefill, isOpen: true }] : [];
     const outbox = new Outbox(sink);

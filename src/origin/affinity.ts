@@ -15,7 +15,12 @@ export function conversationKey({ cacheKey, messages }: Turn): Affinity {
   if (cacheKey) return { key: cacheKey.slice(0, 2 * SAMPLE), isNamed: true };
   const firstSpoken = messages.find(({ role }) => role !== "system");
   const opening = [messages[0], firstSpoken].map((message) => textOf(message?.content ?? ""));
-  return { key: opening.map((text) => text.slice(0, SAMPLE) + text.length + text.slice(-SAMPLE)).join() };
+  return { key: opening.map((text) => endsOf(text, SAMPLE)).join() };
+}
+
+/** What stands for a text in a hash: so many characters of each end, and its length. */
+export function endsOf(text: string, characters: number): string {
+  return text.slice(0, characters) + text.length + text.slice(-characters);
 }
 
 /** FNV-1a, with MurmurHash3's last step so that addresses which differ in one digit still score independently. */

@@ -3,12 +3,12 @@ import { BUFFER_BYTES, dropStack, ReadAhead } from "./read-ahead.ts";
 
 /** The longest that a byte waits to be read. */
 const GATHER_MS = 40;
+/** The same for bytes that no client waits for. A fault in them is found this much later. */
+const UNSEEN_MS = 400;
 /** Gathering pays only if each read then brings several writes. */
 const QUICK_MS = GATHER_MS / 2;
 /** Gathering begins after so many quick reads in a row. So the first token never waits, even behind gpt-oss's header. */
 const QUICK_READS = 4;
-/** The same for bytes that no client waits for. A fault in them is found this much later. */
-const UNSEEN_MS = 400;
 /** How long the end of a body is waited for, once all that matters has been read. */
 const END_MS = 50;
 

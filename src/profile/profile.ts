@@ -74,6 +74,11 @@ export function settled(source: ProfileSource): ProfileSource {
   };
 }
 
+/** One profile for every origin, which no refusal has made anew. */
+export function fixedProfile(profile: Profile): ProfileSource {
+  return { profileOf: async () => profile, doubt: () => {} };
+}
+
 /** What is known of a model before any sample. */
 export function blankProfile({ setting, format }: Model): Profile {
   return { format: setting.format ?? format.name };
